@@ -1,0 +1,1 @@
+"""The rivals of SMM, one a file. Libraries are imported on first use, so reading settings stays quick."""

@@ -1,0 +1,138 @@
+"""What every model kind offers to the pipeline."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+from textsmm.errors import InputError
+from textsmm.memory import require_memory
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from textsmm.corpus import Documents
+
+Array: TypeAlias = "NDArray[Any]"
+Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
+Callback: TypeAlias = Callable[[int, float], None]
+
+_EXTRA_MODULES = {"tomotopy": ("tomotopy",), "pretrained": ("huggingface_hub", "onnxruntime", "tokenizers")}
+
+
+class Settings(BaseModel):
+    """The keys of a model's entry in `params.yaml`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    seed: int = Field(default=0, ge=0, lt=2**31)
+
+
+class VectorSettings(Settings):
+    n_components: PositiveInt = 100
+
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+class Model(ABC, Generic[SettingsT]):
+    """A model kind. The optional methods return None where the kind has no such thing."""
+
+    settings_class: type[SettingsT]
+    supervised: ClassVar[bool] = False
+    pretrained: ClassVar[bool] = False
+    needs_texts: ClassVar[bool] = False
+    has_vectors: ClassVar[bool] = True
+    nonnegative: ClassVar[bool] = False
+    predicts_words: ClassVar[bool] = False
+    #: The default classifier of the vectors, or "own" for `predict`.
+    classifier: ClassVar[str] = "gaussian"
+    #: The default tuning budget: each trial overrides some settings.
+    trials: ClassVar[tuple[dict[str, Any], ...]] = ({},)
+    #: The most training documents that a trial should use; None for all.
+    tuning_documents: ClassVar[int | None] = None
+    #: The optional dependency group that the kind needs.
+    extra: ClassVar[str | None] = None
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = self.settings_class(**settings)
+
+    @classmethod
+    def require_extra(cls) -> None:
+        """Refuse a kind whose libraries are not installed, without importing them."""
+        if cls.extra and not all(find_spec(module) for module in _EXTRA_MODULES[cls.extra]):
+            raise InputError(
+                f"{cls.__name__} needs the {cls.extra} extra: "
+                f'run `pip install ".[{cls.extra}]"` in a clone of textsmm'
+            )
+
+    def fit(self, documents: Documents, callback: Callback | None = None) -> Self:
+        """Train afresh. Kinds that have a training curve call `callback(iteration, objective)`."""
+        self.require_extra()
+        if self.supervised and len(set(self._labels(documents).tolist()) - {-1}) < 2:
+            raise InputError(f"{type(self).__name__} needs labelled documents of at least two classes")
+        n_documents, n_words = documents.counts.shape
+        require_memory(
+            self._memory_needed(n_documents, n_words),
+            f"{type(self).__name__} on {n_documents:,} documents and {n_words:,} words",
+            "lower n_components or vocabulary.max_words",
+        )
+        self._fit(documents, callback or (lambda iteration, objective: None))
+        return self
+
+    @abstractmethod
+    def _fit(self, documents: Documents, callback: Callback) -> None: ...
+
+    @abstractmethod
+    def transform(self, documents: Documents) -> Array | Sparse:
+        """One float32 row for each document, zero for an empty one. Labels are never read."""
+
+    def predict(self, documents: Documents) -> Array | None:
+        """The class code of each document, by the model's own rule."""
+        return None
+
+    def cluster(self, documents: Documents) -> Array | None:
+        """The cluster of each document, by the model's own rule."""
+        return None
+
+    def variances(self, documents: Documents) -> Array | None:
+        """The posterior variance of each entry of `transform`."""
+        return None
+
+    def word_weights(self) -> Array | None:
+        """The weight of each word in each component, (K, V)."""
+        return None
+
+    def perplexity(self, documents: Documents) -> float | None:
+        """The perplexity of the texts, word by word in order."""
+        return None
+
+    def predict_words(self, counts: Sparse) -> Array:
+        """The probabilities of a further word in each document, (D, V), if the kind `predicts_words`."""
+        raise InputError(f"{type(self).__name__} gives no word probabilities")
+
+    def _memory_needed(self, n_documents: int, n_words: int) -> float:
+        """The bytes that a fit needs: by default, a few float32 copies of both factors."""
+        size = self.settings.n_components if isinstance(self.settings, VectorSettings) else 0
+        return 24 * size * (n_documents + n_words)
+
+    def _texts(self, documents: Documents) -> Sequence[str]:
+        if documents.texts is None:
+            raise InputError(f"{type(self).__name__} needs texts, and this corpus has only counts")
+        return documents.texts
+
+    def _tokens(self, documents: Documents) -> list[list[str]]:
+        """Each text's words in order, as the corpus's tokenizer cuts them."""
+        texts = self._texts(documents)
+        assert documents.tokenizer is not None  # a corpus with texts has one
+        return [documents.tokenizer(text) for text in texts]
+
+    @staticmethod
+    def _labels(documents: Documents) -> Array:
+        import numpy as np
+
+        return np.full(len(documents), -1) if documents.labels is None else np.asarray(documents.labels)

@@ -1,0 +1,129 @@
+"""The base of the kinds that read counts: which words they keep, and how they weight them."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from textsmm.baselines.base import Array, Callback, Model, Settings, Sparse
+from textsmm.errors import InputError
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Documents
+
+Weighting: TypeAlias = Literal["counts", "log", "idf", "tfidf"]
+
+
+class CountSettings(Settings):
+    weighting: Weighting = "counts"
+    stop_words: bool = True
+    min_df: PositiveInt = 1
+    max_df: float = Field(default=1.0, gt=0, le=1)
+
+
+CountSettingsT = TypeVar("CountSettingsT", bound=CountSettings)
+
+
+def normalize_rows(values: Array) -> Array:
+    """Scale each row to sum to one; a row of zeros stays so."""
+    return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30))
+
+
+def _load(counts: Sparse) -> Sparse:
+    from scipy.sparse import csr_matrix
+
+    loaded = csr_matrix(counts[:], dtype=np.float32)  # slicing copies, and reads counts that are on disk
+    loaded.sum_duplicates()
+    loaded.eliminate_zeros()
+    return loaded
+
+
+class CountModel(Model[CountSettingsT]):
+    """Subclasses see only the kept words, already weighted, and never an empty document."""
+
+    @abstractmethod
+    def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None: ...
+
+    @abstractmethod
+    def _embed(self, counts: Sparse) -> Array: ...
+
+    def _topics(self) -> Array | None:
+        """The weights of the kept words, (K, kept)."""
+        return None
+
+    def _fit(self, documents: Documents, callback: Callback) -> None:
+        counts = _load(documents.counts)
+        self._choose_words(counts, list(documents.vocabulary))
+        weighted = self._weigh(counts)
+        filled = weighted.getnnz(axis=1) > 0
+        self._learn(weighted[filled], self._labels(documents)[filled], callback)
+
+    def transform(self, documents: Documents) -> Array | Sparse:
+        return self._vectors(documents.counts)
+
+    def word_weights(self) -> Array | None:
+        topics = self._topics()
+        if topics is None:
+            return None
+        weights = np.zeros((len(topics), len(self._unigram)), np.float32)
+        weights[:, self._kept] = topics
+        return weights
+
+    def predict_words(self, counts: Sparse) -> Array:
+        """Topics share out the kept words' probability; the other words keep their corpus frequency."""
+        topics = self._topics()
+        if not self.predicts_words or topics is None:
+            return super().predict_words(counts)
+        kept = self._unigram[self._kept]
+        mixed = self._vectors(counts) @ topics
+        if self.settings.weighting in ("idf", "tfidf"):
+            mixed /= self._idf
+        probabilities = np.tile(self._unigram, (len(mixed), 1))
+        # Maximum-likelihood topics give some words no probability at all, so 2% goes to the unigram model.
+        probabilities[:, self._kept] = kept.sum() * normalize_rows(
+            0.98 * normalize_rows(mixed) + 0.02 * kept / kept.sum()
+        )
+        return probabilities
+
+    def _choose_words(self, counts: Sparse, vocabulary: list[str]) -> None:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        settings, n_documents = self.settings, counts.shape[0]
+        frequency = counts.getnnz(axis=0)
+        if not frequency.any():
+            raise InputError("the training documents have no words")
+        keep = (frequency >= settings.min_df) & (frequency <= settings.max_df * n_documents)
+        if settings.stop_words:
+            keep &= np.array([word not in ENGLISH_STOP_WORDS for word in vocabulary])
+        # On a small corpus the cuts of a tuning trial can leave nothing.
+        self._kept = np.flatnonzero(keep if keep.any() else frequency)
+        self._idf = (1 + np.log((1 + n_documents) / (1 + frequency[self._kept]))).astype(np.float32)
+        self._mean_idf = float(np.average(self._idf, weights=frequency[self._kept]))
+        totals = np.asarray(counts.sum(axis=0, dtype=np.float64)).ravel() + 0.5
+        self._unigram = (totals / totals.sum()).astype(np.float32)
+
+    def _weigh(self, counts: Sparse) -> Sparse:
+        from sklearn.preprocessing import normalize
+
+        weighted, weighting = _load(counts)[:, self._kept], self.settings.weighting
+        if weighting != "counts":
+            # 1 + log c, continued by a straight line so that fractional counts stay positive.
+            weighted.data = np.minimum(weighted.data, 1) + np.log(np.maximum(weighted.data, 1))
+        if weighting in ("idf", "tfidf"):
+            weighted.data *= self._idf[weighted.indices] / self._mean_idf
+        return normalize(weighted) if weighting == "tfidf" and weighted.nnz else weighted
+
+    def _vectors(self, counts: Sparse) -> Array:
+        weighted = self._weigh(counts)
+        filled = weighted.getnnz(axis=1) > 0
+        vectors = np.zeros((len(filled), self._width()), np.float32)
+        if filled.any():
+            found = self._embed(weighted[filled])
+            vectors[filled, : found.shape[1]] = found  # above the rank, a model may find fewer components
+        return vectors
+
+    def _width(self) -> int:
+        return int(self.settings.n_components)  # type: ignore[attr-defined]

@@ -1,0 +1,66 @@
+"""Latent Dirichlet allocation by gensim's online variational Bayes."""
+
+from math import ceil
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
+from textsmm.baselines.counts import CountModel, CountSettings, normalize_rows
+
+
+class LDASettings(CountSettings, VectorSettings):
+    passes: PositiveInt = 10
+    alpha: PositiveFloat = 0.1
+    eta: PositiveFloat = 0.05
+
+
+def batch_size(n_documents: int) -> int:
+    """gensim's 2,000 documents an update would leave a small corpus with one update a pass."""
+    return min(2000, max(50, ceil(n_documents / 5)))
+
+
+def _bags(counts: Sparse) -> list[Any]:
+    cuts = counts.indptr[1:-1]
+    rows = zip(np.split(counts.indices, cuts), np.split(counts.data, cuts), strict=True)
+    return [list(zip(words.tolist(), values.tolist(), strict=True)) for words, values in rows]
+
+
+class LDA(CountModel[LDASettings]):
+    settings_class = LDASettings
+    nonnegative = predicts_words = True
+    trials = ({}, {"weighting": "log", "max_df": 0.1}, {"weighting": "idf"}, {"weighting": "idf", "eta": 0.3})
+    tuning_documents = 2000
+
+    def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
+        from gensim.models import LdaModel
+        from gensim.utils import FakeDict
+
+        settings = self.settings
+        # Online updates forget earlier batches, and corpora often come sorted by class.
+        shuffled = counts[np.random.default_rng(settings.seed).permutation(counts.shape[0])]
+        self._lda = LdaModel(
+            _bags(shuffled),
+            num_topics=settings.n_components,
+            id2word=FakeDict(counts.shape[1]),
+            chunksize=batch_size(counts.shape[0]),
+            passes=settings.passes,
+            alpha=settings.alpha,
+            eta=settings.eta,
+            eval_every=0,
+            random_state=settings.seed,
+        )
+
+    def _embed(self, counts: Sparse) -> Array:
+        # Inference starts from a random draw: the same one for every document keeps rows independent.
+        self._lda.random_state = _FixedStart()
+        return normalize_rows(self._lda.inference(_bags(counts))[0])
+
+    def _topics(self) -> Array:
+        return np.asarray(self._lda.get_topics())
+
+
+class _FixedStart:
+    def gamma(self, shape: float, scale: float, size: tuple[int, int]) -> Array:
+        return np.full(size, shape * scale)

@@ -1,0 +1,32 @@
+"""Latent semantic analysis: a truncated SVD of tf-idf."""
+
+import numpy as np
+
+from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
+from textsmm.baselines.counts import CountModel, CountSettings, Weighting
+
+
+class LSASettings(CountSettings, VectorSettings):
+    weighting: Weighting = "tfidf"
+
+
+def singular_vectors(counts: Sparse, size: int, seed: int) -> Array:
+    """The leading right singular vectors, (size, words); rows past the matrix's smaller side are zero."""
+    from sklearn.utils.extmath import randomized_svd
+
+    rank = min(size, *counts.shape)
+    return np.pad(randomized_svd(counts, rank, n_iter=5, random_state=seed)[2], ((0, size - rank), (0, 0)))
+
+
+class LSA(CountModel[LSASettings]):
+    settings_class = LSASettings
+    trials = ({}, {"stop_words": False}, {"max_df": 0.1}, {"min_df": 5})
+
+    def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
+        self._basis = singular_vectors(counts, self.settings.n_components, self.settings.seed)
+
+    def _embed(self, counts: Sparse) -> Array:
+        return np.asarray(counts @ self._basis.T)
+
+    def _topics(self) -> Array:
+        return self._basis

@@ -1,0 +1,32 @@
+"""The weighted counts themselves, kept sparse."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textsmm.baselines.base import Array, Callback, Sparse
+from textsmm.baselines.counts import CountModel, CountSettings, Weighting
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Documents
+
+
+class TfIdfSettings(CountSettings):
+    weighting: Weighting = "tfidf"
+    stop_words: bool = False
+
+
+class TfIdf(CountModel[TfIdfSettings]):
+    settings_class = TfIdfSettings
+    nonnegative = True
+    classifier = "svm"
+    trials = ({}, {"stop_words": True}, {"max_df": 0.1}, {"min_df": 3})
+
+    def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
+        """The document frequencies, which the base class keeps, are the whole model."""
+
+    def _embed(self, counts: Sparse) -> Sparse:
+        return counts
+
+    def transform(self, documents: Documents) -> Sparse:
+        return self._embed(self._weigh(documents.counts))

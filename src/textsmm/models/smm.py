@@ -1,0 +1,91 @@
+"""The three SMM estimators as model kinds. Counts go through as they are, so those on disk stay there."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from textsmm.baselines.base import Array, Callback, Model, Sparse, VectorSettings
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Documents
+
+
+class SubspaceSettings(VectorSettings):
+    """The estimators' options; `tol: null` leaves the estimator its own default."""
+
+    penalty: Literal["l1", "l2"] | None = "l2"
+    gamma: NonNegativeFloat | Literal["auto"] = "auto"
+    lam: PositiveFloat | Literal["auto"] = "auto"
+    weighting: Literal["tfidf", "counts"] = "tfidf"
+    max_iter: PositiveInt | Literal["auto"] = "auto"
+    tol: NonNegativeFloat | None = None
+    sample_size: PositiveInt | Literal["auto"] | None = "auto"
+    n_jobs: int | None = None
+    cluster: PositiveInt | str | None = None
+    checkpoint: str | None = None
+    verbose: bool = False
+
+
+class SMMSettings(SubspaceSettings):
+    solver: Literal["fast", "newton"] = "fast"
+
+
+class BayesianSettings(SubspaceSettings):
+    weighting: Literal["tfidf", "counts"] = "counts"
+
+
+SubspaceSettingsT = TypeVar("SubspaceSettingsT", bound=SubspaceSettings)
+
+
+class SubspaceModel(Model[SubspaceSettingsT]):
+    """A kind whose fitted `estimator` can go into a model file."""
+
+    estimator_name: ClassVar[str]
+    predicts_words = True
+    trials = ({}, {"weighting": "counts"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "counts"})
+    estimator: Any
+
+    def _fit(self, documents: Documents, callback: Callback) -> None:
+        from textsmm import smm
+
+        options = self.settings.model_dump(
+            exclude={"seed"} if self.settings.tol is not None else {"seed", "tol"}
+        )
+        self.estimator = getattr(smm, self.estimator_name)(**options, random_state=self.settings.seed)
+        self.estimator.fit(documents.counts, documents.labels if self.supervised else None, callback=callback)
+
+    def transform(self, documents: Documents) -> Array:
+        return np.asarray(self.estimator.transform(documents.counts))
+
+    def word_weights(self) -> Array:
+        return np.asarray(self.estimator.components_)
+
+    def predict_words(self, counts: Sparse) -> Array:
+        return np.asarray(self.estimator.predict_words(counts))
+
+    def _memory_needed(self, n_documents: int, n_words: int) -> float:
+        return 0  # the estimator knows what it keeps on disk, and makes its own check
+
+
+class SMMModel(SubspaceModel[SMMSettings]):
+    settings_class = SMMSettings
+    estimator_name = "SMM"
+
+
+class BayesianModel(SubspaceModel[BayesianSettings]):
+    settings_class = BayesianSettings
+    estimator_name = "BayesianSMM"
+    classifier = "gaussian_uncertain"
+    trials = ({}, {"weighting": "tfidf"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "tfidf"})
+
+    def variances(self, documents: Documents) -> Array:
+        return np.asarray(self.estimator.transform_posterior(documents.counts)[1])
+
+
+class SupervisedModel(SubspaceModel[SubspaceSettings]):
+    settings_class = SubspaceSettings
+    estimator_name = "SupervisedSMM"
+    supervised = True

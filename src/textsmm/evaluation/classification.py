@@ -1,0 +1,68 @@
+"""Choosing a classifier by name, and scoring its predictions."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import bdtr
+
+from textsmm.errors import InputError
+from textsmm.evaluation.gaussian import GaussianClassifier
+from textsmm.evaluation.linear import LibraryClassifier, LinearClassifier
+from textsmm.evaluation.uncertain import UncertainGaussianClassifier
+from textsmm.evaluation.vectors import Array
+
+CLASSIFIERS = ("gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm")
+Z_95 = 1.959963984540054
+
+
+class ClassificationScores(NamedTuple):
+    accuracy: float
+    accuracy_low: float
+    accuracy_high: float
+    macro_f1: float
+
+
+def make_classifier(name: str, *, strength: float = 1.0) -> LinearClassifier:
+    """An unfitted classifier. `strength` scales the regularisation of those that are not Gaussian."""
+    if name not in CLASSIFIERS:
+        raise InputError(f"unknown classifier {name!r}: choose from {', '.join(CLASSIFIERS)}")
+    if name == "gaussian":
+        return GaussianClassifier()
+    if name == "gaussian_uncertain":
+        return UncertainGaussianClassifier()
+    return LibraryClassifier(name, strength=strength)
+
+
+def classification_scores(truth: Array, predictions: Array) -> ClassificationScores:
+    """Accuracy with its 95% Wilson interval, and F1 averaged over the classes that either side names."""
+    n = len(truth)
+    right = truth == predictions
+    accuracy = float(right.mean())
+    widen = Z_95**2 / n
+    centre = (accuracy + widen / 2) / (1 + widen)
+    margin = float(np.sqrt(widen * accuracy * (1 - accuracy) + widen**2 / 4)) / (1 + widen)
+    _, codes, mentions = np.unique(np.hstack([truth, predictions]), return_inverse=True, return_counts=True)
+    f1 = 2 * np.bincount(codes[:n][right], minlength=len(mentions)) / mentions
+    low, high = np.clip([centre - margin, centre + margin], [0, accuracy], [accuracy, 1]).tolist()
+    return ClassificationScores(accuracy, low, high, float(f1.mean()))
+
+
+def confusion(truth: Array, predictions: Array, n_classes: int) -> sparse.csr_matrix:
+    """Counts of documents by true class (rows) and predicted class (columns); sparse, for many classes."""
+    return sparse.csr_matrix((np.ones(len(truth), int), (truth, predictions)), (n_classes, n_classes))
+
+
+def paired_test(truth: Array, first: Array, second: Array) -> float:
+    """The p-value of McNemar's exact two-sided test that two sets of predictions are equally accurate."""
+    wins = int(np.sum((first == truth) & (second != truth)))
+    losses = int(np.sum((first != truth) & (second == truth)))
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Holm's correction, for asking several questions of one test set."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return [min(1.0, float(p)) for p in adjusted]

@@ -1,0 +1,38 @@
+"""Two-dimensional views of document vectors."""
+
+import numpy as np
+from scipy import sparse
+
+from textsmm.evaluation.gaussian import class_moments, whitening
+from textsmm.evaluation.vectors import Array, Matrix, dense
+
+
+def principal_components(vectors: Matrix, n_components: int = 2) -> Array:
+    """Coordinates along the directions of most variance; columns past the rank are zero."""
+    from sklearn.decomposition import PCA
+
+    points = np.zeros((vectors.shape[0], n_components))
+    if not dense(vectors.max(axis=0) - vectors.min(axis=0)).any():
+        return points
+    if sparse.issparse(vectors) and min(vectors.shape) <= n_components:
+        vectors = dense(vectors)
+    rank = min(n_components, *vectors.shape)
+    points[:, :rank] = PCA(rank, random_state=0).fit_transform(vectors)
+    return points
+
+
+def fisher_directions(vectors: Array, groups: Array) -> Array:
+    """A (K, 2) matrix of the directions that best part the groups, for their spread within them.
+
+    Two groups have only one such direction. The second is then that of most variance in what is left.
+    """
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    means, covariance, _ = class_moments(vectors, codes)
+    whiten = whitening(covariance)
+    between = np.sqrt(sizes)[:, None] * (means - sizes @ means / sizes.sum()) @ whiten
+    axes = np.linalg.svd(between, full_matrices=False)[2][: min(2, len(sizes) - 1)]
+    if len(axes) == 1 < whiten.shape[1]:
+        widest = np.linalg.eigh(covariance)[1][:, -1] @ covariance @ whiten
+        rest = widest - widest @ axes.T @ axes
+        axes = np.vstack([axes, rest / (np.linalg.norm(rest) or 1)])
+    return np.pad(whiten @ axes.T, ((0, 0), (0, 2 - len(axes))))

@@ -1,0 +1,91 @@
+"""A Gaussian classifier for vectors that come with their uncertainty (Kesiraju et al., 2020).
+
+A posterior N(ν, diag σ²) under the prior N(0, I/λ) is first turned back into what the document alone says:
+an observation with precision G = diag σ⁻² − λI, whose precision times mean is h = σ⁻² ν. In class y that
+observation is N(μ_y, S + G⁻¹). The formulas below never invert G, which is zero for an empty document.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.utils.validation import check_is_fitted
+
+from textsmm.errors import InputError
+from textsmm.evaluation.gaussian import class_moments, shrink
+from textsmm.evaluation.linear import LinearClassifier
+from textsmm.evaluation.vectors import Array, Matrix, blocks, group_means
+
+
+class UncertainGaussianClassifier(LinearClassifier):
+    """Class means `means_` and a shared `covariance_`, fitted by EM. Give it raw vectors.
+
+    Without `variances`, `predict_proba` treats a vector as exact and uses `coef_` and `intercept_`.
+
+    Parameters
+    ----------
+    n_iter : int
+        Rounds of EM.
+    n_groups : int
+        In `fit`, documents of like certainty share their mean precision, so that a round inverts
+        `n_groups` matrices and not one for each document. Prediction uses each document's own.
+    """
+
+    def __init__(self, *, n_iter: int = 20, n_groups: int = 32) -> None:
+        self.n_iter = n_iter
+        self.n_groups = n_groups
+
+    def fit(self, X: Matrix, y: Any, *, variances: Array | None = None, prior_precision: float = 1.0) -> Self:
+        X, codes = self._learn_classes(X, y)
+        self.prior_precision_ = float(prior_precision)
+        self.means_, self.covariance_, shrinkage = class_moments(X, codes)
+        if variances is not None:
+            precisions = self._precisions(X, variances)
+            groups = np.array_split(np.argsort(precisions.sum(axis=1)), min(self.n_groups, len(codes)))
+            shared = [(rows, precisions[rows].mean(axis=0)) for rows in groups]
+            for _ in range(self.n_iter):
+                self._em_round(X, codes, shared, shrinkage)
+        self.coef_ = self.means_ @ np.linalg.pinv(self.covariance_, hermitian=True)
+        self.intercept_ = np.log(self.priors_) - (self.coef_ * self.means_).sum(axis=1) / 2
+        return self
+
+    def predict_proba(self, X: Matrix, variances: Array | None = None) -> Array:
+        if variances is None:
+            return super().predict_proba(X)
+        check_is_fitted(self)
+        X = np.asarray(X)
+        n_documents, n_dimensions = X.shape
+        scores = np.empty((n_documents, len(self.classes_)))
+        for rows in blocks(n_documents, n_dimensions * (n_dimensions + len(self.classes_))):
+            G = self._precisions(X[rows], variances[rows])
+            h = (G + self.prior_precision_) * X[rows]
+            # log p = μᵀ (I + GS)⁻¹ (h − Gμ/2) + constant
+            pulled = np.linalg.solve(np.eye(n_dimensions) + self.covariance_ * G[:, None, :], self.means_.T)
+            scores[rows] = (pulled * (h[:, :, None] - G[:, :, None] * self.means_.T / 2)).sum(axis=1)
+        scores[~X.any(axis=1)] = 0
+        return np.asarray(softmax(scores + np.log(self.priors_), axis=1))
+
+    def predict(self, X: Matrix, variances: Array | None = None) -> Array:
+        best = self.predict_proba(X, variances).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _precisions(self, X: Array, variances: Array) -> Array:
+        if np.shape(variances) != X.shape or not np.all(np.asarray(variances) > 0):
+            raise InputError("variances must be positive, with one for each value of the vectors")
+        return np.maximum(1 / np.asarray(variances, dtype=float) - self.prior_precision_, 0)
+
+    def _em_round(self, X: Array, codes: Array, groups: list[tuple[Array, Array]], shrinkage: float) -> None:
+        S = self.covariance_
+        identity = np.eye(len(S))
+        offsets = np.empty(X.shape)
+        scatter = np.zeros_like(S)
+        for rows, G in groups:
+            # E-step: each true vector's offset from its class mean is N(U (h − Gμ), U), U = (S⁻¹ + G)⁻¹.
+            U = np.linalg.solve(identity + S * G, S)
+            offsets[rows] = ((G + self.prior_precision_) * X[rows] - G * self.means_[codes[rows]]) @ U
+            scatter += len(rows) * U
+        shifts = group_means(offsets, codes, len(self.classes_))
+        offsets -= shifts[codes]
+        scatter += offsets.T @ offsets
+        self.means_ = self.means_ + shifts
+        self.covariance_ = shrink((scatter + scatter.T) / (2 * len(codes)), shrinkage)

@@ -1,0 +1,107 @@
+"""The files of a report."""
+
+import json
+import os
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from textsmm.files import atomic_path
+from textsmm.memory import memory_limit
+from textsmm.report.results import METRICS, CorpusFacts, Findings, ModelResult
+
+FINDINGS_FILE = "results.json"
+PAGE_FILE = "report.html"
+
+
+def write_report(
+    results: Sequence[ModelResult], corpus: CorpusFacts, folder: Path, *, quoted: str | None = None
+) -> Path:
+    """Write the summary, the metrics, the curves, the figures and the page, and return the page's path.
+
+    `quoted="paper"` adds the paper's tables and figures. Published figures appear only on their own corpus.
+    """
+    from textsmm.report.page import render_page
+    from textsmm.textmodel.tables import write_table
+
+    findings = Findings(corpus=corpus, results=list(results), hardware=hardware())
+    metrics = {result.name: result.metrics() for result in results}
+    write_table(summary_columns(findings), folder / "summary.csv")
+    curves = [(result.name, *point) for result in results for point in result.train.curve]
+    names = ("model", "iteration", "objective")
+    write_table({name: [row[i] for row in curves] for i, name in enumerate(names)}, folder / "curves.csv")
+    page, pictures = render_page(findings, paper=quoted == "paper")
+    files = {
+        **pictures,
+        "metrics.json": json.dumps(metrics, indent=2, ensure_ascii=False).encode(),
+        FINDINGS_FILE: findings.model_dump_json().encode(),
+        PAGE_FILE: page.encode(),
+    }
+    for name, content in files.items():
+        with atomic_path(folder / name) as draft:
+            draft.write_bytes(content)
+    return folder / PAGE_FILE
+
+
+def summary_columns(findings: Findings) -> dict[str, list[object]]:
+    from textsmm.report.ranking import standings
+
+    rows = [
+        {
+            "model": (result := standing.result).name,
+            **dict.fromkeys(METRICS),
+            **result.metrics(),
+            "p_against_leader": standing.p_value,
+            "kind": result.kind,
+            "dimensions": result.train.dimensions,
+            "classifier": result.classify.classifier,
+            "postprocess": result.classify.postprocess,
+            "clustering": result.cluster.method,
+            "cluster_postprocess": result.cluster.postprocess,
+            "supervised": result.supervised,
+            "pretrained": result.pretrained,
+            "sweep": result.sweep,
+        }
+        for standing in standings(findings.results)
+    ]
+    return {name: [row[name] for row in rows] for name in (rows[0] if rows else ("model", *METRICS))}
+
+
+def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
+    """Print the leaderboard, and where to look next."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from textsmm.report.leaderboard import brief_table
+    from textsmm.report.ranking import sweeps
+
+    table = brief_table(results)
+    first, *rest = table.header
+    columns = [Column(first, overflow="fold"), *(Column(name, justify="right", no_wrap=True) for name in rest)]
+    grid = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in table.rows:
+        grid.add_row(*(Text(cell.plain) for cell in row))
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(grid)
+    lines = [
+        *(sweep.verdict for sweep in sweeps(results)),
+        f"The report:    {folder / PAGE_FILE}",
+        f"Every score:   {folder / 'summary.csv'}",
+        "Compare runs:  textsmm ui (or make ui)",
+    ]
+    console.print("\n".join(lines), soft_wrap=True)
+
+
+def hardware() -> str:
+    processor = platform.machine()
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor = next(line for line in lines if line.startswith("model name")).split(":", 1)[1].strip()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return (
+        f"{cores} cores ({processor}), {memory_limit() / 2**30:.0f} GiB of memory, "
+        f"{platform.system()}, Python {platform.python_version()}"
+    )

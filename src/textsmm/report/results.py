@@ -1,0 +1,158 @@
+"""What the stages find out about a model, as JSON-able records. A score that cannot be had is `None`."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Param = bool | int | float | str | None
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="strings")
+
+
+class Histogram(Record):
+    """A density over equal bins, and the parameters of the Gaussian and Laplace fits to the same values."""
+
+    edges: list[float]
+    density: list[float]
+    mean: float
+    deviation: float
+    median: float
+    laplace_scale: float
+    zeros: float
+
+
+class TrainResult(Record):
+    """`curve` holds (iteration, objective). `validation_*` come from a fit that left that part out."""
+
+    fit_seconds: float | None = None
+    embed_seconds: float | None = None
+    curve: list[tuple[int, float]] = []
+    dimensions: int | None = None
+    sparsity: float | None = None
+    perplexity: float | None = None
+    validation_perplexity: float | None = None
+    validation_accuracy: float | None = None
+    trials: int = 0
+    chosen: dict[str, Param] = {}
+    topics: list[list[str]] = []
+    topic_coherence: float | None = None
+    basis_histogram: Histogram | None = None
+    vector_histogram: Histogram | None = None
+    notes: list[str] = []
+
+
+class ClassifyResult(Record):
+    """`truth` and `predictions` are class codes of the scored documents, the same ones for every model."""
+
+    classifier: str | None = None
+    postprocess: str | None = None
+    strength: float = 1.0
+    accuracy: float | None = None
+    accuracy_low: float | None = None
+    accuracy_high: float | None = None
+    macro_f1: float | None = None
+    log_loss: float | None = None
+    precision_at_10: float | None = None
+    validation_accuracy: float | None = None
+    truth: Annotated[list[int], Field(repr=False)] = []
+    predictions: Annotated[list[int], Field(repr=False)] = []
+    notes: list[str] = []
+
+
+class Excerpt(Record):
+    id: str
+    text: str
+
+
+class Cluster(Record):
+    """`label` is the commonest class among the labelled members, and `share` is its part of them."""
+
+    size: int
+    words: list[str]
+    typical: list[Excerpt] = []
+    label: str | None = None
+    share: float | None = None
+
+
+class DocumentMap(Record):
+    """A sample of documents in two dimensions. `groups` are class codes, or cluster numbers without labels."""
+
+    groups: list[int]
+    by_class: bool
+    pca: list[tuple[float, float]]
+    fisher: list[tuple[float, float]] = []
+
+
+class ClusterResult(Record):
+    method: str | None = None
+    postprocess: str | None = None
+    nmi: float | None = None
+    nmi_std: float | None = None
+    ari: float | None = None
+    purity: float | None = None
+    cluster_coherence: float | None = None
+    clusters: Annotated[list[Cluster], Field(repr=False)] = []
+    map: Annotated[DocumentMap | None, Field(repr=False)] = None
+    notes: list[str] = []
+
+
+class ModelResult(Record):
+    """One entry of `params.yaml`, or one point of the sweep named `sweep`. `params` are flat settings."""
+
+    name: str
+    kind: str
+    params: dict[str, Param] = {}
+    supervised: bool = False
+    pretrained: bool = False
+    sweep: str | None = None
+    train: TrainResult = TrainResult()
+    classify: ClassifyResult = ClassifyResult()
+    cluster: ClusterResult = ClusterResult()
+
+    def metrics(self) -> dict[str, float]:
+        """Every score and time that is not blank, by the names used in the summary, DVC and MLflow."""
+        found = {
+            name: value
+            for part in (self.classify, self.cluster, self.train)
+            for name, value in part
+            if isinstance(value, float) and name != "strength"
+        }
+        return {name: found[name] for name in METRICS if name in found}
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(self.train.notes + self.classify.notes + self.cluster.notes))
+
+
+METRICS = (
+    *("accuracy", "nmi", "accuracy_low", "accuracy_high", "macro_f1", "log_loss", "precision_at_10"),
+    *("nmi_std", "ari", "purity", "cluster_coherence", "topic_coherence", "perplexity", "sparsity"),
+    *("validation_accuracy", "validation_perplexity", "fit_seconds", "embed_seconds"),
+)
+
+
+class CorpusFacts(Record):
+    """`source` is as written in `params.yaml`. `train` includes `validation`."""
+
+    source: str
+    documents: int
+    words: int
+    train: int
+    validation: int = 0
+    test: int
+    folds: int | None = None
+    classes: list[str] = []
+    notes: list[str] = []
+
+
+class Findings(Record):
+    """All that a report is made from. It is saved beside the report as `results.json`."""
+
+    corpus: CorpusFacts
+    results: list[ModelResult]
+    hardware: str = ""
+
+    def only(self, results: list[ModelResult]) -> Self:
+        return self.model_copy(update={"results": results})

@@ -1,0 +1,138 @@
+"""Clustering scores, what each cluster is about, and the map of the documents."""
+
+import numpy as np
+from scipy import sparse
+
+from textsmm import evaluation
+from textsmm.corpus import Dataset
+from textsmm.evaluation.clustering import number_by_size
+from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
+from textsmm.evaluation.words import MAX_COUNTED
+from textsmm.report.results import Cluster, ClusterResult, DocumentMap, Excerpt
+from textsmm.report.scoring.classify import CANDIDATES
+
+MAP_DOCUMENTS = 1500
+EXCERPT_LENGTH = 240
+
+
+def score_clustering(
+    dataset: Dataset,
+    vectors: Matrix | None,
+    *,
+    method: str = "kmeans",
+    postprocess: str = "none",
+    n_clusters: int | None = None,
+    basis: Array | None = None,
+    assignments: Array | None = None,
+    supervised: bool = False,
+) -> ClusterResult:
+    """Cluster training and test documents together, five times, and describe the run that fits best.
+
+    There is a cluster for each class, or without labels as many as suit the vectors. `basis` is an SMM's
+    `components_`. `assignments` are the clusters of a model that makes its own. A `supervised` model has
+    seen the training labels, so only test documents count towards its scores.
+    """
+    if vectors is None and assignments is None:
+        return ClusterResult()
+    rows = sample_rows(len(dataset.labels), MAX_DOCUMENTS)
+    labels = np.asarray(dataset.labels)[rows]
+    n_classes = len(np.unique(labels[labels >= 0]))
+    n_clusters = n_clusters or (n_classes if n_classes > 1 else None)
+    result = ClusterResult(method=method if assignments is None else "own")
+    if len(rows) < len(dataset.labels):
+        result.notes.append(f"The clusters are those of a random {MAX_DOCUMENTS:,} documents.")
+    raw = points = None
+    if vectors is not None:
+        raw = vectors[rows]
+        if postprocess == "best":
+            validation_labels = np.where(dataset.validation[rows], labels, -1)
+            postprocess = best_postprocessing(raw, dataset.train[rows], validation_labels, n_clusters, method)
+        result.postprocess = postprocess
+        points = evaluation.postprocess(raw, postprocess)
+    if assignments is None:
+        n_clusters = n_clusters or evaluation.choose_n_clusters(points)
+        runs = evaluation.cluster_runs(points, n_clusters, method=method)
+    else:
+        runs = [number_by_size(assignments[rows])]
+    scored = np.where(dataset.test[rows], labels, -1) if supervised else labels
+    if len(np.unique(scored[scored >= 0])) > 1:
+        result = result.model_copy(update=evaluation.clustering_scores(scored, runs)._asdict())
+        if len(runs) == 1:
+            result.nmi_std = None
+        if supervised:
+            result.notes.append("NMI, ARI and purity count only test documents, whose labels it never saw.")
+
+    clusters = runs[0]
+    if basis is not None and raw is not None and clusters.any():
+        words = evaluation.cluster_words(raw, clusters, basis)
+    else:
+        counted = sample_rows(len(rows), MAX_COUNTED)
+        words = evaluation.distinctive_words(dataset.counts[rows[counted]], clusters[counted])
+    result.cluster_coherence = evaluation.npmi_coherence(words, dataset.counts)
+    typical = [] if points is None else evaluation.typical_documents(points, clusters, 2)
+    for number in range(clusters.max() + 1):
+        cluster = describe_members(labels[clusters == number], dataset.classes)
+        cluster.words = [dataset.vocabulary[word] for word in words[number]] if number < len(words) else []
+        cluster.typical = [excerpt(dataset, int(row)) for row in rows[typical[number]]] if typical else []
+        result.clusters.append(cluster)
+    if points is not None:
+        result.map = document_map(points, labels if n_classes > 1 else clusters, dataset.train[rows])
+        result.map.by_class = n_classes > 1
+    return result
+
+
+def best_postprocessing(
+    vectors: Matrix, train: Array, validation_labels: Array, n_clusters: int | None, method: str
+) -> str:
+    """The one whose clusters of training documents best match the validation labels."""
+    rows = sample_rows(np.flatnonzero(train), 10_000)
+    labels = validation_labels[rows]
+    if n_clusters is None or len(np.unique(labels[labels >= 0])) < 2:
+        return CANDIDATES[0]
+
+    def nmi(candidate: str) -> float:
+        points = evaluation.postprocess(vectors[rows], candidate)
+        runs = evaluation.cluster_runs(points, n_clusters, method=method, runs=2)
+        return evaluation.clustering_scores(labels, runs).nmi
+
+    return max(CANDIDATES, key=nmi)
+
+
+def describe_members(labels: Array, classes: list[str]) -> Cluster:
+    cluster = Cluster(size=len(labels), words=[])
+    if (tally := np.bincount(labels[labels >= 0])).size:
+        cluster.label, cluster.share = classes[tally.argmax()], float(tally.max() / tally.sum())
+    return cluster
+
+
+def excerpt(dataset: Dataset, row: int) -> Excerpt:
+    text = "" if dataset.texts is None else " ".join(dataset.texts[row][: 20 * EXCERPT_LENGTH].split())
+    if len(text) > EXCERPT_LENGTH:
+        text = text[:EXCERPT_LENGTH] + "…"
+    return Excerpt(id=str(dataset.ids[row]), text=text)
+
+
+def document_map(vectors: Matrix, groups: Array, train: Array) -> DocumentMap:
+    """Fisher's directions are learnt from training documents, and test documents are shown if there are
+    enough: with many dimensions, any classes look apart on the documents that chose the directions."""
+    known = groups >= 0
+    learnt = sample_rows(np.flatnonzero(known & train), 5000)
+    held_out = known & ~train
+    shown = sample_rows(np.flatnonzero(held_out if held_out.sum() >= 50 else known), MAP_DOCUMENTS)
+    both = vectors[np.concatenate([learnt, shown])]
+    if sparse.issparse(both):
+        both = evaluation.principal_components(both, 50)
+    both = np.asarray(both, dtype=float)
+    points = both[len(learnt) :]
+    found = DocumentMap(
+        groups=groups[shown].tolist(), by_class=False, pca=compact(evaluation.principal_components(points))
+    )
+    if len(np.unique(groups[learnt])) > 1:
+        found.fisher = compact(points @ evaluation.fisher_directions(both[: len(learnt)], groups[learnt]))
+    return found
+
+
+def compact(points: Array) -> list[tuple[float, float]]:
+    """The axes of a map have no units, so three decimals of a standard deviation are enough."""
+    centred = points - points.mean(axis=0)
+    return [(x, y) for x, y in np.round(centred / (centred.std() or 1), 3).tolist()]

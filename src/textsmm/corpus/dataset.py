@@ -1,0 +1,119 @@
+"""A prepared corpus, and the part of it that a model is shown."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, Rows, row_blocks, staged
+from textsmm.corpus.tokenizer import Tokenizer
+from textsmm.errors import InputError
+
+MANIFEST = "dataset.json"
+# Counts with more non-zeros than this (8 bytes each) stay on disk.
+IN_MEMORY_NONZEROS = 20_000_000
+
+
+@dataclass
+class Documents:
+    """What a model sees. `labels` are class numbers, with -1 for unlabelled."""
+
+    counts: sparse.csr_matrix | DiskCounts
+    texts: Sequence[str] | None = None
+    labels: NDArray[Any] | None = None
+    vocabulary: Sequence[str] = ()
+    tokenizer: Tokenizer | None = None
+
+    def __len__(self) -> int:
+        return int(self.counts.shape[0])
+
+    def subset(self, rows: Rows) -> "Documents":
+        """Some of the documents, by slice, numbers or mask. What is on disk stays there."""
+        chosen = np.arange(len(self))[rows]
+        texts = self.texts
+        if texts is not None:
+            texts = texts.select(chosen) if isinstance(texts, DiskStrings) else [texts[i] for i in chosen]
+        counts = self.counts.select(chosen) if isinstance(self.counts, DiskCounts) else self.counts[chosen]
+        labels = None if self.labels is None else self.labels[chosen]
+        return replace(self, counts=counts, texts=texts, labels=labels)
+
+
+@dataclass
+class Dataset:
+    """Counts, labels and splits, with one row for each document in the source's order.
+
+    `labels` index `classes`, with -1 for unlabelled. `train`, `validation` and `test` are masks, and
+    `train` includes `validation`. Under cross-validation `test` is empty and `folds` numbers each
+    document's fold from 0, with -1 for one that is never scored.
+    """
+
+    ids: Sequence[str]
+    texts: Sequence[str] | None
+    labels: NDArray[Any]
+    classes: list[str]
+    counts: sparse.csr_matrix | DiskCounts
+    vocabulary: list[str]
+    tokenizer: Tokenizer | None
+    notes: list[str]
+    train: NDArray[np.bool_]
+    validation: NDArray[np.bool_]
+    test: NDArray[np.bool_]
+    folds: NDArray[Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def documents(self, rows: Rows | None = None, *, labels: bool = False) -> Documents:
+        """Documents for a model: all, or those of `rows`. Test documents always come unlabelled."""
+        shown = np.where(self.test, -1, self.labels) if labels else None
+        everything = Documents(self.counts, self.texts, shown, self.vocabulary, self.tokenizer)
+        return everything if rows is None else everything.subset(rows)
+
+    def save(self, folder: Location) -> None:
+        with staged(folder, MANIFEST) as draft:
+            DiskCounts.write(draft, (block for _, block in row_blocks(self.counts)))
+            DiskStrings.append(draft / "ids", self.ids)
+            if self.texts is not None:
+                DiskStrings.append(draft / "texts", self.texts)
+            self.describe(draft)
+
+    def describe(self, folder: Path) -> None:
+        """Write all but the counts, ids and texts."""
+        arrays = {name: getattr(self, name) for name in ("labels", "train", "validation", "test", "folds")}
+        np.savez(folder / "splits.npz", **{name: rows for name, rows in arrays.items() if rows is not None})
+        facts = {
+            "notes": self.notes,
+            "classes": self.classes,
+            "has_texts": self.texts is not None,
+            "tokenizer": self.tokenizer and self.tokenizer.model_dump(),
+            "vocabulary": self.vocabulary,
+        }
+        (folder / MANIFEST).write_text(json.dumps(facts))
+
+    @classmethod
+    def load(cls, folder: Location) -> "Dataset":
+        """Open a saved dataset. Texts are read when asked for, and so are a large corpus's counts and ids."""
+        path = Path(folder)
+        try:
+            facts = json.loads((path / MANIFEST).read_bytes())
+            counts, ids = DiskCounts(path), DiskStrings(path / "ids")
+            small = counts.nnz <= IN_MEMORY_NONZEROS
+            with np.load(path / "splits.npz") as arrays:
+                return cls(
+                    ids=list(ids) if small else ids,
+                    texts=DiskStrings(path / "texts") if facts["has_texts"] else None,
+                    classes=facts["classes"],
+                    counts=counts[:] if small else counts,
+                    vocabulary=facts["vocabulary"],
+                    tokenizer=facts["tokenizer"] and Tokenizer(**facts["tokenizer"]),
+                    notes=facts["notes"],
+                    **arrays,
+                )
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+            raise InputError(f"{folder} does not hold a whole prepared corpus: {error}") from error

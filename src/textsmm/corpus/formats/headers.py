@@ -1,0 +1,119 @@
+"""Finding the header of a grid of cells, below any title, and leaving out rows that are not documents."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from textsmm.corpus.formats.columns import (
+    ROLE_NAMES,
+    SAMPLE_ROWS,
+    Table,
+    is_categorical,
+    is_number,
+    is_prose,
+    named_columns,
+    simplified,
+)
+from textsmm.corpus.options import CorpusOptions
+
+MAX_TITLE_ROWS = 30
+Cells = Sequence[str]
+
+
+def _filled(row: Cells) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _column(rows: list[Cells], i: int) -> list[str]:
+    return [cell for row in rows if i < len(row) and (cell := row[i].strip())]
+
+
+def _could_be_names(row: Cells, below: list[Cells]) -> bool:
+    """Short cells that, unlike labels, do not come again in their columns."""
+    others = [other for other in below if other != row]
+    return all(len(cell) <= 60 for cell in row) and not any(
+        cell.strip() in _column(others, i) for i, cell in enumerate(row)
+    )
+
+
+def known_header(rows: list[Cells], options: CorpusOptions) -> tuple[int, int] | None:
+    """The first row that names a column as people usually do, or as the user did, and how many it names."""
+    known = {*" ".join(ROLE_NAMES.values()).split(), *named_columns(options)}
+    for position, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        hits = sum(len(cell) <= 60 and simplified(cell) in known for cell in row)
+        # Titles are narrower than the header. Two usual names are proof enough without that.
+        narrower = all(_filled(above) < _filled(row) for above in rows[:position])
+        lone_text = _filled(row) == 1 and simplified("".join(row)) == "text" and position <= 5
+        wordy = hits == 1 and any(cell.count(" ") > 3 and simplified(cell) not in known for cell in row)
+        if (
+            hits
+            and (narrower or hits > 1 or lone_text)
+            and not wordy
+            and _could_be_names(row, rows[position + 1 :])
+        ):
+            if (
+                _filled(row) > 1
+                or not any(_filled(under) > 1 for under in rows[position + 1 : position + 3])
+                or position == 0
+                and not known_header(rows[1:4], options)
+            ):
+                return position, hits
+    return None
+
+
+def _find_header(rows: list[Cells], options: CorpusOptions) -> int | None:
+    if options.header is False:
+        return None
+    if known := known_header(rows, options):
+        return known[0]
+    widths = sorted(filter(None, map(_filled, rows))) or [0]
+    usual = min(widths[len(widths) // 2], 2)
+    position = next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _filled(row) >= usual), 0)
+    if options.header:
+        return position
+    row, below = rows[position], rows[position + 1 :]
+    if not _could_be_names(row, below) or any(is_number(cell.strip()) or is_prose([cell]) for cell in row):
+        return None
+    columns = [cells for i in range(len(row)) if (cells := _column(below, i))]
+    stands_out = any(
+        is_prose(cells) or is_categorical(cells) or all(map(is_number, cells)) for cells in columns
+    )
+    # A lone short cell above prose may be a short document; only a single word is taken for a name.
+    return position if stands_out and (usual > 1 or " " not in "".join(row).strip()) else None
+
+
+def grid_table(rows: Iterator[tuple[int, Cells]], options: CorpusOptions, notes: list[str]) -> Table:
+    sample = list(islice(rows, SAMPLE_ROWS))
+    cells = [row for _, row in sample]
+    position = _find_header(cells, options) if sample else None
+    header = None if position is None else cells[position]
+    if position is None:
+        notes.append("No header was found; set header if there is one.")
+    else:
+        above = ", and what is above it was left out" if any(map(_filled, cells[:position])) else ""
+        notes.append(f"The header is row {sample[position][0]}{above}.")
+        sample = sample[position + 1 :]
+    names = [name.strip() for name in header or []]
+    names += [""] * (max((len(row) for _, row in sample), default=0) - len(names))
+    one_column = _filled(names) == 1 if header else all(_filled(row) <= 1 for row in cells)
+    return Table(names, _body(chain(sample, rows), header, one_column and len(header or names) == 1, notes))
+
+
+def _body(
+    rows: Iterator[tuple[int, Cells]], header: Cells | None, one_column: bool, notes: list[str]
+) -> Iterator[tuple[int, Cells]]:
+    """In a single column, a blank row between documents is an empty document. Elsewhere it is spacing."""
+    blanks: list[int] = []
+    skipped = 0
+    for place, row in rows:
+        if one_column and not row:
+            blanks.append(place)
+        elif one_column:
+            yield from ((blank, [""]) for blank in blanks)
+            blanks.clear()
+            yield place, row
+        elif row == header or not any(map(str.strip, row)):
+            skipped += 1
+        else:
+            yield place, row
+    if skipped:
+        notes.append(f"Blank rows and repeated headers, which were left out: {skipped:,}.")

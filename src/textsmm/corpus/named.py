@@ -1,0 +1,108 @@
+"""The corpora that have a name instead of a path."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from http.client import HTTPException
+from importlib.util import find_spec
+from pathlib import Path
+from tarfile import TarError
+from typing import Any
+
+from textsmm.corpus.records import Record
+from textsmm.errors import InputError
+
+API_PACKAGES = {
+    "scipy": "integrate interpolate io linalg ndimage optimize signal sparse spatial special stats",
+    "sklearn": "datasets ensemble linear_model metrics model_selection preprocessing",
+}
+MIN_DOCSTRING_WORDS = 50
+# These sections spell out the subpackage, which is the label.
+_TELLING_SECTION = re.compile(
+    r"^(?:Examples|References)\n-{3,}\n.*?(?=^[A-Z][\w ]+\n-{3,}\n|\Z)", re.M | re.S
+)
+_UUENCODED = re.compile(r"(?:^M[ -`]{60}\n){5}", re.M)
+_SUBJECT = re.compile(r"^Subject:(?:[ \t]*re(?:\^?\d+|\[\d+\])?:)*(.*)", re.M | re.I)
+_PAPER_WORD = "[a-z]{2,}"
+
+
+def _docstrings(node: ast.Module | ast.ClassDef, name: str) -> Iterator[tuple[str, str]]:
+    for child in node.body:
+        if isinstance(child, ast.FunctionDef | ast.ClassDef):
+            yield f"{name}.{child.name}", ast.get_docstring(child) or ""
+        if isinstance(child, ast.ClassDef):
+            yield from _docstrings(child, f"{name}.{child.name}")
+
+
+def _api_docs() -> Iterator[Record]:
+    """Parsed and not imported, so that nothing is run and docstrings are as their authors wrote them."""
+    seen = set()
+    for package, subpackages in API_PACKAGES.items():
+        spec = find_spec(package)
+        assert spec and spec.origin
+        root = Path(spec.origin).parent
+        for label in subpackages.split():
+            for file in sorted((root / label).rglob("*.py")):
+                parts = file.relative_to(root.parent).with_suffix("").parts
+                if "tests" in parts:
+                    continue
+                for name, docstring in _docstrings(ast.parse(file.read_bytes()), ".".join(parts)):
+                    text = _TELLING_SECTION.sub("", docstring).strip()
+                    if len(text.split()) >= MIN_DOCSTRING_WORDS and text not in seen:
+                        seen.add(text)
+                        yield Record(name, text, label)
+
+
+def _newsgroups(*, paper: bool) -> Iterator[Record]:
+    from sklearn.datasets import fetch_20newsgroups
+
+    try:
+        posts = fetch_20newsgroups(subset="all", shuffle=False, n_retries=1)
+    except (OSError, EOFError, HTTPException, TarError) as error:
+        raise InputError(
+            f"20 Newsgroups could not be downloaded ({error}): connect and run again, or set "
+            "SCIKIT_LEARN_DATA to a copy of ~/scikit_learn_data from a machine that has fetched it, "
+            "or use the source api-docs, which needs no network"
+        ) from error
+    for text, file in zip(posts.data, posts.filenames, strict=True):
+        folder, label, number = file.replace("\\", "/").split("/")[-3:]
+        split, subject = folder.rpartition("-")[2], _SUBJECT.search(text)
+        if paper:
+            text = text.partition("\n\n")[2]
+            if _UUENCODED.search(text) or not re.search(_PAPER_WORD, text.lower()):
+                continue
+        # Posts of one thread quote each other, so a validation cut between them would reward memorising.
+        yield Record(f"{split}/{label}/{number}", text, label, split, subject[1] if subject else "")
+
+
+@dataclass(frozen=True)
+class NamedCorpus:
+    """`vocabulary` and `min_total` are a protocol's rule for words; the text changes with `packages`."""
+
+    description: str
+    records: Callable[[], Iterator[Record]]
+    packages: tuple[str, ...] = ()
+    vocabulary: dict[str, Any] = field(default_factory=dict)
+    min_total: int = 0
+
+
+NAMED_CORPORA = {
+    "api-docs": NamedCorpus(
+        "The API documentation of the installed SciPy and scikit-learn, labelled by subpackage.",
+        _api_docs,
+        packages=("scipy", "scikit-learn"),
+    ),
+    "20newsgroups-paper": NamedCorpus(
+        "20 Newsgroups by date, under the paper's protocol: no headers, and words seen twice in the corpus.",
+        partial(_newsgroups, paper=True),
+        vocabulary={"pattern": _PAPER_WORD, "min_df": 1},
+        min_total=2,
+    ),
+    "20newsgroups-full": NamedCorpus(
+        "20 Newsgroups by date, under the full protocol: whole posts, with their headers.",
+        partial(_newsgroups, paper=False),
+        vocabulary={"ascii_only": True},
+    ),
+}

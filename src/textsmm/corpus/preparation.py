@@ -1,0 +1,132 @@
+"""From a source to a `Dataset`, in one pass over the source and with a few batches in memory."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textsmm.corpus.counting import TermCounter, renumber
+from textsmm.corpus.dataset import MANIFEST, Dataset
+from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, row_blocks, staged
+from textsmm.corpus.named import NAMED_CORPORA
+from textsmm.corpus.options import CorpusOptions, VocabularyOptions
+from textsmm.corpus.reader import iter_corpus
+from textsmm.corpus.records import Corpus
+from textsmm.corpus.splits import PARTS, content_keys, link, make_splits, text_keys
+
+Progress = Callable[[int], object]
+
+
+def prepare(
+    corpus: CorpusOptions | None = None,
+    vocabulary: VocabularyOptions | None = None,
+    folder: Location | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Read, split and count a corpus.
+
+    With a `folder` the dataset is saved there, and may be larger than memory. `progress` is called
+    with the number of documents read so far.
+    """
+    corpus, vocabulary = corpus or CorpusOptions(), vocabulary or VocabularyOptions()
+    if folder is None:
+        with TemporaryDirectory(prefix="textsmm-") as scratch:
+            dataset = _build(corpus, vocabulary, Path(scratch), progress)
+            texts = None if dataset.texts is None else list(dataset.texts)
+            return replace(dataset, ids=list(dataset.ids), texts=texts, counts=dataset.counts[:])
+    with staged(folder, MANIFEST) as draft:
+        _build(corpus, vocabulary, draft, progress).describe(draft)
+    return Dataset.load(folder)
+
+
+class _Register:
+    """Writes ids and texts to disk as they pass, and keeps the few bytes a document that splitting needs."""
+
+    def __init__(self, folder: Path, progress: Progress | None) -> None:
+        self.folder, self.progress = folder, progress
+        self.codes: dict[str | None, int] = defaultdict(count().__next__)
+        self.labels, self.parts = array("i"), array("b")
+        self.contents, self.groups = array("Q"), array("Q")
+
+    def record(self, batches: Iterable[Corpus]) -> Iterator[Corpus]:
+        for batch in batches:
+            DiskStrings.append(self.folder / "ids", batch.ids)
+            if batch.texts is not None:
+                DiskStrings.append(self.folder / "texts", batch.texts)
+            self.labels.extend(map(self.codes.__getitem__, batch.labels))
+            self.parts.extend(map(PARTS.index, batch.split) if batch.split else bytes(len(batch)))
+            self.contents.frombytes(content_keys(batch))
+            self.groups.frombytes(text_keys(batch.groups) if batch.groups else bytes(8 * len(batch)))
+            if self.progress:
+                self.progress(len(self.labels))
+            yield batch
+
+    def classes_and_labels(self) -> tuple[list[str], NDArray[Any]]:
+        classes = sorted(name for name in self.codes if name is not None)
+        ranks: dict[str | None, int] = dict(zip(classes, count()))
+        return classes, np.array([ranks.get(name, -1) for name in self.codes])[np.asarray(self.labels)]
+
+
+def _build(
+    corpus: CorpusOptions, options: VocabularyOptions, folder: Path, progress: Progress | None
+) -> Dataset:
+    register = _Register(folder, progress)
+    rest = register.record(iter_corpus(corpus))
+    first = next(rest)
+    batches, notes = chain([first], rest), first.notes
+    options, min_total = _protocol(corpus.source, options, notes)
+    counter = TermCounter(options) if first.counts is None else None
+    if counter:
+        counts = DiskCounts.write(folder, counter.count(batch.texts or [] for batch in batches))
+    else:
+        counts = DiskCounts.write(folder, (batch.counts for batch in batches))
+        notes.append("Ready counts keep all of their columns; the vocabulary options do not apply.")
+
+    classes, labels = register.classes_and_labels()
+    groups = link(np.asarray(register.contents), np.asarray(register.groups))
+    splits = make_splits(labels, groups, np.asarray(register.parts), corpus, notes)
+    vocabulary = first.vocabulary or []
+    if counter:
+        vocabulary, columns = counter.choose(counts, splits["train"], notes, min_total=min_total)
+        blocks = (renumber(block, columns, len(vocabulary)) for _, block in row_blocks(counts))
+        counts = DiskCounts.write(folder, blocks)
+    texts, tokenizer = (DiskStrings(folder / "texts"), counter.tokenizer) if counter else (None, None)
+    dataset = Dataset(
+        DiskStrings(folder / "ids"), texts, labels, classes, counts, vocabulary, tokenizer, notes, **splits
+    )
+    notes += _cautions(dataset, counts)
+    return dataset
+
+
+def _protocol(source: str, options: VocabularyOptions, notes: list[str]) -> tuple[VocabularyOptions, int]:
+    """A named corpus's own rule for words, under whatever the user moved from its default."""
+    named = NAMED_CORPORA.get(source)
+    if named is None or not named.vocabulary:
+        return options, 0
+    changed = options.model_dump(exclude_defaults=True)
+    if departures := [key for key, value in changed.items() if named.vocabulary.get(key, ...) != value]:
+        notes.append(f"The vocabulary departs from the protocol of {source} in {', '.join(departures)}.")
+    return VocabularyOptions(**{**named.vocabulary, **changed}), named.min_total
+
+
+def _cautions(dataset: Dataset, counts: DiskCounts) -> Iterator[str]:
+    """What would otherwise surprise someone who reads the scores."""
+    if empty := int((counts.row_sizes() == 0).sum()):
+        yield f"Documents without a known word, which keep their rows: {empty:,}."
+    if not dataset.classes:
+        return
+    if unlabelled := int((dataset.labels < 0).sum()):
+        yield f"Unlabelled documents, which are not scored: {unlabelled:,}."
+    unseen = np.setdiff1d(np.arange(len(dataset.classes)), dataset.labels[dataset.train])
+    if len(unseen):
+        yield f"Classes without a training document: {len(unseen):,}, such as {dataset.classes[unseen[0]]!r}."
+    if len({name.casefold() for name in dataset.classes}) < len(dataset.classes):
+        yield "Some labels differ only in case, and are separate classes."

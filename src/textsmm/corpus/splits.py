@@ -1,0 +1,123 @@
+"""Seeded, stratified splits that keep duplicates and groups together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import sha1
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from textsmm.corpus.options import CorpusOptions
+from textsmm.corpus.records import Corpus
+from textsmm.errors import InputError
+
+Mask = NDArray[np.bool_]
+PARTS = ("train", "validation", "test")
+
+
+def content_keys(batch: Corpus) -> bytes:
+    """Eight bytes for each document, equal for those that differ only in spacing or ASCII case."""
+    if batch.counts is None:
+        return text_keys(batch.texts or [])
+    counts = batch.counts
+    entries = np.column_stack([counts.indices, counts.data])
+    return b"".join(_key(entries[start:end].tobytes()) for start, end in pairwise(counts.indptr))
+
+
+def text_keys(texts: list[str]) -> bytes:
+    lower = bytes(range(256)).lower()
+    return b"".join(_key(text.encode(errors="replace").translate(lower, b" \t\r\n")) for text in texts)
+
+
+def _key(content: bytes) -> bytes:
+    return sha1(content, usedforsecurity=False).digest()[:8] if content else bytes(8)
+
+
+def link(*keys: NDArray[np.uint64]) -> NDArray[Any]:
+    """Number the sets of documents that are joined by any shared key. The key 0 joins nothing."""
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(keys[0])
+    links = sparse.csr_matrix((size, size), dtype=bool)
+    for key in keys:
+        rows = np.flatnonzero(key)
+        _, first, inverse = np.unique(key[rows], return_index=True, return_inverse=True)
+        links += sparse.csr_matrix((np.ones(len(rows), bool), (rows, rows[first][inverse])), links.shape)
+    return np.asarray(connected_components(links, directed=False)[1])
+
+
+@dataclass
+class Splitter:
+    """Cuts whole groups, class by class. With any labels, unlabelled documents are left to training."""
+
+    labels: NDArray[Any]
+    groups: NDArray[Any]
+    random: np.random.Generator
+
+    def _strata(self, among: Mask) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """Each class's groups in random order, with their sizes."""
+        sizes = np.bincount(self.groups[among], minlength=len(self.groups))
+        classes = np.full(len(sizes), -1)
+        np.maximum.at(classes, self.groups[among], self.labels[among])
+        groups = self.random.permutation(np.flatnonzero(classes >= 0 if classes.max() >= 0 else sizes))
+        groups = groups[np.argsort(classes[groups], kind="stable")]
+        for members in np.split(groups, np.flatnonzero(np.diff(classes[groups])) + 1):
+            yield members, sizes[members]
+
+    def cut(self, among: Mask, share: float) -> Mask:
+        """About `share` of each class. A class always keeps its largest group."""
+        taken = np.zeros(len(self.groups), bool)
+        owed = 0.0  # Rounding is carried over, so that many small classes still give their share.
+        for members, sizes in self._strata(among):
+            if len(members) < 2:
+                continue
+            owed += share * sizes.sum()
+            free = (np.arange(len(members)) != sizes.argmax()) & (sizes < 2 * owed)
+            chosen = free & (np.cumsum(sizes * free) - sizes / 2 < owed)
+            taken[members[chosen]] = True
+            owed = min(owed - sizes[chosen].sum(), 1.0)
+        return among & taken[self.groups]
+
+    def folds(self, n_folds: int) -> NDArray[np.int16]:
+        """Deal each class's groups, the largest first, to the folds in turn."""
+        strata = self._strata(np.ones(len(self.groups), bool))
+        dealt = np.concatenate([members[np.argsort(-sizes, kind="stable")] for members, sizes in strata])
+        if len(dealt) < n_folds:
+            raise InputError(
+                f"folds={n_folds} needs as many distinct documents to score; there are {len(dealt)}"
+            )
+        folds = np.full(len(self.groups), -1, np.int16)
+        folds[dealt] = np.arange(len(dealt)) % n_folds
+        return folds[self.groups]
+
+
+def make_splits(
+    labels: NDArray[Any], groups: NDArray[Any], given: NDArray[Any], options: CorpusOptions, notes: list[str]
+) -> dict[str, Any]:
+    """The `train`, `validation`, `test` and `folds` of a dataset. `given` indexes `PARTS`."""
+    splitter = Splitter(labels, groups, np.random.default_rng(options.seed))
+    validation, test, folds = given == 1, given == 2, None
+    if not (given == 0).any() and validation.any():
+        notes.append("There is no training part, so the validation part is used for training.")
+        validation = np.zeros_like(validation)
+    if options.folds:
+        pooled = "; the source's test documents are pooled with the rest" if test.any() else ""
+        notes.append(f"Scored by {options.folds}-fold cross-validation{pooled}.")
+        test, folds = np.zeros_like(test), splitter.folds(options.folds)
+    elif test.all():
+        raise InputError("every document is marked as test; set split_column to none to have them split")
+    elif test.any():
+        notes.append("The test documents are those that the source gives.")
+    elif options.test_size:
+        test = splitter.cut(~np.isin(groups, groups[validation]), options.test_size)
+        notes.append(
+            f"Held out {test.sum():,} test documents (seed {options.seed}), with duplicates kept together."
+            if test.any()
+            else "There are too few distinct documents to hold any out; set folds to score them."
+        )
+    if not validation.any():
+        validation = splitter.cut(~test, options.validation_size)
+    return {"train": ~test, "validation": validation, "test": test, "folds": folds}

@@ -1,0 +1,119 @@
+"""Splitting text in any script into the terms that are counted."""
+
+import unicodedata
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Any
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+# Lower-cases ASCII letters and turns every byte that cannot be part of a word into a space.
+_ASCII_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else ord(" ") for c in range(256))
+_ASCII_LOWER_WORDS = _ASCII_WORDS.lower()
+
+_UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Yi")
+_UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{scx={name}}}" for name in _UNSPACED_SCRIPTS) + "]]"
+_SPACED = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
+# A run without spaces, or a word. One Hangul syllable is a word; one letter elsewhere is not.
+_RUN_OR_WORD = rf"(?V1)({_UNSPACED}[{_UNSPACED}\p{{M}}]*)|({_SPACED}[{_SPACED}\p{{M}}]+|\p{{Hangul}})"
+_CHARACTER = r".\p{M}*"
+# Soft hyphens, joiners and direction marks sit inside words; the zero-width space parts them.
+_INVISIBLE = r"(?V1)[[\p{Cf}\p{Variation_Selector}]--\u200b]"
+_ACCENTS = r"[\u0300-\u036f]"
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    return regex.compile(pattern)
+
+
+def check_pattern(pattern: str | None) -> str | None:
+    """Return `pattern`, or raise a `ValueError` if it cannot find words."""
+    try:
+        if pattern is not None and _compiled(pattern).groups:
+            raise ValueError("write groups as (?:...), because the whole match is the word")
+    except regex.error as error:
+        raise ValueError(f"not a regular expression: {error}") from error
+    return pattern
+
+
+class Tokenizer(BaseModel):
+    """Turns a text into terms. Its settings are plain JSON, and are saved with a model.
+
+    A word is two or more letters, digits or underscores with their combining marks. Scripts written
+    without spaces give each character and each pair of neighbours.
+
+    >>> Tokenizer()("A naïve 北京 test")
+    ['naïve', '北', '京', '北京', 'test']
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    lowercase: bool = True
+    strip_accents: bool = False
+    ascii_only: bool = False
+    pattern: str | None = Field(default=None, min_length=1)
+    stop_words: tuple[str, ...] = ()
+    ngrams: int = Field(default=1, ge=1, le=5)
+
+    _check_pattern = field_validator("pattern")(check_pattern)
+
+    @field_validator("stop_words", mode="before")
+    @classmethod
+    def _spell_out(cls, words: Any) -> Any:
+        """Keep the words and not the list's name, so that an upgrade cannot change a saved model."""
+        if words == "english":
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+            return sorted(ENGLISH_STOP_WORDS)
+        return () if words is None else words
+
+    @cached_property
+    def stopped(self) -> frozenset[str]:
+        """The stop words, spelt as they are after normalising."""
+        return frozenset(map(self._normalize, self.stop_words))
+
+    def __call__(self, text: str) -> list[str]:
+        words = self._words(text)
+        if self.stop_words:
+            stopped = self.stopped
+            words = [word for word in words if word not in stopped]
+        phrases = [
+            " ".join(words[start : start + n])
+            for n in range(2, self.ngrams + 1)
+            for start in range(len(words) - n + 1)
+        ]
+        return words + phrases
+
+    def blank_out(self, text: str) -> bytes:
+        """The words of an ASCII text between spaces, with single letters and stop words still there."""
+        return text.encode().translate(_ASCII_LOWER_WORDS if self.lowercase else _ASCII_WORDS)
+
+    def _normalize(self, text: str) -> str:
+        if self.ascii_only:
+            text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+        if text.isascii():
+            return text.lower() if self.lowercase else text
+        text = unicodedata.normalize("NFKC", _compiled(_INVISIBLE).sub("", text))
+        if self.lowercase:
+            text = text.casefold().replace("i\u0307", "i")  # Turkish İ folds to i and a dot.
+        if self.strip_accents:
+            text = _compiled(_ACCENTS).sub("", unicodedata.normalize("NFD", text))
+        return unicodedata.normalize("NFC", text)
+
+    def _words(self, text: str) -> list[str]:
+        text = self._normalize(text)
+        if self.pattern is not None:
+            return list(filter(None, _compiled(self.pattern).findall(text)))
+        if text.isascii():
+            return [word for word in self.blank_out(text).decode().split() if len(word) > 1]
+        words = []
+        for run, word in _compiled(_RUN_OR_WORD).findall(text):
+            if word:
+                words.append(word)
+            else:
+                characters = _compiled(_CHARACTER).findall(run)
+                words += characters
+                words += map("".join, pairwise(characters))
+        return words

@@ -1,0 +1,109 @@
+# corpus -> counts -> vectors -> scores -> report -> MLflow. The settings are in params.yaml.
+stages:
+  check:
+    desc: Validate params.yaml, and fingerprint the corpus and the code, wherever they are.
+    cmd: sh stage.sh check
+    always_changed: true
+    outs:
+      - data/fingerprints
+
+  preprocess:
+    desc: Counts, vocabulary, labels and splits.
+    cmd: sh stage.sh preprocess
+    params: [corpus, vocabulary]
+    deps:
+      - data/fingerprints/preprocess
+    outs:
+      - data/processed
+
+  train:
+    foreach: ${models}
+    do:
+      desc: Tune and fit one model, and embed every document.
+      cmd: sh stage.sh train '${key}'
+      params: ["models.${key}"]
+      deps:
+        - data/fingerprints/train/${key}
+        - data/processed
+      outs:
+        - data/trained/${key}
+
+  classify:
+    foreach: ${models}
+    do:
+      desc: Fit and score its classifier, and write the model file.
+      cmd: sh stage.sh classify '${key}'
+      params: ["models.${key}"]
+      deps:
+        - data/fingerprints/score
+        - data/processed
+        - data/trained/${key}
+      outs:
+        - data/models/${key}
+
+  cluster:
+    foreach: ${models}
+    do:
+      desc: Cluster its vectors and score the clusters.
+      cmd: sh stage.sh cluster '${key}'
+      params: ["models.${key}"]
+      deps:
+        - data/fingerprints/score
+        - data/processed
+        - data/trained/${key}
+      outs:
+        - data/clusters/${key}
+
+  sweep:
+    desc: Train, classify and cluster one point of the grid.
+    matrix:
+      model: ${sweep.models}
+      penalty: ${sweep.penalty}
+      gamma: ${sweep.gamma}
+      n_components: ${sweep.n_components}
+      seed: ${sweep.seed}
+    cmd: sh stage.sh sweep '${key}'
+    deps:
+      # It holds the point's own settings, so editing the rest of the grid leaves the point alone.
+      - data/fingerprints/sweep/${key}
+      - data/processed
+    outs:
+      - data/models/${key}
+
+  report:
+    desc: The summary table, the figures and the HTML page.
+    cmd: sh stage.sh report
+    params: [models, sweep]
+    deps:
+      - data/fingerprints/report
+      - data/processed
+      - data/trained
+      - data/models
+      - data/clusters
+    outs:
+      - reports
+
+  publish:
+    desc: One MLflow row for each model. It always runs, so a deleted database is rebuilt.
+    cmd: sh stage.sh publish
+    always_changed: true
+    deps:
+      - reports
+
+metrics:
+  - reports/metrics.json
+
+plots:
+  - Accuracy:
+      template: bar_horizontal
+      x: accuracy
+      y: {reports/summary.csv: model}
+  - NMI:
+      template: bar_horizontal
+      x: nmi
+      y: {reports/summary.csv: model}
+  - reports/curves.csv:
+      x: iteration
+      y: objective
+      template: scatter
+  - reports/comparison.png

@@ -1,0 +1,59 @@
+# Edit, then `make run` (or `dvc repro`): only what changed runs again. Every key is in docs/params.md.
+
+corpus:
+  source: api-docs  # or 20newsgroups-paper, 20newsgroups-full, or the path of your file or folder
+  test_size: 0.2  # held out for the scores, unless the corpus has its own test part
+  validation_size: 0.15  # cut from training, for choosing settings
+  seed: 0
+
+vocabulary:
+  stop_words: null  # or english, or a list
+  ngrams: 1
+  min_df: 2
+
+# Each entry is one row of the report and of MLflow. `tune: true` tries a few settings on validation data.
+models:
+  smm:  # the recommended model; gamma adapts to the corpus
+    kind: smm
+    n_components: 100
+    penalty: l2
+    gamma: auto
+    postprocess: unit
+  l1_smm:  # the paper's two models, on raw counts and raw vectors
+    kind: smm
+    n_components: 100
+    penalty: l1
+    gamma: 10
+    lam: 1.0e-4
+    weighting: counts
+    max_iter: 40
+    postprocess: none
+  l2_smm:
+    kind: smm
+    n_components: 100
+    penalty: l2
+    gamma: 10
+    lam: 1.0e-4
+    weighting: counts
+    max_iter: 40
+    postprocess: none
+  lda:
+    kind: lda
+    n_components: 100
+  nmf:
+    kind: nmf
+    n_components: 100
+  lsa:
+    kind: lsa
+    n_components: 100
+
+# Every combination is trained once. `same` keeps the entry's own value.
+sweep:
+  models: []  # the entries to vary, such as [smm]
+  penalty: [same]  # such as [l1, l2]
+  gamma: [same]  # such as [0.1, 1, 10]
+  n_components: [same]
+  seed: [same]
+
+compute:
+  dask: null  # for SMM: a number of local workers, or a scheduler's address

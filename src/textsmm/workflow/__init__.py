@@ -1,0 +1,1 @@
+"""The pipeline: its params, its stages, and their tracking in MLflow."""

@@ -1,0 +1,56 @@
+"""Small files that change when a stage's corpus or code does.
+
+DVC watches these instead of the files themselves, which may lie anywhere: the corpus is the user's, and
+the package may be installed. They hold no path, so a project can be moved and `dvc.lock` shared.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from textsmm.corpus import source_fingerprint
+from textsmm.models import SubspaceModel
+from textsmm.workflow.entries import Entry
+from textsmm.workflow.params import Params, digest
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+_COMMON = ("corpus", "workflow/stages.py")
+_RESULTS = ("report/results.py", "report/scoring", "evaluation", "workflow/entries.py", "workflow/outputs.py")
+_TRAIN = (*_COMMON, *_RESULTS, "models", "baselines/base.py", "workflow/training.py", "workflow/tuning.py")
+_SCORE = (*_COMMON, *_RESULTS, "textmodel", "workflow/assessment.py")
+_REPORT = (*_COMMON, *_RESULTS, "report", "textmodel/tables.py", "workflow/params.py")
+
+
+@cache
+def _code(part: Path) -> str:
+    files = [part] if part.is_file() else sorted(part.rglob("[!.]*.*"))
+    sources = [file for file in files if file.suffix in (".py", ".html", ".css", ".js", ".md", ".j2")]
+    return digest([file.read_text(encoding="utf-8") for file in sources])[:16]
+
+
+def _stamp(*parts: str, **facts: Any) -> dict[str, Any]:
+    return facts | {part: _code(PACKAGE / part) for part in parts}
+
+
+def _training_code(entry: Entry) -> tuple[str, ...]:
+    return (*_TRAIN, *(("smm", "textmodel") if issubclass(entry.kind, SubspaceModel) else ("baselines",)))
+
+
+def write_fingerprints(params: Params, folder: Path) -> None:
+    corpus = source_fingerprint(params.corpus)
+    stamps = {
+        "corpus": {"files": corpus},
+        "preprocess": _stamp(*_COMMON, files=corpus),
+        "score": _stamp(*_SCORE),
+        "report": _stamp(*_REPORT, **params.report.model_dump()),
+    }
+    for key, entry in params.models.items():
+        stamps[f"train/{key}"] = _stamp(*_training_code(entry))
+    for key, point in params.points.items():
+        is_entry = params.twin(point) is not None
+        stamps[f"sweep/{key}"] = _stamp(*_training_code(point), *_SCORE, is_entry=is_entry, **point.params())
+    for name, stamp in stamps.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(stamp, indent=1))

@@ -1,0 +1,113 @@
+"""The files that one stage leaves for the next."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from textsmm.files import atomic_path
+from textsmm.report.results import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
+from textsmm.workflow.entries import Entry
+from textsmm.workflow.layout import Layout
+from textsmm.workflow.params import Params
+
+if TYPE_CHECKING:
+    from textsmm.textmodel import TextModel
+
+RecordT = TypeVar("RecordT", bound=Record)
+_FILES: dict[type[Record], str] = {
+    TrainResult: "train.json",
+    ClassifyResult: "classify.json",
+    ClusterResult: "cluster.json",
+}
+
+
+def write_record(record: Record, folder: Path) -> Path:
+    path = folder / _FILES[type(record)]
+    with atomic_path(path) as draft:
+        draft.write_text(record.model_dump_json(), encoding="utf-8")
+    return path
+
+
+def read_record(kind: type[RecordT], folder: Path) -> RecordT:
+    return kind.model_validate_json((folder / _FILES[kind]).read_bytes())
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The train stage's folder: arrays with a row for every document, and an SMM without its classifier."""
+
+    folder: Path
+
+    @property
+    def subspace_file(self) -> Path:
+        return self.folder / "subspace.smm"
+
+    def subspace(self) -> "TextModel | None":
+        if not self.subspace_file.exists():
+            return None
+        from textsmm.textmodel import load
+
+        return load(self.subspace_file)
+
+    def write(self, name: str, n_rows: int, blocks: Iterable[Any]) -> None:
+        """Save blocks of rows as they come, so that they need not fit in memory together."""
+        blocks = iter(blocks)
+        first = next(blocks)
+        if first is None:
+            return
+        if sparse.issparse(first):
+            with atomic_path(self.folder / f"{name}.npz") as draft:
+                sparse.save_npz(draft, sparse.vstack([first, *blocks], "csr"), compressed=False)
+            return
+        header = {"descr": first.dtype.str, "fortran_order": False, "shape": (n_rows, *first.shape[1:])}
+        with atomic_path(self.folder / f"{name}.npy") as draft, draft.open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            file.write(np.ascontiguousarray(first).data)
+            for block in blocks:
+                file.write(np.ascontiguousarray(block, first.dtype).data)
+
+    def read(self, name: str) -> Any:
+        """The array, mapped from disk, or None if the model gives no such thing."""
+        path = self.folder / f"{name}.npy"
+        if path.exists():
+            return np.load(path, mmap_mode="r")
+        return sparse.load_npz(packed) if (packed := path.with_suffix(".npz")).exists() else None
+
+
+def model_result(entry: Entry, trained: Path, model: Path, clusters: Path) -> ModelResult:
+    train = read_record(TrainResult, trained)
+    return ModelResult(
+        name=entry.name,
+        kind=entry.treatment.kind,
+        params=entry.params() | train.chosen,
+        supervised=entry.kind.supervised,
+        pretrained=entry.kind.pretrained,
+        sweep=entry.sweep,
+        train=train,
+        classify=read_record(ClassifyResult, model),
+        cluster=read_record(ClusterResult, clusters),
+    )
+
+
+def gather(params: Params, layout: Layout) -> list[tuple[Entry, ModelResult]]:
+    """The results of what `params.yaml` names, whatever else earlier runs left behind."""
+    found = {
+        key: (entry, model_result(entry, layout.trained(key), layout.model(key), layout.clusters(key)))
+        for key, entry in params.models.items()
+    }
+    for key, point in params.points.items():
+        folder = layout.model(key)
+        if (twin := params.twin(point)) is None:
+            found[key] = point, model_result(point, folder, folder, folder)
+            continue
+        result = found[twin.key][1]
+        if result.sweep is not None:  # Another sweep has the entry's own row.
+            result = result.model_copy(update={"name": point.name})
+            found[key] = twin, result
+        result.sweep = point.sweep
+        result.train.validation_perplexity = read_record(TrainResult, folder).validation_perplexity
+    return list(found.values())

@@ -1,0 +1,147 @@
+"""Reading `params.yaml`: all of it is checked before any work starts."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, PositiveInt
+from ruamel.yaml import YAML, YAMLError
+
+from textsmm.corpus import CorpusOptions, VocabularyOptions
+from textsmm.errors import InputError
+from textsmm.workflow.entries import Entry, read_entry
+from textsmm.workflow.validation import mapping, refusal, unknown, validate
+
+MAX_POINTS = 1000
+SAME = "same"
+# A name becomes a folder, a DVC stage, a key that DVC looks up by dots, and a word in a shell command.
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
+_SECTIONS = ("corpus", "vocabulary", "models", "sweep", "compute", "report")
+Axis = Annotated[list[Any], Field(min_length=1)]
+
+
+class Sweep(BaseModel):
+    """The axes are in the order of the `matrix` in `dvc.yaml`, from which DVC names the points."""
+
+    models: list[str]
+    penalty: Axis
+    gamma: Axis
+    n_components: Axis
+    seed: Axis
+
+
+class Compute(BaseModel):
+    """Where SMM runs. Changing these retrains nothing."""
+
+    dask: PositiveInt | Annotated[str, Field(pattern=r"^\S+:\d+$")] | None = None
+    threads: PositiveInt | None = None
+    checkpoints: bool = True
+
+
+class Report(BaseModel):
+    quoted: Literal["paper"] | None = None
+
+
+@dataclass(frozen=True)
+class Params:
+    corpus: CorpusOptions
+    vocabulary: VocabularyOptions
+    models: dict[str, Entry]
+    points: dict[str, Entry]
+    compute: Compute
+    report: Report
+
+    def data_params(self) -> dict[str, Any]:
+        """The corpus and vocabulary settings, flat."""
+        sections = {"corpus": self.corpus, "vocabulary": self.vocabulary}
+        return {
+            f"{name}.{key}": value
+            for name, section in sections.items()
+            for key, value in section.model_dump(mode="json", exclude_none=True).items()
+        }
+
+    def entry_key(self, entry: Entry) -> str:
+        """What ties a row in MLflow to the runs of its stages."""
+        return digest([entry.name, self.data_params(), entry.params()])
+
+    def twin(self, point: Entry) -> Entry | None:
+        """The entry that already is this point of the sweep, which is then not trained again."""
+        return next((entry for entry in self.models.values() if entry.params() == point.params()), None)
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def load_params(path: Path) -> Params:
+    """Read the file as DVC does, by YAML 1.2, where `1e-4` is a number."""
+    try:
+        document = YAML(typ="safe").load(path.read_bytes())
+    except FileNotFoundError as error:
+        raise InputError(f"there is no {path}: `textsmm init DIR` makes a project") from error
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"line {mark.line + 1}" if mark else "not YAML"
+        raise refusal(where, str(getattr(error, "problem", None) or error)[:200]) from error
+    return read_params(document)
+
+
+def read_params(document: Any) -> Params:
+    sections = mapping(document, "the top level")
+    for name in sections:
+        if name not in _SECTIONS:
+            raise refusal(name, unknown("section", name, _SECTIONS))
+    for name in ("corpus", "vocabulary", "models", "sweep"):
+        if name not in sections:
+            raise refusal(name, "this section is missing, and dvc.yaml refers to it")
+    written = mapping(sections["models"], "models")
+    _check_names(list(sections["models"] or ()))
+    models = {name: read_entry(name, values, f"models.{name}") for name, values in written.items()}
+    return Params(
+        corpus=validate(CorpusOptions, sections["corpus"], "corpus"),
+        vocabulary=validate(VocabularyOptions, sections["vocabulary"], "vocabulary"),
+        models=models,
+        points=_points(validate(Sweep, sections["sweep"], "sweep"), written),
+        compute=validate(Compute, sections.get("compute"), "compute"),
+        report=validate(Report, sections.get("report"), "report"),
+    )
+
+
+def _check_names(names: list[Any]) -> None:
+    if not names:
+        raise refusal("models", "needs at least one entry, such as `smm: {kind: smm}`")
+    seen: dict[str, str] = {}
+    for name in names:
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            rule = "a name is a letter and then up to 63 of A-Z, a-z, 0-9, _ and -"
+            raise refusal(f"models.{name!s:.80}", rule)
+        if (first := seen.setdefault(name.lower(), name)) != name:
+            raise refusal(f"models.{name}", f"differs from {first} only in case, which some disks ignore")
+
+
+def _points(sweep: Sweep, written: dict[str, Any]) -> dict[str, Entry]:
+    axes: dict[str, list[Any]] = dict(sweep)
+    if prod(map(len, axes.values())) > MAX_POINTS:
+        raise refusal("sweep", f"has more than {MAX_POINTS} points")
+    for axis, values in axes.items():
+        if any(value in values[:place] for place, value in enumerate(values)):
+            raise refusal(f"sweep.{axis}", "has a value twice")
+    for name in axes.pop("models"):
+        if name not in written:
+            raise refusal("sweep.models", unknown(f"entry {name!r:.70}", name, written))
+
+    points = {}
+    for name, *values in product(sweep.models, *axes.values()):
+        swept = {axis: value for axis, value in zip(axes, values, strict=True) if value != SAME}
+        entry = read_entry(name, written[name], f"models.{name}", swept)
+        key = "-".join(map(str, [name, *values]))
+        if key in written:
+            raise refusal(f"models.{key}", "is also the name of a point of the sweep")
+        label = " ".join([name, *(f"{axis}={value}" for axis, value in swept.items())])
+        points[key] = replace(entry, key=key, name=label.replace(" n_components=", " K="), sweep=name)
+    return points

@@ -1,0 +1,138 @@
+"""Keeping the experiment that people open: one finished, unchanging row for each result.
+
+DVC skips stages that it has seen before, and those log nothing. So the rows are made here, from the
+stages' files, and are known by a hash of the params and scores: a repeat adds none, and a deleted
+database is filled again.
+"""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from textsmm.corpus import Dataset
+from textsmm.report.results import ModelResult
+from textsmm.workflow import store
+from textsmm.workflow.entries import Entry
+from textsmm.workflow.layout import MODEL_FILE, Layout
+from textsmm.workflow.params import Params, digest
+from textsmm.workflow.tracking import Experiment, optional_tracking
+
+
+def publish(found: list[tuple[Entry, ModelResult]], params: Params, layout: Layout) -> None:
+    with optional_tracking():
+        models = Experiment(layout.root, store.MODELS_EXPERIMENT)
+        stages = Experiment(layout.root, store.STAGES_EXPERIMENT)
+        publisher = Publisher(models, stages, params, layout)
+        # Queued experiments finish side by side, with most of their rows in common.
+        with models.lock("rows"):
+            publisher.close_dead_runs()
+            added = publisher.add_rows(found)
+            publisher.add_report()
+        print(
+            f"MLflow experiment {store.MODELS_EXPERIMENT}: {added} added, {len(found) - added} already there."
+        )
+
+
+@dataclass(frozen=True)
+class Publisher:
+    models: Experiment
+    stages: Experiment
+    params: Params
+    layout: Layout
+
+    @cached_property
+    def has_texts(self) -> bool:
+        return Dataset.load(self.layout.processed).texts is not None
+
+    def close_dead_runs(self) -> None:
+        """A killed stage stays on record. Half a row is removed, and then made again."""
+        for experiment in (self.stages, self.models):
+            for run in experiment.dead_runs():
+                experiment.client.set_terminated(run, "KILLED")
+        for row in self.models.runs("attributes.status != 'FINISHED' AND attributes.status != 'RUNNING'"):
+            if "result.key" in row.data.tags:
+                self.models.client.delete_run(row.info.run_id)
+
+    def add_rows(self, found: list[tuple[Entry, ModelResult]]) -> int:
+        rows = {
+            row.data.tags.get("result.key"): row for row in self.models.runs("attributes.status = 'FINISHED'")
+        }
+        corpus = (self.layout.fingerprints / "corpus").read_text()
+        added = 0
+        for entry, result in found:
+            params = self.params.data_params() | result.params
+            # Times differ on every run, and validation perplexity comes and goes with a sweep.
+            scores = {
+                name: f"{value:.6g}"
+                for name, value in result.metrics().items()
+                if not name.endswith("_seconds") and name != "validation_perplexity"
+            }
+            key = digest([result.name, corpus, params, scores])
+            if key not in rows:
+                self._add_row(key, entry, result, params)
+                added += 1
+            elif result.sweep and rows[key].data.tags.get("sweep") != result.sweep:
+                run = rows[key].info.run_id
+                self.models.client.set_tag(run, "sweep", result.sweep)
+                self.models.log_metrics(
+                    run, [("validation_perplexity", result.train.validation_perplexity, 0)]
+                )
+        return added
+
+    def _add_row(self, key: str, entry: Entry, result: ModelResult, params: dict[str, Any]) -> None:
+        folder = self.layout.model(entry.key)
+        stage_runs = self._stage_runs(entry)
+        links = [f"[{stage}]({self._link(run)})" for stage, run in sorted(stage_runs.items())]
+        tags = {
+            "result.key": key,
+            "model": result.name,
+            "sweep": result.sweep,
+            "supervised": str(result.supervised),
+            "pretrained": str(result.pretrained),
+            "dvc.experiment": os.environ.get("DVC_EXP_NAME"),
+            "mlflow.note.content": f"Stage runs: {', '.join(links)}" if links else None,
+            **{f"stage_run.{stage}": run for stage, run in stage_runs.items()},
+        }
+        run = self.models.start(result.name, {name: value for name, value in tags.items() if value})
+        used = {
+            "classify.postprocess": result.classify.postprocess,
+            "cluster.postprocess": result.cluster.postprocess,
+        }
+        self.models.log_params(run, params | {name: value for name, value in used.items() if value})
+        self.models.log_metrics(run, [(name, value, 0) for name, value in result.metrics().items()])
+        self.models.log_metrics(run, [("objective", value, step) for step, value in result.train.curve])
+        self.models.client.log_dict(run, result.model_dump(mode="json"), "result.json")
+        self.models.log_files(run, folder.glob("*.csv"))
+        if (folder / MODEL_FILE).exists():
+            if self.has_texts:
+                self.models.log_model(run, entry.key.replace(".", "_"), folder / MODEL_FILE, params)
+            else:  # Trained on ready counts, it cannot take the texts that a served model is sent.
+                self.models.log_files(run, [folder / MODEL_FILE])
+        self.models.client.set_terminated(run)
+
+    def _stage_runs(self, entry: Entry) -> dict[str, str]:
+        """The latest finished run of each of the entry's stages."""
+        key = self.params.entry_key(entry)
+        newest_first = list(
+            self.stages.runs(f"tags.`entry.key` = '{key}' AND attributes.status = 'FINISHED'")
+        )
+        return {run.data.tags["stage"]: run.info.run_id for run in reversed(newest_first)}
+
+    def add_report(self) -> None:
+        """Link the experiment to the report, logging it if its own stage did not."""
+        key = self.layout.report_key()
+        logged = next(
+            self.stages.runs(f"tags.`report.key` = '{key}' AND attributes.status = 'FINISHED'"), None
+        )
+        if logged:
+            run = logged.info.run_id
+        else:
+            run = self.stages.start("report", {"stage": "report", "report.key": key})
+            self.stages.log_files(run, self.layout.report_files())
+            self.stages.client.set_terminated(run)
+        note = f"One row for each model. [The latest report]({self._link(run, '/artifacts/report.html')})"
+        self.models.client.set_experiment_tag(self.models.id, "mlflow.note.content", note)
+
+    def _link(self, stage_run: str, page: str = "") -> str:
+        return f"#/experiments/{self.stages.id}/runs/{stage_run}{page}?workflowType=machine_learning"

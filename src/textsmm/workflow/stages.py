@@ -1,0 +1,152 @@
+"""The stages of `dvc.yaml`. Each imports what it needs late, since every stage is a new process."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from textsmm.corpus import Dataset, prepare
+from textsmm.errors import InputError
+from textsmm.report.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
+from textsmm.workflow.entries import Entry
+from textsmm.workflow.fingerprints import write_fingerprints
+from textsmm.workflow.layout import Layout
+from textsmm.workflow.outputs import Trained, gather, write_record
+from textsmm.workflow.params import Params
+from textsmm.workflow.stage_log import StageLog, stage_log
+
+if TYPE_CHECKING:
+    from textsmm.workflow.training import Trainer
+
+
+@dataclass(frozen=True)
+class Stages:
+    layout: Layout
+    params: Params
+
+    def check(self) -> None:
+        """Reading the params has already validated them."""
+        write_fingerprints(self.params, self.layout.fingerprints)
+
+    def preprocess(self) -> None:
+        with self._tracked("preprocess") as log:
+            dataset = prepare(self.params.corpus, self.params.vocabulary, self.layout.processed)
+            sizes = {
+                "documents": len(dataset),
+                "words": len(dataset.vocabulary),
+                "classes": len(dataset.classes),
+            }
+            sizes |= {part: int(getattr(dataset, part).sum()) for part in ("train", "validation", "test")}
+            print(*dataset.notes, ", ".join(f"{name}: {size:,}" for name, size in sizes.items()), sep="\n")
+            log.metrics(sizes)
+            log.artifacts(self.layout.processed / "dataset.json")
+
+    def train(self, key: str) -> None:
+        entry = _find(self.params.models, key)
+        with self._tracked("train", entry) as log:
+            self._train(entry, self._dataset(), Trained(self.layout.trained(key)), log)
+
+    def classify(self, key: str) -> None:
+        entry, out = _find(self.params.models, key), self.layout.model(key)
+        with self._tracked("classify", entry) as log:
+            from textsmm.workflow.assessment import classify
+
+            _keep(classify(entry, self._dataset(), Trained(self.layout.trained(key)), out), out, log)
+            log.artifacts(*out.glob("*.csv"))
+
+    def cluster(self, key: str) -> None:
+        entry = _find(self.params.models, key)
+        with self._tracked("cluster", entry) as log:
+            from textsmm.workflow.assessment import cluster
+
+            result = cluster(entry, self._dataset(), Trained(self.layout.trained(key)))
+            _keep(result, self.layout.clusters(key), log)
+
+    def sweep(self, key: str) -> None:
+        """All three steps in one process, keeping the results and the model but not the vectors."""
+        point, out = _find(self.params.points, key), self.layout.model(key)
+        if twin := self.params.twin(point):
+            print(f"This point is the entry {twin.name}, which is not trained again.")
+            dataset, result = self._dataset(), TrainResult()
+            if len(dataset.classes) < 2:  # The one score that a point needs and an entry lacks.
+                with self._tracked("sweep", point) as log:
+                    result.validation_perplexity = self._trainer(point, dataset, log).choose([])[1].perplexity
+            write_record(result, out)
+            return
+        out.mkdir(parents=True, exist_ok=True)
+        with self._tracked("sweep", point) as log, TemporaryDirectory(dir=out) as scratch:
+            from textsmm.workflow.assessment import classify, cluster
+
+            dataset, trained = self._dataset(), Trained(Path(scratch))
+            write_record(self._train(point, dataset, trained, log, record_in=out), trained.folder)
+            _keep(classify(point, dataset, trained, out), out, log)
+            _keep(cluster(point, dataset, trained), out, log)
+
+    def report(self) -> None:
+        with self._tracked("report") as log:
+            from textsmm.report import write_report
+            from textsmm.report.scoring import corpus_facts
+
+            results = [result for _, result in gather(self.params, self.layout)]
+            facts = corpus_facts(self._dataset(), self.params.corpus.source)
+            write_report(results, facts, self.layout.reports, quoted=self.params.report.quoted)
+            log.metrics({"models": len(results)})
+            log.tags({"report.key": self.layout.report_key()})
+            log.artifacts(*self.layout.report_files())
+
+    def publish(self) -> None:
+        from textsmm.report import print_summary
+        from textsmm.workflow.publishing import publish
+
+        found = gather(self.params, self.layout)
+        publish(found, self.params, self.layout)
+        print_summary([result for _, result in found], Path(self.layout.reports.name))
+
+    def _dataset(self) -> Dataset:
+        return Dataset.load(self.layout.processed)
+
+    def _trainer(self, entry: Entry, dataset: Dataset, log: StageLog) -> "Trainer":
+        from textsmm.workflow.training import Trainer
+
+        compute = self.params.compute
+        runtime = {"cluster": compute.dask, "n_jobs": compute.threads, "verbose": sys.stderr.isatty()}
+        return Trainer(entry, dataset, runtime, log)
+
+    def _train(
+        self, entry: Entry, dataset: Dataset, trained: Trained, log: StageLog, record_in: Path | None = None
+    ) -> TrainResult:
+        checkpoint = self.layout.checkpoint(entry.key) if self.params.compute.checkpoints else None
+        result = self._trainer(entry, dataset, log).train(trained, checkpoint)
+        log.params({f"chosen.{key}": value for key, value in result.chosen.items()})
+        _keep(result, record_in or trained.folder, log)
+        return result
+
+    @contextmanager
+    def _tracked(self, stage: str, entry: Entry | None = None) -> Iterator[StageLog]:
+        params, tags = self.params.data_params(), {"stage": stage}
+        if entry:
+            params |= entry.params()
+            tags |= {"model": entry.name, "entry.key": self.params.entry_key(entry)}
+        with stage_log(self.layout.root, f"{stage} {entry.name}" if entry else stage, tags) as log:
+            log.params(params)
+            yield log
+
+
+def _find(entries: dict[str, Entry], key: str) -> Entry:
+    if key not in entries:
+        raise InputError(f"params.yaml has no entry or sweep point named {key}")
+    return entries[key]
+
+
+def _keep(record: TrainResult | ClassifyResult | ClusterResult, folder: Path, log: StageLog) -> None:
+    """Write a result, and log it with its scores."""
+    part = {TrainResult: "train", ClassifyResult: "classify", ClusterResult: "cluster"}[type(record)]
+    metrics = ModelResult.model_validate({"name": "", "kind": "", part: record}).metrics()
+    log.artifacts(write_record(record, folder))
+    log.metrics(metrics)
+    shown = ("accuracy", "nmi", "fit_seconds", "embed_seconds")
+    if line := ", ".join(f"{name} {metrics[name]:.4g}" for name in shown if name in metrics):
+        print(line)

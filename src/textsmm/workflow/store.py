@@ -1,0 +1,57 @@
+"""Where the MLflow store is, and the mending that an embedded one needs."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import URL
+
+MODELS_EXPERIMENT = "textsmm"
+STAGES_EXPERIMENT = "textsmm-stages"
+
+# Every column in which MLflow keeps an absolute artifact path.
+_PATH_COLUMNS = (
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+    ("experiments", "artifact_location"),
+)
+
+
+def prepare_environment() -> None:
+    """Turn telemetry off, and give up on a silent server in seconds rather than minutes."""
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "5")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
+
+
+def server_uri() -> str | None:
+    return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def database_uri(path: Path) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+def artifact_uri(root: Path) -> str:
+    return (root / "mlartifacts").as_uri()
+
+
+def follow_move(root: Path) -> None:
+    """Point the artifact paths at `root`, in case the project was moved or copied there."""
+    with closing(sqlite3.connect(root / "mlflow.db", timeout=60)) as database, database:
+        query = "SELECT DISTINCT artifact_location FROM experiments WHERE name IN (?, ?)"
+        new = artifact_uri(root)
+        for (old,) in database.execute(query, (MODELS_EXPERIMENT, STAGES_EXPERIMENT)).fetchall():
+            if old != new and old.endswith("/mlartifacts"):
+                for table, column in _PATH_COLUMNS:
+                    database.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
+                        f" WHERE substr({column}, 1, length(:old)) = :old",
+                        {"old": old, "new": new},
+                    )

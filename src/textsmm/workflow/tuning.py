@@ -1,0 +1,92 @@
+"""Scores for choosing between settings. Each comes from a fit that was not shown the held-out documents."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textsmm.corpus import Dataset
+from textsmm.evaluation import completion_perplexity
+from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, sample_rows
+from textsmm.models import Model, SubspaceModel
+from textsmm.report.scoring import choose_classifier
+from textsmm.report.scoring.classify import Scorer, labelled_rows, scoring_splits
+from textsmm.workflow.entries import Entry
+
+
+class Verdict(NamedTuple):
+    accuracy: float | None = None
+    perplexity: float | None = None
+    postprocess: str | None = None
+
+    @property
+    def merit(self) -> float:
+        return self.accuracy if self.accuracy is not None else -(self.perplexity or np.inf)
+
+
+def has_validation_labels(dataset: Dataset) -> bool:
+    known = dataset.labels[dataset.train & ~dataset.validation]
+    return len(np.unique(known[known >= 0])) > 1 and bool((dataset.labels[dataset.validation] >= 0).any())
+
+
+def can_validate(entry: Entry, dataset: Dataset) -> bool:
+    return has_validation_labels(dataset) or (entry.kind.predicts_words and bool(dataset.validation.any()))
+
+
+def hold_out(entry: Entry, model: Model[Any], dataset: Dataset, limit: int | None = None) -> Verdict:
+    """Fit on training less validation, at most `limit` documents, and score the validation part.
+
+    The score is accuracy, or the perplexity of document completion where there are no labels.
+    """
+    rest = np.flatnonzero(dataset.train & ~dataset.validation)
+    labelled = has_validation_labels(dataset)
+    if limit is not None:
+        # A sample of a mostly unlabelled corpus would leave the classifier too little to learn from.
+        known = sample_rows(rest[dataset.labels[rest] >= 0], limit)
+        rest = np.union1d(known, sample_rows(rest[dataset.labels[rest] < 0], limit - len(known)))
+    model.fit(dataset.documents(rest, labels=entry.kind.supervised))
+    if not labelled:
+        asked = sample_rows(np.flatnonzero(dataset.validation), 2000)
+        return Verdict(perplexity=completion_perplexity(model.predict_words, dataset.counts[asked]))
+
+    asked = labelled_rows(dataset.labels, dataset.validation)
+    if entry.classifier == "own":
+        return Verdict(float(np.mean(model.predict(dataset.documents(asked)) == dataset.labels[asked])))
+    rows = np.concatenate([sample_rows(rest[dataset.labels[rest] >= 0], MAX_DOCUMENTS), asked])
+    vectors, uncertainty = _embed(entry, model, dataset, rows)
+    choice = choose_classifier(
+        vectors,
+        dataset.labels[rows],
+        ~dataset.validation[rows],
+        dataset.validation[rows],
+        classifier=entry.classifier,
+        postprocess=entry.treatment.postprocess,
+        **uncertainty,
+    )
+    return Verdict(choice.validation_accuracy, postprocess=choice.postprocess)
+
+
+def fold_predictions(
+    entry: Entry, build: Callable[[], Model[Any]], dataset: Dataset, postprocess: str
+) -> Array:
+    """Cross-validate a supervised model, which has to be trained afresh without each fold."""
+    predictions = np.full(len(dataset), -1)
+    for known, asked in scoring_splits(dataset):
+        shown = dataset.folds != dataset.folds[asked[0]]  # type: ignore[index]
+        model = build().fit(dataset.documents(shown, labels=True))
+        if entry.classifier == "own":
+            predictions[asked] = model.predict(dataset.documents(asked))
+            continue
+        rows = np.concatenate([known, asked])
+        vectors, uncertainty = _embed(entry, model, dataset, rows)
+        scorer = Scorer(vectors, dataset.labels[rows], entry.classifier, postprocess, **uncertainty)
+        predictions[asked] = scorer.ask(*np.split(np.arange(len(rows)), [len(known)]))[0]
+    return predictions
+
+
+def _embed(entry: Entry, model: Model[Any], dataset: Dataset, rows: Array) -> tuple[Any, dict[str, Any]]:
+    """The rows' vectors, and what else the entry's classifier needs of them."""
+    documents, uncertainty = dataset.documents(rows), {}
+    if entry.classifier == "gaussian_uncertain" and isinstance(model, SubspaceModel):
+        uncertainty = {"variances": model.variances(documents), "prior_precision": model.estimator.lam_}
+    return model.transform(documents), uncertainty

@@ -1,0 +1,103 @@
+"""`textsmm fit`: from a corpus to a model file, resuming if an earlier try was stopped."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from textsmm.cli.options import check_output, corpus_options, validated, vocabulary_options
+from textsmm.cli.terminal import note, progress
+from textsmm.corpus import Dataset, prepare
+from textsmm.corpus.disk import row_blocks
+from textsmm.errors import InputError
+from textsmm.models import KINDS
+from textsmm.textmodel import TextModel
+
+
+def run(arguments: Namespace) -> None:
+    corpus, vocabulary = corpus_options(arguments), vocabulary_options(arguments)
+    check_output(arguments)
+    estimator = _estimator(arguments)
+    with _work_folder(arguments.output) as (scratch, checkpoint):
+        with progress("Reading") as advance:
+            dataset = prepare(corpus, vocabulary, scratch, progress=advance)
+        for line in dataset.notes:
+            note(line)
+        note(f"Training on {dataset.train.sum():,} documents and {len(dataset.vocabulary):,} words.")
+        if checkpoint.exists():
+            note("Found a stopped fit, which is resumed if its corpus and settings are the same.")
+        estimator.set_params(checkpoint=str(checkpoint))
+        model = TextModel.fit_dataset(dataset, estimator)
+        model.save(arguments.output)
+        classifier = f"a classifier of {len(model.classes):,} classes" if model.classes else "no classifier"
+        print(f"Wrote {arguments.output}: {model.n_components:,} dimensions, and {classifier}.")
+        _print_accuracy(model, dataset)
+
+
+def _estimator(arguments: Namespace) -> Any:
+    kind, values = KINDS[arguments.kind], dict(vars(arguments))
+    if values.get("penalty") == "none":
+        values["penalty"] = None
+    if values.get("solver", "fast") != "fast" and "solver" not in kind.settings_class.model_fields:
+        raise InputError(f"--solver {values['solver']} is only for --kind smm")
+    settings = validated(kind.settings_class, values)
+
+    from textsmm import smm
+
+    return getattr(smm, kind.estimator_name)(
+        **settings.model_dump(exclude_unset=True, exclude={"seed"}),
+        random_state=settings.seed,
+        n_jobs=arguments.jobs,
+        cluster=arguments.cluster,
+        verbose=sys.stderr.isatty(),
+    )
+
+
+@contextmanager
+def _work_folder(output: Path) -> Iterator[tuple[Path, Path]]:
+    """A folder for counts and a path for a checkpoint, beside the output, where a cluster can see them.
+
+    Only a checkpoint outlives the block. What a killed fit left is cleared by the next.
+    """
+    folder = output.absolute().with_name(f".{output.name[:60]}.fitting")
+    checkpoint, lock = folder / "checkpoint", FileLock(folder / "lock", blocking=False)
+
+    def clear() -> None:
+        for path in set(folder.iterdir()) - {checkpoint, Path(lock.lock_file)}:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another `textsmm fit` is writing {output}: wait, or choose another name") from None
+    try:
+        clear()
+        yield folder / "corpus", checkpoint
+    finally:
+        clear()
+        if checkpoint.exists():
+            note("The same command resumes this fit from its last checkpoint.")
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
+
+
+def _print_accuracy(model: TextModel, dataset: Dataset) -> None:
+    rows = np.flatnonzero(dataset.test & (dataset.labels >= 0))
+    if not (model.classes and len(rows)):
+        return
+    model.estimator.set_params(cluster=None, verbose=False)
+    found = [
+        label for _, block in row_blocks(dataset.documents(rows).counts) for label in model.predict(block)
+    ]
+    right = sum(
+        label == dataset.classes[code] for label, code in zip(found, dataset.labels[rows], strict=True)
+    )
+    print(f"Accuracy on {len(rows):,} test documents: {right / len(rows):.2%}")

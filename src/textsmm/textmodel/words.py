@@ -1,0 +1,54 @@
+"""What the rows of T say about words: which are alike, and which moved a document's vector."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from textsmm.evaluation.vectors import Array, blocks, row_lengths
+
+# Columns of the vocabulary, best first, and their scores.
+Ranked = tuple[Array, Array]
+
+
+class WordSpace:
+    """The rows t_i of T less their mean t̄ under the corpus's word frequencies, which the softmax ignores."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+        self.chances = softmax(estimator.intercept_).astype(np.float32)
+        basis = estimator.components_.T
+        self.rows = np.ascontiguousarray(basis - self.chances @ basis, np.float32)
+        self.in_use = basis.any(axis=1)
+        covariance = self.rows.T @ (self.rows * self.chances[:, None])
+        self.variances, self.axes = np.linalg.eigh(covariance.astype(float))
+
+    def nearest(self, column: int, n_words: int) -> Ranked:
+        """By cosine. A word whose row an L1 penalty has emptied is near to none."""
+        lengths = row_lengths(self.rows)
+        cosines = self.rows @ self.rows[column] / np.maximum(lengths * lengths[column], 1e-30)
+        others = np.flatnonzero(self.in_use & self.in_use[column] & (np.arange(len(lengths)) != column))
+        best = others[np.argsort(-cosines[others], kind="stable")[:n_words]]
+        return best, cosines[best]
+
+    def drivers(self, counts: Any, directions: Array, chosen: Array, n_words: int) -> list[Ranked]:
+        """Each document's words that move it furthest along `directions[chosen[d]]`, with their shares.
+
+        One Newton step from zero gives w = (N C + λI)⁻¹ Σ_i c_i (t_i − t̄), where C is the covariance of t.
+        That is a sum over the words, so a linear score of w splits among them.
+        """
+        weighted = self.estimator.weighting_(counts)
+        lengths = weighted @ np.ones(weighted.shape[1])
+        curvatures = np.outer(lengths, np.maximum(self.variances, 0)) + self.estimator.lam_
+        probes = (((directions @ self.axes)[chosen] / curvatures) @ self.axes.T).astype(np.float32)
+        owners = np.repeat(np.arange(len(lengths)), np.diff(weighted.indptr))
+        pulls = np.array(weighted.data, float)
+        for part in blocks(len(pulls), self.rows.shape[1], 200_000):
+            pulls[part] *= np.einsum("nk,nk->n", self.rows[weighted.indices[part]], probes[owners[part]])
+
+        kept = np.flatnonzero(pulls > 0)
+        kept = kept[np.lexsort((-pulls[kept], owners[kept]))]
+        shares = pulls[kept] / np.bincount(owners[kept], pulls[kept])[owners[kept]]
+        columns, starts = weighted.indices[kept], np.searchsorted(owners[kept], np.arange(len(lengths) + 1))
+        return [(columns[a:b][:n_words], shares[a:b][:n_words]) for a, b in pairwise(starts.tolist())]

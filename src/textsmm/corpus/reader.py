@@ -79,7 +79,8 @@ def _paths(options: CorpusOptions) -> list[Path]:
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110 (pathlib raises on a name that is too long)
             raise InputError(
-                f"there is no file or folder {path.absolute()}; the built-in corpora are {', '.join(NAMED_CORPORA)}"
+                f"there is no file or folder {path.absolute()}; the built-in corpora are "
+                f"{', '.join(NAMED_CORPORA)}"
             )
         if not (path.is_file() or path.is_dir()):
             raise InputError(f"{path} is a pipe or a device: save the documents to a file first")

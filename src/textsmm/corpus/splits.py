@@ -79,7 +79,10 @@ class Splitter:
             chosen = free & (np.cumsum(sizes * free) - sizes / 2 < owed)
             taken[members[chosen]] = True
             owed = min(owed - sizes[chosen].sum(), 1.0)
-        return among & taken[self.groups]
+        # Duplicates with different labels can carry off a class's last documents.
+        lost = np.flatnonzero(among & ~np.isin(self.labels, self.labels[among & ~taken[self.groups]]))
+        taken[self.groups[lost[np.unique(self.labels[lost], return_index=True)[1]]]] = False
+        return np.asarray(among & taken[self.groups])
 
     def folds(self, n_folds: int) -> NDArray[np.int16]:
         """Deal each class's groups, the largest first, to the folds in turn."""
@@ -91,7 +94,7 @@ class Splitter:
             )
         folds = np.full(len(self.groups), -1, np.int16)
         folds[dealt] = np.arange(len(dealt)) % n_folds
-        return folds[self.groups]
+        return np.asarray(folds[self.groups])
 
 
 def make_splits(

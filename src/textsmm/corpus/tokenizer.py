@@ -97,7 +97,7 @@ class Tokenizer(BaseModel):
             return text.lower() if self.lowercase else text
         text = unicodedata.normalize("NFKC", _compiled(_INVISIBLE).sub("", text))
         if self.lowercase:
-            text = text.casefold().replace("i\u0307", "i")  # Turkish İ folds to i and a dot.
+            text = text.lower().replace("i\u0307", "i")  # Turkish İ lowers to i and a dot.
         if self.strip_accents:
             text = _compiled(_ACCENTS).sub("", unicodedata.normalize("NFD", text))
         return unicodedata.normalize("NFC", text)
@@ -105,7 +105,7 @@ class Tokenizer(BaseModel):
     def _words(self, text: str) -> list[str]:
         text = self._normalize(text)
         if self.pattern is not None:
-            return list(filter(None, _compiled(self.pattern).findall(text)))
+            return list(filter(None, _compiled(self.pattern).findall(text.replace("\0", " "))))
         if text.isascii():
             return [word for word in self.blank_out(text).decode().split() if len(word) > 1]
         words = []

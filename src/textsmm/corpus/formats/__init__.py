@@ -13,6 +13,8 @@ from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import Corpus, Record, batched
 from textsmm.errors import InputError
 
+_TWO_TEST_SETS = "it has test documents of its own, so test_source cannot be used too"
+
 
 def read_paths(paths: list[Path], options: CorpusOptions, notes: list[str]) -> Iterator[Corpus]:
     """The documents of a source and, if there is a second path, of its test source."""
@@ -31,13 +33,10 @@ def read_paths(paths: list[Path], options: CorpusOptions, notes: list[str]) -> I
         with naming_errors(part.path):
             for batch in batched(records, lambda record: len(record.text)):
                 corpus = Corpus.from_records(batch)
-                if (
-                    part.split
-                    and corpus.split
-                    and part.split != "train"
-                    and set(corpus.split) != {part.split}
-                ):
-                    raise InputError(f"its split column does not say {part.split} throughout; set it to none")
+                if options.test_source and part.split != "test" and "test" in (corpus.split or ()):
+                    raise InputError(_TWO_TEST_SETS)
+                if part.split == "test" and set(corpus.split or ()) - {"test"}:
+                    raise InputError("some of its rows are not marked test: set split_column to none")
                 if part.split and not corpus.split:
                     corpus = replace(corpus, split=[part.split] * len(corpus))
                 size += len(batch)
@@ -65,10 +64,9 @@ def _parts(paths: list[Path], options: CorpusOptions, notes: list[str]) -> list[
     parts = []
     for path, role in zip(paths, ("", "test"), strict=False):
         with naming_errors(path):
-            for part in find_parts(path, options, notes):
-                inner = {part.split, *(document.split for document in part.documents)}
-                if len(paths) == 2 and "test" in inner and not role:
-                    raise InputError("it has test documents of its own, so test_source cannot be used too")
+            for part in find_parts(path, options, notes, is_test=bool(role)):
+                if options.test_source and not role and part.split == "test":
+                    raise InputError(_TWO_TEST_SETS)
                 parts.append(replace(part, split=role or part.split))
     if len(parts) > 1:
         names = [part.path.name for part in parts]
@@ -122,7 +120,7 @@ def _documents(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator
         )
     if guesses:
         notes.append(
-            f"Some files are not UTF-8, and were read as {', '.join(sorted(guesses))}; set encoding to overrule."
+            f"Files not in UTF-8 were read as {', '.join(sorted(guesses))}; set encoding to overrule."
         )
 
 

@@ -91,6 +91,8 @@ class _Chooser:
             for i in range(len(names))
         ]
         self.size = len(sample)
+        # A sparse column without a name holds only what spilled over from the text.
+        self.real = [i for i, cells in enumerate(self.cells) if names[i] or len(cells) > self.size / 2]
         self.chosen: dict[str, list[int]] = {}
         for role in (*ROLE_NAMES, "group"):
             if (given := getattr(options, f"{role}_column")) not in (None, []):
@@ -146,17 +148,12 @@ class _Chooser:
     def _texts(self) -> list[int]:
         if "text" in self.chosen:
             return []
-        free = self._free()
-        # Nearly empty columns hold what spilled over from the text.
-        worded = [
-            i for i in free if len(self.cells[i]) > self.size / 4 and not all(map(is_number, self.cells[i]))
-        ]
-        varied = [i for i in worded if not is_categorical(self.cells[i])] or worded
-        candidates = (
-            [i for i in varied if is_prose(self.cells[i])]
-            or [i for i in worded if is_prose(self.cells[i])]
-            or varied
-        )
+        free = [i for i in self._free() if i in self.real]
+        worded = [i for i in free if not all(map(is_number, self.cells[i]))]
+        varied = [i for i in worded if not is_categorical(self.cells[i])]
+        prose = [i for i in worded if is_prose(self.cells[i])]
+        candidates = [i for i in prose if i in varied] or prose or varied
+        candidates = candidates or (worded if len(self.names) == 1 else [])
         if not candidates:
             raise InputError(
                 f"none of {self._titles(range(len(self.names)))} looks like text: set text_column"
@@ -165,18 +162,10 @@ class _Chooser:
 
     def _labels(self) -> list[int]:
         free = [i for i in self._free() if self.cells[i] and (self.names[i] or not any(self.names))]
-        if not any(self.names):
-            free = [
-                i
-                for i in free
-                if i < self.chosen["text"][0]
-                or not is_prose(self.cells[i])
-                or len(self.cells[i]) > self.size / 4
-            ]
         candidates = [i for i in free if is_categorical(self.cells[i])]
         # Two words in a tiny table are more likely its classes than its ids.
         tiny = len(free) == 1 and self.size <= 5 and not any(self.names)
-        return candidates or [i for i in free if tiny and not re.search(r"\d", "".join(self.cells[i]))]
+        return candidates or [i for i in free if tiny and all(map(str.isalpha, self.cells[i]))]
 
     def _ids(self) -> list[int]:
         unique = [
@@ -190,7 +179,7 @@ class _Chooser:
 
     def summary(self) -> str:
         roles = [f"{role} from {self._titles(columns)}" for role, columns in self.chosen.items() if columns]
-        unused = [i for i in self._free() if self.names[i] or len(self.cells[i]) > self.size / 4]
+        unused = [i for i in self._free() if i in self.real]
         return f"Took {', '.join(roles)}" + (f"; not used: {self._titles(unused)}." if unused else ".")
 
 
@@ -202,16 +191,9 @@ def table_records(table: Table, options: CorpusOptions, prefix: str, notes: list
     chooser = _Chooser(table.names, sample, options)
     notes.append(chooser.summary())
     texts = chooser.chosen["text"]
-    others = [(chooser.chosen.get(role) or [None])[0] for role in ("id", "label", "split", "group")]
+    others = [next(iter(chooser.chosen.get(role, [])), None) for role in ("id", "label", "split", "group")]
     used = [*texts, *(column for column in others if column is not None)]
-    width = 1 + max(
-        used
-        + [
-            i
-            for i, name in enumerate(table.names)
-            if name or len(chooser.cells[i]) > len(sample) / 2 > 2 and not any(table.names)
-        ]
-    )
+    width = 1 + max(used + chooser.real)
     spilled = short = 0
     for number, (place, row) in enumerate(chain(sample, table.rows), 1):
         if len(row) < width:
@@ -227,7 +209,7 @@ def table_records(table: Table, options: CorpusOptions, prefix: str, notes: list
         if table.separator and (extra := [cell for cell in row[width:] if cell.strip()]):
             if texts[-1] != width - 1:
                 raise InputError(
-                    f"line {place} has more than {width} cells: quote any text that has {table.separator!r} in it"
+                    f"line {place} has more than {width} cells: quote any text with {table.separator!r}"
                 )
             text, spilled = table.separator.join([text, *extra]), spilled + 1
         name, label, split, group = ("" if i is None else cell_text(row[i]).strip() for i in others)

@@ -27,7 +27,6 @@ FORMATS = {
     "disk": "textsmm",
 }
 Labels = list[str | None]
-Matrix = sparse.csr_matrix | DiskCounts
 
 
 def read_counts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> Iterator[Corpus]:
@@ -48,7 +47,7 @@ def read_counts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> 
         for rows, block in row_blocks(matrix):
             block.resize(block.shape[0], len(vocabulary))
             ids = [f"{part.prefix}{row + 1}" for row in range(size)[rows]]
-            shown = labels[rows] if labels and options.label_column != "none" else [None] * len(ids)
+            shown: Labels = labels[rows] if labels and options.label_column != "none" else [None] * len(ids)
             yield Corpus(ids, None, shown, [part.split] * len(ids) if part.split else None, block, vocabulary)
 
 
@@ -61,7 +60,9 @@ def input_files(part: Part, options: CorpusOptions) -> list[Path]:
     return [*own, *filter(None, sides)]
 
 
-def _load(part: Part, options: CorpusOptions, first_index: int) -> tuple[Matrix, Labels]:
+def _load(
+    part: Part, options: CorpusOptions, first_index: int
+) -> tuple[sparse.csr_matrix | DiskCounts, Labels]:
     if part.format == "disk":
         return DiskCounts(part.path), []
     labels: Labels = []
@@ -75,7 +76,7 @@ def _load(part: Part, options: CorpusOptions, first_index: int) -> tuple[Matrix,
         matrix = _matrix_market(part)
     else:
         matrix, labels = _pairs(part, options, first_index if part.format == "svmlight" else 0)
-    _require_room(*matrix.shape, 0)
+    _require_room(matrix.shape[0], matrix.shape[1], 0)
     if not min(matrix.shape):
         raise InputError("there are no documents or no words in it")
     matrix = sparse.csr_matrix(matrix)

@@ -86,7 +86,9 @@ class _Parser:
         widths = Counter(len(row) for row in rows if '"' not in "".join(row))
         self.width = widths.most_common(1)[0][0] if widths else 1
         edges = Counter(edge for row in rows for edge in self._edges(row))
-        self.usual_edges = {edge for edge, times in edges.items() if times > 1 and edge[1]}
+        self.usual_edges = {
+            edge for edge, times in edges.items() if times > 1 and edge[1] and '"' not in edge[1]
+        }
 
     @staticmethod
     def _edges(row: list[str]) -> set[tuple[int, str]]:
@@ -96,9 +98,11 @@ class _Parser:
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether each line looks like a row of its own, and not like part of one text."""
         rows = [line.split(self.separator) for line in lines if line.strip()]
-        if self.separator == "\t":
-            return all(len(row) >= min(self.width, 2) for row in rows)
         return all(len(row) >= self.width and self._edges(row) & self.usual_edges for row in rows)
+
+    def _are_tabbed(self, lines: list[str]) -> bool:
+        """Tabs are rare inside a text, so even one between words suggests a row."""
+        return self.separator == "\t" and all("\t" in line.strip() for line in lines if line.strip())
 
     def rows(self, source: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         lines, again = iter(source), list[str]()
@@ -128,16 +132,19 @@ class _Parser:
         try:
             cells = next(csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=True))
         except csv.Error:
-            if not self.quoting and (len(taken) == 1 or self._are_rows(taken[1:2])):
+            if not self.quoting and (self._are_rows(taken[1:2]) or self._are_tabbed(taken[1:2])):
                 return None
             raise InputError(
                 f"the quote on line {number} is not closed properly: mend it, or set quoting to false "
                 "if quotes are plain text in this file"
             ) from None
-        if len(taken) == 1 or self.quoting or self.width == 1 or not self._are_rows(taken):
+        if len(taken) == 1 or self.quoting or self.width == 1:
             return cells
-        if self.separator == "\t":
+        are_rows, are_tabbed = self._are_rows(taken), self._are_tabbed(taken)
+        if are_rows and are_tabbed:
             return None
+        if not are_rows and not are_tabbed:
+            return cells
         raise InputError(
             f"the quote on line {number} runs to line {number + len(taken) - 1}, over what look like rows: "
             "set quoting to true if that is one text, or to false if quotes are plain text in this file"

@@ -45,7 +45,7 @@ class Part:
     prefix: str = ""
 
 
-def find_parts(path: Path, options: CorpusOptions, notes: list[str]) -> list[Part]:
+def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test: bool) -> list[Part]:
     if not path.is_dir():
         return [Part(path, _file_format(path, options))]
     if (path / DiskCounts.MANIFEST).is_file():
@@ -56,7 +56,7 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str]) -> list[Par
     if options.format != "folder" and (files := _data_files(names, options)):
         _note_skipped(sorted(set(names) - set(files)), notes)
         return [Part(path / name, _file_format(path / name, options), split) for name, split in files.items()]
-    documents = _documents(names)
+    documents = _documents(names, is_test=is_test)
     if not documents:
         raise InputError(f"there are no text files in it; convert files such as {names[0]} to text first")
     _note_skipped(sorted(set(names) - {document.id for document in documents}), notes)
@@ -117,7 +117,7 @@ def _data_files(names: list[str], options: CorpusOptions) -> dict[str, str]:
     tables = [name for name in names if _suffix(name) in _TABLES]
     counts = [name for name in names if _suffix(name) in _COUNTS or name.startswith("docword.")]
     data = tables + counts
-    if options.format or len(names) == 1:
+    if options.format:
         data = data or names
     elif len(names) > 3 * len(data):
         # A few tables among many documents are their metadata. Else look for train.txt beside test.txt.
@@ -131,14 +131,13 @@ def _data_files(names: list[str], options: CorpusOptions) -> dict[str, str]:
         return dict(
             sorted((item for item in files.items() if item[1]), key=lambda item: order.index(item[1]))
         )
-    if len({re.sub(r"[\da-f-]*\d[\da-f-]*", "", name) for name in data}) > 1:  # Shards differ only in number.
-        raise InputError(
-            f"it holds several corpora ({', '.join(data[:6])}): give one as the source, and any other as test_source"
-        )
+    # Shards of one corpus share a folder, and their names differ only in number.
+    if len({re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", name) for name in data}) > 1:
+        raise InputError(f"it holds several corpora ({', '.join(data[:6])}): give one of them as the source")
     return dict.fromkeys(data, "")
 
 
-def _documents(names: list[str]) -> list[Record]:
+def _documents(names: list[str], *, is_test: bool) -> list[Record]:
     """Lay files out as [split/][class/]document."""
     kinds = {name: _suffix(name) for name in names}
     paths = [
@@ -148,8 +147,8 @@ def _documents(names: list[str]) -> list[Record]:
         and not _is_about_the_corpus(name)
     ]
     depth = 0
-    # An unpacked archive wraps everything in one folder, which is not a class.
-    while paths and all(len(path) > depth + 1 and path[depth] == paths[0][depth] for path in paths):
+    # An unpacked archive wraps everything in one folder. Only a test set may have a single class.
+    while paths and all(len(path) > depth + 1 + is_test and path[depth] == paths[0][depth] for path in paths):
         depth += 1
     splits = {path[depth]: _split_of(path[depth]) for path in paths if len(path) > depth + 1}
     named = [split for folder, split in splits.items() if folder.lower() not in UNLABELLED_NAMES]

@@ -14,6 +14,7 @@ from textsmm.corpus.formats.columns import (
     simplified,
 )
 from textsmm.corpus.options import CorpusOptions
+from textsmm.errors import InputError
 
 MAX_TITLE_ROWS = 30
 Cells = Sequence[str]
@@ -38,25 +39,19 @@ def _could_be_names(row: Cells, below: list[Cells]) -> bool:
 def known_header(rows: list[Cells], options: CorpusOptions) -> tuple[int, int] | None:
     """The first row that names a column as people usually do, or as the user did, and how many it names."""
     known = {*" ".join(ROLE_NAMES.values()).split(), *named_columns(options)}
-    for position, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        hits = sum(len(cell) <= 60 and simplified(cell) in known for cell in row)
-        # Titles are narrower than the header. Two usual names are proof enough without that.
-        narrower = all(_filled(above) < _filled(row) for above in rows[:position])
-        lone_text = _filled(row) == 1 and simplified("".join(row)) == "text" and position <= 5
-        wordy = hits == 1 and any(cell.count(" ") > 3 and simplified(cell) not in known for cell in row)
-        if (
-            hits
-            and (narrower or hits > 1 or lone_text)
-            and not wordy
-            and _could_be_names(row, rows[position + 1 :])
-        ):
-            if (
-                _filled(row) > 1
-                or not any(_filled(under) > 1 for under in rows[position + 1 : position + 3])
-                or position == 0
-                and not known_header(rows[1:4], options)
-            ):
-                return position, hits
+    top = rows[:MAX_TITLE_ROWS]
+    hits = [sum(len(cell) <= 60 and simplified(cell) in known for cell in row) for row in top]
+    # The most telling row goes first, because a title may be a usual name too.
+    for position in sorted(range(len(top)), key=lambda i: (-min(hits[i], 2), -min(_filled(top[i]), 2))):
+        row = top[position]
+        if not hits[position] or not _could_be_names(row, rows[position + 1 :]):
+            continue
+        # One usual name may be a short text or a rare label, unless all above it is narrower, as titles are.
+        under_titles = all(_filled(above) < _filled(row) for above in top[:position])
+        wordy = any(cell.count(" ") > 3 and simplified(cell) not in known for cell in row)
+        only_text = list(map(simplified, row)) == ["text"] and position <= 5
+        if hits[position] > 1 or only_text or (under_titles and not wordy):
+            return position, hits[position]
     return None
 
 
@@ -81,12 +76,24 @@ def _find_header(rows: list[Cells], options: CorpusOptions) -> int | None:
     return position if stands_out and (usual > 1 or " " not in "".join(row).strip()) else None
 
 
+def _refuse_title(sample: list[tuple[int, Cells]], options: CorpusOptions) -> None:
+    """Without a header under it, a title cannot be told from a rare label with an empty text."""
+    rows = [row for _, row in sample if _filled(row)]
+    if options.header is None and len(rows) > 2 and _filled(rows[0]) == 1 < _filled(rows[-1]):
+        title, below = rows[0][0].strip(), _column(rows[1:], 0)
+        if title and below and title not in below and is_categorical(below):
+            raise InputError(
+                f"{title!r:.60} looks like a title: delete it, or set header to false if it is data"
+            )
+
+
 def grid_table(rows: Iterator[tuple[int, Cells]], options: CorpusOptions, notes: list[str]) -> Table:
     sample = list(islice(rows, SAMPLE_ROWS))
     cells = [row for _, row in sample]
     position = _find_header(cells, options) if sample else None
     header = None if position is None else cells[position]
     if position is None:
+        _refuse_title(sample, options)
         notes.append("No header was found; set header if there is one.")
     else:
         above = ", and what is above it was left out" if any(map(_filled, cells[:position])) else ""
@@ -94,8 +101,8 @@ def grid_table(rows: Iterator[tuple[int, Cells]], options: CorpusOptions, notes:
         sample = sample[position + 1 :]
     names = [name.strip() for name in header or []]
     names += [""] * (max((len(row) for _, row in sample), default=0) - len(names))
-    one_column = _filled(names) == 1 if header else all(_filled(row) <= 1 for row in cells)
-    return Table(names, _body(chain(sample, rows), header, one_column and len(header or names) == 1, notes))
+    one_column = len(header or names) == 1
+    return Table(names, _body(chain(sample, rows), header, one_column, notes))
 
 
 def _body(

@@ -45,8 +45,8 @@ def plain_name(path: Path) -> Path:
 
 
 def open_bytes(path: Path) -> IO[bytes]:
-    stream: IO[bytes] = _DECOMPRESSORS.get(path.suffix.lower(), lambda file: file.open("rb"))(path)
-    return stream
+    decompress = _DECOMPRESSORS.get(path.suffix.lower())
+    return decompress(path) if decompress else path.open("rb")
 
 
 @contextmanager
@@ -73,8 +73,13 @@ def parsing_as(kind: str) -> Iterator[None]:
         raise InputError(f"it is not valid {kind}: {' '.join(str(error).split()):.200}") from error
 
 
+def _is_wide(sample: bytes) -> bool:
+    """UTF-16 and UTF-32 have a mark or many zero bytes, and may be valid UTF-8 as well."""
+    return sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or sample.count(0) > len(sample) / 20
+
+
 def _guess_encoding(sample: bytes) -> str:
-    if b"\0" not in sample and sample.decode(errors="ignore").encode() == sample:
+    if not _is_wide(sample) and sample.decode(errors="ignore").encode() == sample:
         return "utf-8"
     from charset_normalizer import from_bytes
 
@@ -99,7 +104,7 @@ def open_text(path: Path, encoding: str | None, notes: list[str]) -> Iterator[IO
     with open_bytes(path) as raw:
         if encoding is None:
             sample = raw.read(SAMPLE_BYTES)
-            if len(sample) == SAMPLE_BYTES and b"\0" not in sample:
+            if len(sample) == SAMPLE_BYTES and not _is_wide(sample):
                 # Bytes below "0" are never part of a longer character, so this cuts between two.
                 sample = sample.rstrip(bytes(range(ord("0"), 256))) or sample
             encoding = _guess_encoding(sample)
@@ -112,6 +117,7 @@ def open_text(path: Path, encoding: str | None, notes: list[str]) -> Iterator[IO
 def read_document(path: Path, encoding: str | None, guesses: set[str]) -> str:
     with open_bytes(path) as raw:
         content = raw.read()
-    if encoding is None and (encoding := _guess_encoding(content)) != "utf-8":
-        guesses.add(encoding)
+    if encoding is None:
+        encoding = _guess_encoding(content)
+        guesses |= {encoding} - {"utf-8"}
     return io.TextIOWrapper(io.BytesIO(content), _without_mark(encoding)).read()

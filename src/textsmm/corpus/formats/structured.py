@@ -45,7 +45,7 @@ def _json_values(stream: IO[str]) -> Iterator[tuple[int, Any]]:
 def _only_list(value: Any) -> list[Any]:
     """The documents of a JSON file, which may be wrapped as in {"data": [...]}."""
     lists = [value] if isinstance(value, list) else [v for v in value.values() if isinstance(v, list)]
-    if len(lists) != 1:
+    if len(lists) != 1 or (isinstance(value, dict) and "text" in value):
         raise InputError("a JSON file must hold one list of documents, or one document a line")
     return lists[0]
 

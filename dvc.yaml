@@ -73,7 +73,7 @@ stages:
   report:
     desc: The summary table, the figures and the HTML page.
     cmd: sh stage.sh report
-    params: [models, sweep]
+    params: [corpus, models, sweep]
     deps:
       - data/fingerprints/report
       - data/processed

@@ -27,7 +27,7 @@ class Treatment(BaseModel):
     clustering: Literal["kmeans", "gmm"] = "kmeans"
     n_clusters: int | None = Field(default=None, ge=2)
     tune: StrictBool | dict[str, Annotated[list[Any], Field(min_length=1)]] = False
-    tune_documents: int | Literal["all"] | None = None
+    tune_documents: Annotated[int, Field(ge=10)] | Literal["all"] | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _check_sense(entry: Entry, where: str) -> None:
         kind.require_extra()
     except InputError as error:
         raise refusal(f"{where}.kind", str(error)) from error
-    sparse = kind.has_vectors and name == "tfidf"
+    sparse = name == "tfidf"
     nonsense = {
         "has no classifier of its own": classifier == "own" and kind.predict is Model.predict,
         "gives no vectors to classify": classifier != "own" and not kind.has_vectors,
@@ -124,5 +124,3 @@ def _check_sense(entry: Entry, where: str) -> None:
             raise refusal(f"{where}.classifier", f"{classifier} cannot be used: {name} {reason}")
     if entry.treatment.clustering == "gmm" and (sparse or not kind.has_vectors):
         raise refusal(f"{where}.clustering", f"gmm needs dense vectors, which {name} does not give")
-    if (limit := entry.tuning_documents) is not None and limit < 10:
-        raise refusal(f"{where}.tune_documents", f"should be at least 10, or all, not {limit}")

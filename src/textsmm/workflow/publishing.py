@@ -12,6 +12,7 @@ from typing import Any
 
 from textsmm.corpus import Dataset
 from textsmm.report.results import ModelResult
+from textsmm.textmodel.columns import are_numbered
 from textsmm.workflow import store
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import MODEL_FILE, Layout
@@ -42,8 +43,9 @@ class Publisher:
     layout: Layout
 
     @cached_property
-    def has_texts(self) -> bool:
-        return Dataset.load(self.layout.processed).texts is not None
+    def reads_texts(self) -> bool:
+        dataset = Dataset.load(self.layout.processed)
+        return dataset.tokenizer is not None or not are_numbered(dataset.vocabulary)
 
     def close_dead_runs(self) -> None:
         """A killed stage stays on record. Half a row is removed, and then made again."""
@@ -82,12 +84,13 @@ class Publisher:
 
     def _add_row(self, key: str, entry: Entry, result: ModelResult, params: dict[str, Any]) -> None:
         folder = self.layout.model(entry.key)
-        stage_runs = self._stage_runs(entry)
+        model_file, stage_runs = folder / MODEL_FILE, self._stage_runs(entry)
         links = [f"[{stage}]({self._link(run)})" for stage, run in sorted(stage_runs.items())]
         tags = {
             "result.key": key,
             "model": result.name,
             "sweep": result.sweep,
+            "model_file": model_file.exists() and model_file.relative_to(self.layout.workspace).as_posix(),
             "supervised": str(result.supervised),
             "pretrained": str(result.pretrained),
             "dvc.experiment": os.environ.get("DVC_EXP_NAME"),
@@ -104,11 +107,11 @@ class Publisher:
         self.models.log_metrics(run, [("objective", value, step) for step, value in result.train.curve])
         self.models.client.log_dict(run, result.model_dump(mode="json"), "result.json")
         self.models.log_files(run, folder.glob("*.csv"))
-        if (folder / MODEL_FILE).exists():
-            if self.has_texts:
-                self.models.log_model(run, entry.key.replace(".", "_"), folder / MODEL_FILE, params)
-            else:  # Trained on ready counts, it cannot take the texts that a served model is sent.
-                self.models.log_files(run, [folder / MODEL_FILE])
+        if model_file.exists():
+            if self.reads_texts:
+                self.models.log_model(run, entry.key.replace(".", "_"), model_file, params)
+            else:  # Trained on counts without words, it cannot take the texts that a served model is sent.
+                self.models.log_files(run, [model_file])
         self.models.client.set_terminated(run)
 
     def _stage_runs(self, entry: Entry) -> dict[str, str]:

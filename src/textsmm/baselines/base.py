@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from textsmm.errors import InputError
 from textsmm.memory import require_memory
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
     from textsmm.corpus import Documents
 
-Array: TypeAlias = "NDArray[Any]"
+Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
 Callback: TypeAlias = Callable[[int, float], None]
 
@@ -58,7 +58,9 @@ class Model(ABC, Generic[SettingsT]):
     #: The optional dependency group that the kind needs.
     extra: ClassVar[str | None] = None
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, runtime: Mapping[str, Any] | None = None, **settings: Any) -> None:
+        """`runtime` holds SMM's options that change no result: cluster, checkpoint, n_jobs, verbose."""
+        self.runtime = dict(runtime or {})
         self.settings = self.settings_class(**settings)
 
     @classmethod
@@ -73,8 +75,8 @@ class Model(ABC, Generic[SettingsT]):
     def fit(self, documents: Documents, callback: Callback | None = None) -> Self:
         """Train afresh. Kinds that have a training curve call `callback(iteration, objective)`."""
         self.require_extra()
-        if self.supervised and len(set(self._labels(documents).tolist()) - {-1}) < 2:
-            raise InputError(f"{type(self).__name__} needs labelled documents of at least two classes")
+        if self.supervised:
+            self._class_sizes(self._labels(documents))
         n_documents, n_words = documents.counts.shape
         require_memory(
             self._memory_needed(n_documents, n_words),
@@ -117,7 +119,7 @@ class Model(ABC, Generic[SettingsT]):
 
     def _memory_needed(self, n_documents: int, n_words: int) -> float:
         """The bytes that a fit needs: by default, a few float32 copies of both factors."""
-        size = self.settings.n_components if isinstance(self.settings, VectorSettings) else 0
+        size: int = getattr(self.settings, "n_components", 0)
         return 24 * size * (n_documents + n_words)
 
     def _texts(self, documents: Documents) -> Sequence[str]:
@@ -133,6 +135,11 @@ class Model(ABC, Generic[SettingsT]):
 
     @staticmethod
     def _labels(documents: Documents) -> Array:
-        import numpy as np
-
         return np.full(len(documents), -1) if documents.labels is None else np.asarray(documents.labels)
+
+    def _class_sizes(self, labels: Array) -> tuple[Array, Array]:
+        """The class codes that occur, and how often."""
+        classes, sizes = np.unique(labels[labels >= 0], return_counts=True)
+        if len(classes) < 2:
+            raise InputError(f"{type(self).__name__} needs labelled documents of at least two classes")
+        return classes, sizes

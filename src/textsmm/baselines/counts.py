@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -30,6 +32,15 @@ CountSettingsT = TypeVar("CountSettingsT", bound=CountSettings)
 def normalize_rows(values: Array) -> Array:
     """Scale each row to sum to one; a row of zeros stays so."""
     return np.asarray(values / np.maximum(values.sum(axis=1, keepdims=True), 1e-30))
+
+
+def as_tokens(counts: Sparse) -> Iterator[list[str]]:
+    """Each row as a text of column numbers in a fixed, shuffled order. Weights are rounded, to one at least."""
+    names = np.array([str(column) for column in range(counts.shape[1])], object)
+    repeats = np.maximum(np.rint(counts.data), 1).astype(np.int64)
+    for start, stop in pairwise(counts.indptr):
+        columns = np.repeat(counts.indices[start:stop], repeats[start:stop])
+        yield names[np.random.default_rng(0).permutation(columns)].tolist()
 
 
 def _load(counts: Sparse) -> Sparse:

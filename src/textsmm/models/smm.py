@@ -23,10 +23,6 @@ class SubspaceSettings(VectorSettings):
     max_iter: PositiveInt | Literal["auto"] = "auto"
     tol: NonNegativeFloat | None = None
     sample_size: PositiveInt | Literal["auto"] | None = "auto"
-    n_jobs: int | None = None
-    cluster: PositiveInt | str | None = None
-    checkpoint: str | None = None
-    verbose: bool = False
 
 
 class SMMSettings(SubspaceSettings):
@@ -54,7 +50,9 @@ class SubspaceModel(Model[SubspaceSettingsT]):
         options = self.settings.model_dump(
             exclude={"seed"} if self.settings.tol is not None else {"seed", "tol"}
         )
-        self.estimator = getattr(smm, self.estimator_name)(**options, random_state=self.settings.seed)
+        self.estimator = getattr(smm, self.estimator_name)(
+            **options, **self.runtime, random_state=self.settings.seed
+        )
         self.estimator.fit(documents.counts, documents.labels if self.supervised else None, callback=callback)
 
     def transform(self, documents: Documents) -> Array:

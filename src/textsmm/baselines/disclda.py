@@ -1,0 +1,29 @@
+"""DiscLDA (Lacoste-Julien, Sha and Jordan, 2008) with the fixed transformation: own and shared topics."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from textsmm.baselines.base import Array, Callback, Sparse
+from textsmm.baselines.grouped import GroupedSettings, GroupedTopics
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Documents
+
+
+class DiscLDA(GroupedTopics[GroupedSettings]):
+    settings_class = GroupedSettings
+    supervised = True
+    classifier = "own"
+    trials = ({}, {"eta": 0.1}, {"weighting": "log"}, {"alpha": 2.0})
+
+    def predict(self, documents: Documents) -> Array:
+        return np.asarray(self._classes[self._best_groups(documents)])
+
+    def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
+        self._classes, _ = self._class_sizes(labels)
+        self._arrange(len(self._classes), switch_prior=None)
+        known = np.where(labels >= 0, np.searchsorted(self._classes, labels), -1)
+        self._run_em(counts, (labels[:, None] == self._classes).astype(float), known, callback)

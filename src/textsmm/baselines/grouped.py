@@ -1,0 +1,101 @@
+"""What DiscLDA and MGCTM share: a group's own topics beside shared ones. See `kernels/grouped.py`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
+from textsmm.baselines.counts import CountModel, CountSettings, Weighting, normalize_rows
+from textsmm.errors import InputError
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Documents
+
+_BLOCK = 4096
+
+
+class GroupedSettings(CountSettings, VectorSettings):
+    n_components: PositiveInt = 110
+    shared_topics: PositiveInt = 10
+    weighting: Weighting = "idf"
+    alpha: float = Field(default=0.5, ge=0.01)
+    eta: float = Field(default=0.01, ge=1e-6)
+    max_iter: PositiveInt = 10
+    fold_in_iter: PositiveInt = 8
+
+
+GroupedSettingsT = TypeVar("GroupedSettingsT", bound=GroupedSettings)
+
+
+class GroupedTopics(CountModel[GroupedSettingsT]):
+    nonnegative = True
+
+    def _arrange(self, n_groups: int, switch_prior: float | None) -> None:
+        """Split the topics. Without a prior of its own, ω gets the one that makes all shares one Dirichlet."""
+        from textsmm.baselines.kernels.grouped import Layout
+
+        size, alpha = self.settings.n_components, self.settings.alpha
+        if size <= n_groups:
+            raise InputError(
+                f"{type(self).__name__} needs a topic for each of {n_groups} groups and a shared one: "
+                f"raise n_components to {n_groups + 1} or more"
+            )
+        own = max(1, (size - self.settings.shared_topics) // n_groups)
+        shared = size - own * n_groups
+        self._layout = Layout(
+            n_groups, own, shared, alpha, switch_prior or own * alpha, switch_prior or shared * alpha
+        )
+
+    def _run_em(self, counts: Sparse, groups: Array, known: Array, callback: Callback) -> None:
+        """Train from a first q(group). The callback gets the evidence bound plus the log priors."""
+        from scipy.special import logsumexp, softmax
+
+        from textsmm.baselines.kernels.grouped import count_words, infer
+
+        settings, layout, by_word = self.settings, self._layout, counts.T.tocsr()
+        rng = np.random.default_rng(settings.seed)
+        own = np.repeat(groups, layout.n_own, axis=1)
+        start = np.hstack([own / layout.n_own, np.full((len(own), layout.n_shared), 1 / layout.n_shared)])
+        self._maximise(by_word @ (start * rng.gamma(0.5, 2, start.shape)), groups)
+        for iteration in range(1, settings.max_iter + 1):
+            posterior = infer(counts, self._beta, layout, settings.fold_in_iter, known)
+            joint = posterior.bounds + self._log_prior
+            priors = settings.eta * np.log(self._beta).sum(dtype=np.float64) + self._log_prior.sum()
+            callback(iteration, float(logsumexp(joint, axis=1).sum() + priors))
+            groups = softmax(joint, axis=1)
+            self._maximise(count_words(by_word, self._beta, layout, groups, posterior), groups)
+
+    def _maximise(self, expected: Array, groups: Array) -> None:
+        smoothed = expected + self.settings.eta
+        self._beta = (smoothed / smoothed.sum(axis=0, dtype=np.float64)).astype(np.float32)
+        self._log_prior = np.log((groups.sum(axis=0) + 1) / (groups.sum() + groups.shape[1]))
+
+    def _infer(self, counts: Sparse) -> tuple[Array, Array]:
+        """Each document's q(group), and its topic shares averaged over it."""
+        from scipy.special import softmax
+
+        from textsmm.baselines.kernels.grouped import infer
+
+        own, all_groups, all_shares = self._layout.n_own, [], []
+        for first in range(0, counts.shape[0], _BLOCK):
+            block = counts[first : first + _BLOCK]
+            unknown = np.full(block.shape[0], -1)
+            posterior = infer(block, self._beta, self._layout, self.settings.fold_in_iter, unknown)
+            groups = softmax(posterior.bounds + self._log_prior, axis=1)
+            masses = posterior.masses * groups[:, :, None]
+            shares = np.hstack([masses[:, :, :own].reshape(len(groups), -1), masses[:, :, own:].sum(axis=1)])
+            all_groups.append(groups)
+            all_shares.append(normalize_rows(shares))
+        return np.vstack(all_groups), np.vstack(all_shares)
+
+    def _best_groups(self, documents: Documents) -> Array:
+        return np.asarray(self._infer(self._weigh(documents.counts))[0].argmax(axis=1))
+
+    def _embed(self, counts: Sparse) -> Array:
+        return self._infer(counts)[1]
+
+    def _topics(self) -> Array:
+        return self._beta.T

@@ -1,0 +1,52 @@
+"""The multi-grain clustering topic model (Xie and Xing, 2013): each cluster's topics, and global ones."""
+
+from __future__ import annotations
+
+import warnings
+from math import ceil
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from textsmm.baselines.base import Array, Callback, Sparse
+from textsmm.baselines.grouped import GroupedSettings, GroupedTopics
+from textsmm.baselines.lsa import singular_vectors
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Documents
+
+
+class MGCTMSettings(GroupedSettings):
+    n_clusters: PositiveInt = 20
+    switch_prior: float = Field(default=1.0, ge=0.01)
+
+
+class MGCTM(GroupedTopics[MGCTMSettings]):
+    settings_class = MGCTMSettings
+    trials = ({}, {"eta": 0.1}, {"weighting": "log"}, {"shared_topics": 30})
+    tuning_documents = 3000
+
+    def cluster(self, documents: Documents) -> Array:
+        return self._best_groups(documents)
+
+    def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
+        self._arrange(self.settings.n_clusters, self.settings.switch_prior)
+        self._run_em(counts, self._first_clusters(counts), np.full(counts.shape[0], -1), callback)
+
+    def _first_clusters(self, counts: Sparse) -> Array:
+        """Spectral clusters, one-hot. EM seldom moves a document, so its result is about as good as its start."""
+        from sklearn.cluster import KMeans
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.preprocessing import normalize
+
+        size, seed = self.settings.n_clusters, self.settings.seed
+        unit = normalize(counts)
+        # Damping heavy words keeps the leading directions from being spent on them.
+        damped = normalize(unit.multiply(np.asarray(unit.sum(axis=0)).clip(1e-9) ** -0.25).tocsr())
+        points = normalize(damped @ singular_vectors(damped, ceil(1.5 * size), seed).T)
+        with warnings.catch_warnings(
+            action="ignore", category=ConvergenceWarning
+        ):  # fewer points than clusters
+            found = KMeans(min(size, len(points)), n_init=5, random_state=seed).fit_predict(points)
+        return np.asarray(np.eye(size)[found])

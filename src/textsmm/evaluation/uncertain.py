@@ -5,7 +5,7 @@ an observation with precision G = diag σ⁻² − λI, whose precision times me
 observation is N(μ_y, S + G⁻¹). The formulas below never invert G, which is zero for an empty document.
 """
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -14,7 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 from textsmm.errors import InputError
 from textsmm.evaluation.gaussian import class_moments, shrink
 from textsmm.evaluation.linear import LinearClassifier
-from textsmm.evaluation.vectors import Array, Matrix, blocks, group_means
+from textsmm.evaluation.vectors import Array, Matrix, blocks, group_sums
+
+
+class Group(NamedTuple):
+    """Documents that share the precision G: the size and the sum of h in each class, and the sum of hhᵀ."""
+
+    G: Array
+    sizes: Array
+    sums: Array
+    squares: Array
 
 
 class UncertainGaussianClassifier(LinearClassifier):
@@ -42,9 +51,9 @@ class UncertainGaussianClassifier(LinearClassifier):
         if variances is not None:
             precisions = self._precisions(X, variances)
             groups = np.array_split(np.argsort(precisions.sum(axis=1)), min(self.n_groups, len(codes)))
-            shared = [(rows, precisions[rows].mean(axis=0)) for rows in groups]
+            shared = [self._group(X[rows], codes[rows], precisions[rows].mean(axis=0)) for rows in groups]
             for _ in range(self.n_iter):
-                self._em_round(X, codes, shared, shrinkage)
+                self._em_round(shared, shrinkage)
         self.coef_ = self.means_ @ np.linalg.pinv(self.covariance_, hermitian=True)
         self.intercept_ = np.log(self.priors_) - (self.coef_ * self.means_).sum(axis=1) / 2
         return self
@@ -74,18 +83,26 @@ class UncertainGaussianClassifier(LinearClassifier):
             raise InputError("variances must be positive, with one for each value of the vectors")
         return np.maximum(1 / np.asarray(variances, dtype=float) - self.prior_precision_, 0)
 
-    def _em_round(self, X: Array, codes: Array, groups: list[tuple[Array, Array]], shrinkage: float) -> None:
+    def _group(self, X: Array, codes: Array, G: Array) -> Group:
+        h, n_classes = (G + self.prior_precision_) * X, len(self.classes_)
+        return Group(G, np.bincount(codes, minlength=n_classes), group_sums(h, codes, n_classes), h.T @ h)
+
+    def _em_round(self, groups: list[Group], shrinkage: float) -> None:
         S = self.covariance_
         identity = np.eye(len(S))
-        offsets = np.empty(X.shape)
+        gains = [np.linalg.inv(identity + S * group.G) for group in groups]
+        # EM would move the mean of a class of short documents very slowly, so solve for the means outright.
+        # The vectors' own prior keeps a class of empty documents at zero.
+        evidence = np.sum([group.sums @ gain for group, gain in zip(groups, gains, strict=True)], axis=0)
+        weights = np.array([group.G[:, None] * gain for group, gain in zip(groups, gains, strict=True)])
+        for code, sizes in enumerate(np.array([group.sizes for group in groups]).T):
+            precision = np.tensordot(sizes, weights, 1) + self.prior_precision_ * identity
+            self.means_[code] = np.linalg.solve(precision, evidence[code])
         scatter = np.zeros_like(S)
-        for rows, G in groups:
-            # E-step: each true vector's offset from its class mean is N(U (h − Gμ), U), U = (S⁻¹ + G)⁻¹.
-            U = np.linalg.solve(identity + S * G, S)
-            offsets[rows] = ((G + self.prior_precision_) * X[rows] - G * self.means_[codes[rows]]) @ U
-            scatter += len(rows) * U
-        shifts = group_means(offsets, codes, len(self.classes_))
-        offsets -= shifts[codes]
-        scatter += offsets.T @ offsets
-        self.means_ = self.means_ + shifts
-        self.covariance_ = shrink((scatter + scatter.T) / (2 * len(codes)), shrinkage)
+        for (G, sizes, sums, squares), gain in zip(groups, gains, strict=True):
+            # Each true vector's offset from its class mean is N(U (h − Gμ), U), with U = (S⁻¹ + G)⁻¹.
+            U, expected = gain @ S, G * self.means_
+            cross = sums.T @ expected
+            scatter += U @ (squares - cross - cross.T + (expected.T * sizes) @ expected) @ U + sizes.sum() * U
+        n_documents = sum(group.sizes.sum() for group in groups)
+        self.covariance_ = shrink((scatter + scatter.T) / (2 * n_documents), shrinkage)

@@ -25,13 +25,13 @@ def write_report(
     from textsmm.report.page import render_page
     from textsmm.textmodel.tables import write_table
 
-    findings = Findings(corpus=corpus, results=list(results), hardware=hardware())
+    findings = Findings(corpus=corpus, results=list(results), quoted=quoted, hardware=hardware())
     metrics = {result.name: result.metrics() for result in results}
     write_table(summary_columns(findings), folder / "summary.csv")
     curves = [(result.name, *point) for result in results for point in result.train.curve]
     names = ("model", "iteration", "objective")
     write_table({name: [row[i] for row in curves] for i, name in enumerate(names)}, folder / "curves.csv")
-    page, pictures = render_page(findings, paper=quoted == "paper")
+    page, pictures = render_page(findings)
     files = {
         **pictures,
         "metrics.json": json.dumps(metrics, indent=2, ensure_ascii=False).encode(),
@@ -80,7 +80,10 @@ def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
 
     table = brief_table(results)
     first, *rest = table.header
-    columns = [Column(first, overflow="fold"), *(Column(name, justify="right", no_wrap=True) for name in rest)]
+    columns = [
+        Column(first, overflow="fold"),
+        *(Column(name, justify="right", no_wrap=True) for name in rest),
+    ]
     grid = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in table.rows:
         grid.add_row(*(Text(cell.plain) for cell in row))

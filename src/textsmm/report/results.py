@@ -1,6 +1,7 @@
 """What the stages find out about a model, as JSON-able records. A score that cannot be had is `None`."""
 
-from typing import Annotated, Self
+from pathlib import PurePath
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -77,7 +78,7 @@ class Cluster(Record):
 
 
 class DocumentMap(Record):
-    """A sample of documents in two dimensions. `groups` are class codes, or cluster numbers without labels."""
+    """A sample of documents in two dimensions. `groups` are class codes, or else cluster numbers."""
 
     groups: list[int]
     by_class: bool
@@ -122,6 +123,10 @@ class ModelResult(Record):
         return {name: found[name] for name in METRICS if name in found}
 
     @property
+    def is_smm(self) -> bool:
+        return self.kind.endswith("smm")
+
+    @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(self.train.notes + self.classify.notes + self.cluster.notes))
 
@@ -146,13 +151,16 @@ class CorpusFacts(Record):
     classes: list[str] = []
     notes: list[str] = []
 
+    @property
+    def title(self) -> str:
+        """The source without its folders, which mean nothing to the reader of a report."""
+        return PurePath(self.source).name or self.source
+
 
 class Findings(Record):
     """All that a report is made from. It is saved beside the report as `results.json`."""
 
     corpus: CorpusFacts
     results: list[ModelResult]
+    quoted: str | None = None
     hardware: str = ""
-
-    def only(self, results: list[ModelResult]) -> Self:
-        return self.model_copy(update={"results": results})

@@ -144,7 +144,9 @@ def score_classification(
         result.precision_at_10 = retrieval(Scorer(vectors, labels, "", result.postprocess or "none"), splits)
     result.truth, result.predictions = truth.tolist(), predicted.tolist()
     if any(len(rows) == MAX_DOCUMENTS for split in splits for rows in split):
-        result.notes.append(f"The classifier learns from, and is scored on, at most {MAX_DOCUMENTS:,} documents.")
+        result.notes.append(
+            f"The classifier learns from, and is scored on, at most {MAX_DOCUMENTS:,} documents."
+        )
     return result.model_copy(update=evaluation.classification_scores(truth, predicted)._asdict())
 
 

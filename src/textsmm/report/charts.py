@@ -1,0 +1,192 @@
+"""The figures that compare models. Call them inside `drawing.house_style`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import ceil
+from statistics import fmean
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox
+
+from textsmm.report.drawing import BLUE, COLOURS, GREY, INK, label, panels
+from textsmm.report.ranking import Sweep
+from textsmm.report.results import ModelResult, Param
+from textsmm.report.tables import HEADINGS, scale_of, setting, shown, symbol
+
+MAX_CURVES = 12
+
+
+def available(results: Sequence[ModelResult], *metrics: str) -> list[str]:
+    return [metric for metric in metrics if any(metric in result.metrics() for result in results)]
+
+
+def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
+    return available(results, "accuracy", "nmi") or available(results, "perplexity", "cluster_coherence")
+
+
+def look(result: ModelResult) -> dict[str, Any]:
+    """SMMs are blue. A model that had more than the corpus's words to learn from is a hollow mark."""
+    colour = BLUE if result.is_smm else GREY
+    marker = "s" if result.pretrained else "D" if result.supervised else "o"
+    return {"color": colour, "marker": marker, "markerfacecolor": colour if marker == "o" else "white"}
+
+
+def comparison(results: Sequence[ModelResult]) -> Figure:
+    """Each model's scores with their interval or spread, and its time to fit."""
+    metrics = [*quality_metrics(results), "fit_seconds"]
+    figure, axes = panels(len(metrics), 0.8 + 0.29 * max(len(results), 2), sharey=True)
+    for axis, metric in zip(axes, metrics, strict=True):
+        for row, result in enumerate(results):
+            scores = result.metrics()
+            if (value := scores.get(metric)) is None:
+                continue
+            spread = scores.get(f"{metric}_std", 0)
+            ends = scores.get(f"{metric}_low", value - spread), scores.get(f"{metric}_high", value + spread)
+            low, high = (scale_of(metric) * end for end in ends)
+            if metric == "fit_seconds":
+                axis.barh(row, value, 0.55, color=look(result)["color"])
+            else:
+                axis.plot([low, high], [row, row], color=look(result)["color"], linewidth=1.4)
+                axis.plot(scale_of(metric) * value, row, **look(result))
+            axis.annotate(shown(metric, value), (high, row), (6, 0), textcoords="offset points", va="center")
+        left, right = axis.get_xlim()
+        axis.set_xlim(left, right + 0.2 * (right - left))
+        axis.set_title(HEADINGS[metric], loc="left")
+        axis.xaxis.set_major_locator(MaxNLocator(5))
+        axis.tick_params(axis="y", length=0)
+    names = [
+        label(result.name) + " (supervised)" * result.supervised + " (pretrained)" * result.pretrained
+        for result in results
+    ]
+    axes[0].set_yticks(range(len(results)), names)
+    axes[0].set_ylim(max(len(results), 1) - 0.4, -0.6)
+    return figure
+
+
+def quality_against_time(results: Sequence[ModelResult]) -> Figure | None:
+    timed = [result for result in results if result.train.fit_seconds]
+    metrics = quality_metrics(timed)
+    if len(timed) < 2 or not metrics:
+        return None
+    figure, axes = panels(len(metrics), 3.6 if len(timed) <= 12 else 5)
+    labels = []
+    for axis, metric in zip(axes, metrics, strict=True):
+        points = []
+        for result in timed:
+            if (value := result.metrics().get(metric)) is not None:
+                point = (result.metrics()["fit_seconds"], scale_of(metric) * value)
+                axis.plot(*point, **look(result))
+                points.append((label(result.name, 26), point))
+        axis.set(xscale="log", xlabel="Time to fit (s)", ylabel=HEADINGS[metric])
+        axis.margins(0.16, 0.1)
+        left, right = axis.get_xlim()
+        axis.xaxis.set_major_locator(LogLocator(subs=(1,) if right > 300 * left else (1, 2, 5)))
+        axis.xaxis.set_major_formatter(
+            FuncFormatter(lambda value, _: f"{value:.3g}" if value < 100 else f"{value:,.0f}")
+        )
+        axis.xaxis.set_minor_locator(NullLocator())
+        labels.append(points)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    for axis, points in zip(axes, labels, strict=True):
+        name_points(axis, points)
+    return figure
+
+
+def name_points(axis: Any, points: list[tuple[str, tuple[float, float]]]) -> None:
+    """Put each name in the nearest place that covers no other name or point."""
+    pixel = axis.figure.dpi / 72
+    centres = axis.transData.transform([point for _, point in points])
+    taken = [Bbox.from_bounds(x - 3 * pixel, y - 3 * pixel, 6 * pixel, 6 * pixel) for x, y in centres]
+    for (name, point), (x, y) in zip(points, centres, strict=True):
+        text = axis.annotate(name, point, (0, 0), textcoords="offset points", va="center", fontsize=8)
+        width = text.get_window_extent().width / pixel
+        places = {
+            (dx, dy): Bbox.from_bounds(x + dx * pixel, y + (dy - 4.5) * pixel, width * pixel, 9 * pixel)
+            for dy in (0, 8, -8, 17, -17, 26, -26, 35, -35)
+            for dx in (6, -6 - width)
+        }
+        costs = {
+            place: box.count_overlaps(taken) + 2 * (not all(axis.bbox.contains(*c) for c in box.corners()))
+            for place, box in places.items()
+        }
+        dx, dy = min(costs, key=costs.__getitem__)
+        text.set_position((dx, dy))
+        taken.append(places[dx, dy])
+        if abs(dy) > 8:
+            line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0}
+            axis.annotate("", point, (5 if dx > 0 else -5, dy), textcoords="offset points", arrowprops=line)
+
+
+def sweep_curves(sweep: Sweep) -> Figure | None:
+    """Scores along one swept setting, with a line for each choice of the others. Seeds are averaged."""
+    swept = [name for name in sweep.varied if name != "seed"] or sweep.varied
+    metrics = [*filter(None, [sweep.criterion]), *quality_metrics(sweep.points)]
+    if not swept or not metrics:
+        return None
+    along = max(swept, key=lambda name: len({point.params.get(name) for point in sweep.points}))
+    steps = sorted({point.params.get(along) for point in sweep.points}, key=numbers_first)
+    others = [name for name in swept if name != along]
+    lines = defaultdict(list)
+    for point in sorted(sweep.points, key=lambda p: [numbers_first(p.params.get(name)) for name in others]):
+        lines[", ".join(f"{symbol(name)} = {setting(point.params.get(name))}" for name in others)].append(
+            point
+        )
+    figure, axes = panels(len(metrics), 3 + 0.2 * ceil(len(lines) / 4))
+    for axis, metric in zip(axes, metrics, strict=True):
+        for number, (name, points) in enumerate(lines.items()):
+            values = defaultdict(list)
+            for point in points:
+                if (value := point.metrics().get(metric)) is not None:
+                    values[steps.index(point.params.get(along))].append(scale_of(metric) * value)
+            means = {step: fmean(values[step]) for step in sorted(values)}
+            colour = COLOURS[number % len(COLOURS)]
+            axis.plot(
+                list(means), list(means.values()), "o-", color=colour, label=label(name, 50), markersize=4
+            )
+            for step, repeats in values.items():
+                if len(repeats) > 1:
+                    axis.vlines(step, min(repeats), max(repeats), color=colour, linewidth=1)
+            if sweep.best in points and (step := steps.index(sweep.best.params.get(along))) in means:
+                axis.plot(step, means[step], "o", markersize=13, markerfacecolor="none", color=INK)
+        every = ceil(len(steps) / 8)
+        axis.set_xticks(range(0, len(steps), every), [label(setting(step), 10) for step in steps[::every]])
+        axis.set_xlabel(symbol(along))
+        axis.set_title(HEADINGS[metric], loc="left")
+        axis.margins(0.07, 0.1)
+    if others:
+        figure.legend(
+            *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=min(len(lines), 4)
+        )
+    return figure
+
+
+def numbers_first(value: Param) -> tuple[bool, float, str]:
+    return (False, value, "") if isinstance(value, int | float) else (True, 0, str(value))
+
+
+def training_curves(results: Sequence[ModelResult]) -> Figure | None:
+    """A panel for each model, since no two kinds have the same objective."""
+    curved = [result for result in results if len(result.train.curve) > 1][:MAX_CURVES]
+    if not curved:
+        return None
+    columns = 3 if len(curved) in (1, 2, 3, 5, 6, 9) else 4
+    rows = ceil(len(curved) / columns)
+    figure, axes = panels(columns, 2.1 * rows, rows)
+    for axis, result in zip(axes, curved, strict=False):
+        axis.plot(*zip(*result.train.curve, strict=True), color=look(result)["color"])
+        axis.set_title(label(result.name, 26), loc="left")
+        axis.set_xlabel("Iteration")
+        axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axis.yaxis.set_major_locator(MaxNLocator(4))
+        axis.yaxis.set_major_formatter(FuncFormatter(abbreviate))
+    for axis in axes[len(curved) :]:
+        axis.set_visible(False)
+    return figure
+
+
+def abbreviate(value: float, _position: int | None = None) -> str:
+    size, unit = next(((s, u) for s, u in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(value) >= s), (1, ""))
+    return f"{round(value / size, 6):g}{unit}"

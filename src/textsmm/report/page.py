@@ -1,0 +1,62 @@
+"""The report as one HTML page that needs no other file, no script and no network."""
+
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from textsmm.report import charts
+from textsmm.report.drawing import as_data_uri, as_png, house_style, label
+from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboard, scores_table, sweep_table
+from textsmm.report.model_views import MAP_SIZE, confusion_view, map_view
+from textsmm.report.paper import CAPTIONS, PaperStudy
+from textsmm.report.quoted import PAPER
+from textsmm.report.ranking import standings, sweeps
+from textsmm.report.results import Findings
+from textsmm.report.tables import Table, setting, shown
+
+
+def render_page(findings: Findings) -> tuple[str, dict[str, bytes]]:
+    """The page, and the PNG figures that are kept beside it, by their paths in the report's folder."""
+    rows = [row for row in standings(findings.results) if row.headline]
+    models = [row.result for row in rows]
+    classes = findings.corpus.classes
+    paper: list[Table | tuple[str, str]] = []
+    with house_style():
+        comparison = charts.comparison(models)
+        pictures = {"comparison.png": as_png(comparison)}
+        for part in PaperStudy(findings).parts() if findings.quoted == "paper" else []:
+            if isinstance(part, Table):
+                paper.append(part)
+            else:
+                name, figure = part
+                pictures[f"figures/{name}.png"] = as_png(figure)
+                paper.append((as_data_uri(figure), CAPTIONS[name]))
+        environment = Environment(
+            loader=PackageLoader("textsmm.report"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.filters.update(picture=as_data_uri, label=label, setting=setting, thousands="{:,}".format)
+        environment.globals.update(shown=shown, map_size=MAP_SIZE)
+        page = environment.get_template("report.html").render(
+            corpus=findings.corpus,
+            hardware=findings.hardware,
+            version=version("textsmm"),
+            n_results=len(findings.results),
+            lead=lead_sentence(rows),
+            leaderboard=leaderboard(rows, findings.corpus),
+            further_scores=scores_table(models, FURTHER_SCORES),
+            comparison=comparison,
+            timing=charts.quality_against_time(models),
+            paper=paper,
+            paper_authors=PAPER,
+            sweeps=[(s, charts.sweep_curves(s), sweep_table(s)) for s in sweeps(findings.results)],
+            training=charts.training_curves(models),
+            max_curves=charts.MAX_CURVES,
+            models=[
+                (m, confusion_view(m.classify, classes), map_view(m.cluster.map, classes)) for m in models
+            ],
+        )
+    return page, pictures

@@ -1,0 +1,193 @@
+"""The paper's tables and figures, from whichever results have the paper's settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.optimize import linear_sum_assignment
+
+from textsmm.report.drawing import BLUE, COLOURS, INK, ORANGE, panels
+from textsmm.report.leaderboard import quoted_cell, score_cell
+from textsmm.report.quoted import GAMMAS, PAPER_CORPUS, QUOTES, TABLE_2, TABLE_4, paper_smm
+from textsmm.report.results import Findings, Histogram, ModelResult, Param
+from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting
+
+DIMENSIONS = (100, 200, 300)
+CAPTIONS = {
+    "paper-figure-1": "Figure 1. Test accuracy of L1 and L2 SMM for each γ and K, with λ = 0.0001.",
+    "paper-figure-2": "Figure 2. The values of T and of the i-vectors of L1 SMM (γ = 10, K = 100), with "
+    "Laplace and Gaussian fits. The lower row has a logarithmic scale, which shows the tails.",
+}
+
+
+@dataclass
+class PaperStudy:
+    """On any corpus but the paper's, the tables hold our figures alone."""
+
+    findings: Findings
+
+    @property
+    def quoting(self) -> bool:
+        return self.findings.corpus.source == PAPER_CORPUS
+
+    def smm(self, penalty: str, gamma: float = 10, size: int = 100, **changes: Param) -> ModelResult | None:
+        wanted = {**dict(paper_smm(penalty, gamma, size)), "solver": "fast", **changes}
+        matches = (r for r in self.findings.results if r.kind == "smm" and wanted.items() <= r.params.items())
+        return min(matches, key=lambda result: int(result.params.get("seed") or 0), default=None)
+
+    def parts(self) -> list[Table | tuple[str, Figure]]:
+        """The tables and the named figures, in the paper's order, less those with nothing to show."""
+        first, second = CAPTIONS
+        figure_1, figure_2 = self.figure_1(), self.figure_2()
+        parts = [
+            self.against_paper("accuracy", "Table 1. Classification accuracy"),
+            figure_1 and (first, figure_1),
+            self.table_2(),
+            self.against_paper("nmi", "Table 3. Clustering"),
+            figure_2 and (second, figure_2),
+            self.table_4(),
+        ]
+        return [part for part in parts if part]
+
+    def against_paper(self, metric: str, title: str) -> Table:
+        header = ["Model", f"{HEADINGS[metric]}, ours", "Paper (quoted)", "Difference"]
+        table = Table(header, title=title)
+        for quote in QUOTES[PAPER_CORPUS]:
+            if (published := getattr(quote, metric)) is None:
+                continue
+            ours = [result for result in self.findings.results if quote.describes(result)]
+            if not quote.params:
+                named = [(f"{quote.model}: {r.name}" if len(ours) > 1 else quote.model, r) for r in ours]
+            else:
+                params = dict(quote.params)
+                penalty, size = str(params["penalty"]), int(params["n_components"] or 0)
+                variants = {
+                    quote.model: self.smm(penalty, size=size),
+                    f"{quote.model}, Newton solver": self.smm(penalty, size=size, solver="newton"),
+                }
+                named = [(name, result) for name, result in variants.items() if result]
+            published = published if self.quoting else None
+            table.rows += [comparison_row(name, result, metric, published) for name, result in named]
+            if not named and self.quoting:
+                table.rows.append(comparison_row(quote.model, None, metric, published))
+        if metric == "nmi" and (mixture := self.smm("l1", clustering="gmm")):
+            table.rows.append(comparison_row("L1 SMM, K = 100, Gaussian mixture", mixture, metric, None))
+        table.note = "Every SMM has γ = 10 and λ = 0.0001, and is scored on raw vectors."
+        if self.quoting:
+            table.note += " The paper takes its rivals' figures from other papers, under other preprocessing."
+        if self.quoting and metric == "nmi":
+            table.note += " Its Table 2 has 0.49 for L2 SMM at this γ, and the 0.52 at γ = 1000."
+        return table.without_blank_columns()
+
+    def table_2(self) -> Table:
+        table = Table(["γ", *map(setting, GAMMAS)], title="Table 2. NMI and sparsity against γ, at K = 100")
+        for (penalty, metric), published in TABLE_2.items():
+            name = f"{penalty.upper()} SMM, {'NMI' if metric == 'nmi' else 'zeros in T (%)'}"
+            found = [self.smm(penalty, gamma) for gamma in GAMMAS]
+            table.rows.append([Cell(name), *(score_cell(r, metric) if r else Cell(BLANK) for r in found)])
+            if self.quoting:
+                table.rows.append(
+                    [Cell("Paper (quoted)", style="quoted"), *(quoted_cell(metric, v) for v in published)]
+                )
+        return table
+
+    def table_4(self) -> Table | None:
+        """Each of our clusters stands beside the paper's that shares most words with it."""
+        if not (result := self.smm("l1")) or not (clusters := result.cluster.clusters):
+            return None
+        beside: dict[int, str] = {}
+        note = "The words are the largest entries of T (cluster mean − global mean), for L1 SMM."
+        if self.quoting:
+            shared = np.array([[len({*c.words} & {*words.split()}) for words in TABLE_4] for c in clusters])
+            pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
+            beside = {ours: TABLE_4[theirs] for ours, theirs in pairs if shared[ours, theirs]}
+            if rest := [words for words in TABLE_4 if words not in beside.values()]:
+                note += f" The paper's clusters that share no top word with ours (quoted): {'; '.join(rest)}."
+        rows = [
+            [
+                Cell(cluster.label or BLANK, f"{cluster.share:.0%}" if cluster.share else ""),
+                Cell(" ".join(cluster.words[:5])),
+                Cell(beside[number], style="quoted") if number in beside else Cell(BLANK),
+            ]
+            for number, cluster in enumerate(clusters)
+        ]
+        header = ["Commonest class", "Ours", "Paper (quoted)"]
+        rows.sort(key=lambda row: row[0].text)
+        return Table(
+            header, rows, "Table 4. The top five words of each cluster", note, 3
+        ).without_blank_columns()
+
+    def figure_1(self) -> Figure | None:
+        figure, axes = panels(2, 3.6, sharey=True)
+        for axis, penalty in zip(axes, ("l1", "l2"), strict=True):
+            for gamma, colour in zip(GAMMAS[:4], COLOURS, strict=False):
+                found = {size: self.smm(penalty, gamma, size) for size in DIMENSIONS}
+                points = [
+                    (k, 100 * r.classify.accuracy) for k, r in found.items() if r and r.classify.accuracy
+                ]
+                if points:
+                    axis.plot(*zip(*points, strict=True), "o-", color=colour, label=f"γ = {gamma:g}")
+            if not axis.lines:
+                axis.set_visible(False)
+                continue
+            quote = next(quote for quote in QUOTES[PAPER_CORPUS] if quote.params == paper_smm(penalty))
+            if self.quoting and quote.accuracy:
+                axis.plot(
+                    100, 100 * quote.accuracy, "*", color=INK, markersize=11, label="Paper, Table 1 (quoted)"
+                )
+            axis.set(xticks=DIMENSIONS, xlabel="i-vector dimension K")
+            axis.set_title(f"{penalty.upper()} SMM", loc="left")
+        axes[0].set_ylabel("Test accuracy (%)")
+        legend = {line.get_label(): line for axis in axes for line in axis.lines}
+        if not legend:
+            return None
+        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=len(legend))
+        return figure
+
+    def figure_2(self) -> Figure | None:
+        result = self.smm("l1")
+        if not (result and result.train.basis_histogram and result.train.vector_histogram):
+            return None
+        basis, vectors = result.train.basis_histogram, result.train.vector_histogram
+        figure, axes = panels(2, 4.8, rows=2, sharex="col")
+        for axis, histogram, logarithmic in zip(
+            axes, [basis, vectors] * 2, (False, False, True, True), strict=True
+        ):
+            draw_histogram(axis, histogram, logarithmic)
+        axes[0].set_title(f"Basis T ({basis.zeros:.0%} exact zeros)", loc="left")
+        axes[1].set_title("i-vectors w", loc="left")
+        axes[1].legend()
+        return figure
+
+
+def comparison_row(name: str, result: ModelResult | None, metric: str, published: float | None) -> list[Cell]:
+    ours = result.metrics().get(metric) if result else None
+    difference = Cell(BLANK)
+    if ours is not None and published is not None:
+        gap = scale_of(metric) * (ours - published)
+        difference = Cell(f"{gap:+.{3 if metric == 'nmi' else 2}f}", style="above" if gap >= 0 else "below")
+    measured = score_cell(result, metric) if result else Cell(BLANK)
+    return [
+        Cell(name, "" if result else "not run here"),
+        measured,
+        quoted_cell(metric, published),
+        difference,
+    ]
+
+
+def draw_histogram(axis: Any, histogram: Histogram, logarithmic: bool) -> None:
+    axis.stairs(histogram.density, histogram.edges, fill=True, color="#c5ccd6")
+    axis.set_ylabel("Density")
+    if not histogram.deviation:
+        return
+    x = np.linspace(histogram.edges[0], histogram.edges[-1], 401)
+    scale, deviation = histogram.laplace_scale, histogram.deviation
+    laplace = np.exp(-np.abs(x - histogram.median) / scale) / (2 * scale)
+    gaussian = np.exp(-(((x - histogram.mean) / deviation) ** 2) / 2) / (deviation * np.sqrt(2 * np.pi))
+    axis.plot(x, laplace, color=ORANGE, linewidth=1.3, label="Laplace fit")
+    axis.plot(x, gaussian, "--", color=BLUE, linewidth=1.3, label="Gaussian fit")
+    if logarithmic:
+        axis.set(yscale="log", ylim=(min(filter(None, histogram.density)) / 2, None))
+        axis.yaxis.set_major_formatter("{x:g}")
+        axis.minorticks_off()

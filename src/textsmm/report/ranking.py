@@ -1,0 +1,95 @@
+"""Which model leads, whose gap to it is real, and which point of each sweep is best."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from textsmm.report.results import ModelResult
+from textsmm.report.tables import HEADINGS, shown
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass
+class Sweep:
+    name: str
+    points: list[ModelResult]
+
+    @cached_property
+    def varied(self) -> list[str]:
+        names = dict.fromkeys(name for point in self.points for name in point.params)
+        return [name for name in names if len({point.params.get(name) for point in self.points}) > 1]
+
+    @cached_property
+    def criterion(self) -> str | None:
+        """Never a test score."""
+        scores = ("validation_accuracy", "validation_perplexity")
+        return next((s for s in scores if all(s in point.metrics() for point in self.points)), None)
+
+    @cached_property
+    def best(self) -> ModelResult | None:
+        """The first point of the setting that validates best on average over its seeds."""
+        if (criterion := self.criterion) is None:
+            return None
+        repeats = defaultdict(list)
+        for point in self.points:
+            repeats[tuple(point.params.get(name) for name in self.varied if name != "seed")].append(point)
+        pick = max if criterion == "validation_accuracy" else min
+        return pick(repeats.values(), key=lambda points: fmean(p.metrics()[criterion] for p in points))[0]
+
+    @property
+    def verdict(self) -> str:
+        if self.best is None or self.criterion is None:
+            return f"Sweep of {self.name}: no best point, since not every point has a validation score."
+        score = shown(self.criterion, self.best.metrics()[self.criterion])
+        heading = HEADINGS[self.criterion].lower()
+        return f"Sweep of {self.name}: the best point is {self.best.name}, with {heading} {score}."
+
+
+def sweeps(results: Sequence[ModelResult]) -> list[Sweep]:
+    names = dict.fromkeys(result.sweep for result in results if result.sweep)
+    return [Sweep(name, [result for result in results if result.sweep == name]) for name in names]
+
+
+@dataclass
+class Standing:
+    """`headline` is false for a sweep's lesser points. `p_value` is against the leader, corrected by Holm."""
+
+    result: ModelResult
+    headline: bool
+    leads: bool = False
+    p_value: float | None = None
+
+
+def standings(results: Sequence[ModelResult]) -> list[Standing]:
+    """Best first: by accuracy, then NMI, perplexity and coherence.
+
+    A sweep competes with its own entry and its best point by validation. Otherwise the test set would choose.
+    """
+    import numpy as np
+
+    from textsmm.evaluation import holm, paired_test
+
+    chosen = {(sweep.best or sweep.points[0]).name for sweep in sweeps(results)}
+    table = [
+        Standing(result, result.sweep in (None, result.name) or result.name in chosen)
+        for result in sorted(results, key=rank)
+    ]
+    scored = [row for row in table if row.headline and row.result.classify.accuracy is not None]
+    if scored:
+        scored[0].leads = True
+        leader = scored[0].result.classify
+        rivals = [row for row in scored[1:] if leader.truth and row.result.classify.truth == leader.truth]
+        truth, best = np.array(leader.truth), np.array(leader.predictions)
+        p_values = [paired_test(truth, best, np.array(row.result.classify.predictions)) for row in rivals]
+        for row, p_value in zip(rivals, holm(p_values), strict=True):
+            row.p_value = p_value
+    return table
+
+
+def rank(result: ModelResult) -> tuple[float, ...]:
+    scores = result.metrics()
+    signs = {"accuracy": -1, "nmi": -1, "perplexity": 1, "cluster_coherence": -1}
+    return tuple(sign * scores[name] if name in scores else float("inf") for name, sign in signs.items())

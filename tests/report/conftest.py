@@ -1,0 +1,91 @@
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from textsmm.corpus import Dataset
+from textsmm.report import ModelResult
+from textsmm.report.scoring import describe_training, score_classification, score_clustering
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """A dataset whose class c favours the words 5c to 5c + 4, with vectors and the basis that made them."""
+
+    def make(classes=("a", "b", "c"), n_documents=240, word="word", text="text"):
+        rng = np.random.default_rng(0)
+        rows, n_classes = np.arange(n_documents), len(classes)
+        labels = rows % n_classes
+        basis = np.kron(np.eye(n_classes), np.ones(5))
+        counts = sparse.csr_matrix(rng.poisson(0.1 + basis[labels]), dtype=np.float32)
+        vectors = (np.eye(n_classes)[labels] + 0.4 * rng.normal(size=(n_documents, n_classes))).astype("f")
+        dataset = Dataset(
+            ids=[f"{text} id {row}" for row in rows],
+            texts=[f"{text} {row}" for row in rows],
+            labels=labels,
+            classes=list(classes),
+            counts=counts,
+            vocabulary=[f"{word}{column}" for column in range(5 * n_classes)],
+            tokenizer=None,
+            notes=[text],
+            train=rows < 0.7 * n_documents,
+            validation=rows < 0.2 * n_documents,
+            test=rows >= 0.7 * n_documents,
+        )
+        return dataset, vectors, basis
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def assess():
+    def run(name, dataset, vectors, basis, kind="smm", **fields):
+        train = describe_training(dataset, vectors, word_weights=basis, subspace=kind == "smm")
+        train.fit_seconds, train.curve = float(len(name)), [(1, 1.0), (2, 3.0)]
+        classify, cluster = score_classification(dataset, vectors), score_clustering(dataset, vectors)
+        return ModelResult(name=name, kind=kind, train=train, classify=classify, cluster=cluster, **fields)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def paper_results(planted, assess):
+    """The grid of the paper's Figure 1, where each point's accuracy spells out its settings."""
+    base, results = assess("base", *planted()), []
+    for penalty in ("l1", "l2"):
+        for step, gamma in enumerate((1e-4, 1, 10, 100)):
+            for size in (100, 200, 300):
+                point = base.model_copy(deep=True, update={"name": f"p{len(results)}", "sweep": penalty})
+                point.params = {
+                    "penalty": penalty,
+                    "gamma": gamma,
+                    "n_components": size,
+                    "lam": 1e-4,
+                    "seed": 0,
+                }
+                point.params |= {"weighting": "counts", "solver": "fast", "postprocess": "none"}
+                point.params |= {"classifier": "gaussian", "clustering": "kmeans"}
+                point.classify.accuracy = int(penalty[1]) / 10 + step / 100 + size / 100_000
+                point.cluster.nmi = point.classify.accuracy + 0.5
+                results.append(point)
+    return results
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, text):
+        self.text += text
+
+
+@pytest.fixture(scope="session")
+def read_page():
+    return Page

@@ -1,0 +1,104 @@
+import base64
+import csv
+import json
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from textsmm.report import ClassifyResult, ModelResult, TrainResult, print_summary, write_report
+from textsmm.report.leaderboard import lead_sentence
+from textsmm.report.ranking import standings, sweeps
+from textsmm.report.scoring import corpus_facts
+
+MARKUP = '"><script>a("&")</script>'
+
+
+def test_users_words_stay_text_everywhere(planted, assess, read_page, tmp_path, capsys):
+    dataset, vectors, basis = planted((MARKUP, "体育", "</svg>\0"), word="<i>词", text="<iframe src=x>")
+    names = ["=1+1", r"$\nope$ [/b] <u>:x:模型"]
+    results = [
+        assess(name, dataset, vectors, basis, "lda", sweep=names[1], params={"p": name, "q": len(name)})
+        for name in names
+    ]
+    page = read_page(write_report(results, corpus_facts(dataset, "<em>.csv"), tmp_path))
+    assert not page.tags & {"script", "iframe", "i", "u", "em", "link"}
+    for text in (MARKUP, "体育", "<i>词0", "<iframe src=x> id", "<em>.csv", *names):
+        assert text in page.text
+    addresses = [value for name, value in page.attributes if name in ("src", "href")]
+    assert all(address.startswith(("#", "data:")) for address in addresses)
+    figures = [base64.b64decode(address.split(",")[1]) for address in addresses if address[0] != "#"]
+    assert names[1] in "".join(ElementTree.fromstring(figures[0]).itertext())
+
+    with (tmp_path / "summary.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["model"] for row in rows] == ["'=1+1", names[1]]
+    scores = results[0].classify.accuracy, results[0].cluster.nmi
+    assert (float(rows[0]["accuracy"]), float(rows[0]["nmi"])) == scores
+    assert json.loads((tmp_path / "metrics.json").read_bytes())["=1+1"] == results[0].metrics()
+    assert (tmp_path / "comparison.png").read_bytes().startswith(b"\x89PNG")
+    print_summary(results, tmp_path)
+    printed = capsys.readouterr().out
+    assert names[1] in printed
+    assert str(tmp_path / "report.html") in printed
+
+
+def test_blank_scores_make_a_report_without_their_columns(planted, assess, read_page, tmp_path):
+    dataset, vectors, basis = planted()
+    dataset = replace(dataset, labels=np.full(240, -1), classes=[], texts=None)
+    results = [assess("smm", dataset, vectors, basis), ModelResult(name="bare", kind="ngram_lm")]
+    page = read_page(write_report(results, corpus_facts(dataset, "kos"), tmp_path, quoted="paper"))
+    assert "Cluster NPMI" in page.text
+    assert "Accuracy" not in page.text
+    assert "None" not in page.text
+    with (tmp_path / "summary.csv").open() as file:
+        assert [(row["accuracy"], row["nmi"]) for row in csv.DictReader(file)] == [("", "")] * 2
+
+
+def test_many_classes_and_points_make_a_small_page(planted, assess, read_page, tmp_path):
+    dataset, vectors, basis = planted([f"class {i}" for i in range(120)], 720)
+    base = assess("smm", dataset, vectors, basis, sweep="smm", supervised=True)
+    results = [
+        base.model_copy(update={"name": f"point {i}", "params": {"gamma": i % 8 or "auto", "seed": i // 8}})
+        for i in range(40)
+    ]
+    path = write_report(results, corpus_facts(dataset, "many"), tmp_path)
+    text = read_page(path).text
+    assert all(words in text for words in ("point 39", "90 more are left out", "supervised"))
+    assert path.stat().st_size < 400_000
+
+
+def scored(name, n_wrong, **fields):
+    predictions = [1] * n_wrong + [0] * (200 - n_wrong)
+    classify = ClassifyResult(accuracy=1 - n_wrong / 200, truth=[0] * 200, predictions=predictions)
+    return ModelResult(name=name, kind="smm", classify=classify, **fields)
+
+
+def test_the_paired_test_tells_a_real_gap_from_luck():
+    rows = standings(
+        [scored("far", 30), ModelResult(name="blank", kind="x"), scored("near", 12), scored("top", 10)]
+    )
+    assert [row.result.name for row in rows] == ["top", "near", "far", "blank"]
+    assert [row.p_value for row in rows] == [None, pytest.approx(0.5), pytest.approx(2 * 2 * 0.5**20), None]
+    assert (
+        lead_sentence(rows) == "top has the highest accuracy of 95.0%. Its lead over near is not significant."
+    )
+
+
+@pytest.mark.parametrize(("criterion", "sign"), [("validation_accuracy", 1), ("validation_perplexity", -1)])
+def test_a_sweeps_best_point_ignores_test_scores_and_lucky_seeds(criterion, sign):
+    validation = {(1, 0): 0.9, (1, 1): 0.5, (2, 0): 0.8, (2, 1): 0.8}
+    points = [
+        scored(
+            f"{gamma}/{seed}",
+            10 * gamma,
+            sweep="smm",
+            params={"gamma": gamma, "seed": seed},
+            train=TrainResult(**{criterion: sign * value}),
+        )
+        for (gamma, seed), value in validation.items()
+    ]
+    assert sweeps(points)[0].best.name == "2/0"
+    assert [row.result.name for row in standings(points) if row.leads] == ["2/0"]
+    assert "no best point" in sweeps([scored("a", 1, sweep="smm")])[0].verdict

@@ -78,7 +78,11 @@ def test_a_well_formed_table_is_read_exactly(write, rows, separator):
     path = write("a.csv", buffer.getvalue())
     try:
         corpus = read_corpus(path)
+        said = " ".join(corpus.notes)
     except InputError as error:
-        assert "set quoting to true" in str(error)
+        said = str(error)
+    if "set quoting to true" in said:
+        # Only the lines of one text can be mistaken for rows.
+        assert any("\n" in text and separator in text for _, text in rows)
         corpus = read_corpus(path, quoting=True)
     assert list(zip(corpus.labels, corpus.texts, strict=True)) == rows

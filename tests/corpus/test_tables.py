@@ -164,6 +164,11 @@ def test_columns_are_chosen_and_reported(write):
     assert (chosen.texts[0], chosen.labels) == ("T one\nB one", [None, None])
 
 
+def test_a_cell_may_read_like_its_header(write):
+    corpus = read_corpus(write("a.csv", "label,text\nlabel,hello there\nb,text\n"))
+    assert (corpus.labels, corpus.texts) == (["label", "b"], ["hello there", "text"])
+
+
 def test_json_values(write):
     lines = ['{"text": null, "label": 1.0}', '{"text": "half \\ud83d", "label": NaN}', '{"label": true}']
     corpus = read_corpus(write("a.jsonl", "\n".join(lines)))

@@ -13,7 +13,7 @@ from scipy import sparse
 from textsmm.corpus.disk import DiskCounts, row_blocks
 from textsmm.corpus.options import VocabularyOptions
 from textsmm.corpus.records import batched
-from textsmm.corpus.tokenizer import Tokenizer
+from textsmm.corpus.tokenizer import Tokenizer, split_words
 from textsmm.errors import InputError
 from textsmm.memory import require_memory
 
@@ -32,23 +32,26 @@ def _count_batch(tokenizer: Tokenizer, texts: list[str]) -> tuple[list[str], spa
 
     plain = tokenizer.pattern is None and tokenizer.ngrams == 1
     if plain:
-        spaced = [tokenizer.blank_out(t) if t.isascii() else " ".join(tokenizer(t)).encode() for t in texts]
-        tokens = pc.ascii_split_whitespace(pa.array(spaced, pa.large_string()))
+        tokens = pc.ascii_split_whitespace(pa.array(list(map(tokenizer.blank_out, texts)), pa.large_string()))
     else:
         rows = ["\0".join(tokenizer(text)).encode(errors="replace") for text in texts]
         tokens = pc.split_pattern(pa.array(rows, pa.large_string()), "\0")
     coded = tokens.values.dictionary_encode()
-    terms, codes = coded.dictionary.to_pylist(), np.from_dlpack(coded.indices)
+    pieces, codes = coded.dictionary.to_pylist(), np.from_dlpack(coded.indices)
     occurrences = (np.ones(len(codes), np.float32), codes, np.from_dlpack(tokens.offsets))
-    by_term = sparse.csr_matrix(occurrences, shape=(len(texts), len(terms))).tocsc()
-    by_term.sum_duplicates()  # Transposing has sorted the entries in linear time.
-    stopped = tokenizer.stopped
-    kept = [
-        i
-        for i, term in enumerate(terms)
-        if term and term not in stopped and not (plain and len(term) == 1 and term.isascii())
-    ]
-    return [terms[i] for i in kept], by_term[:, kept].tocsr()
+    counts = sparse.csr_matrix(occurrences, shape=(len(texts), len(pieces)))
+
+    # Each distinct piece is split into terms once, however often it occurs.
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    stopped, columns, offsets = tokenizer.stopped, [], [0]
+    for piece in pieces:
+        is_term = not plain or (len(piece) > 1 and piece.isascii())
+        for term in (piece,) if is_term else split_words(piece):
+            if term and term not in stopped:
+                columns.append(numbers[term])
+        offsets.append(len(columns))
+    entries = (np.ones(len(columns), np.float32), np.array(columns, np.int32), np.array(offsets, np.int32))
+    return list(numbers), counts @ sparse.csr_matrix(entries, shape=(len(pieces), len(numbers)))
 
 
 def _count_batches(

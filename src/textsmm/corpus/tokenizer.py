@@ -8,9 +8,8 @@ from typing import Any
 import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-# Lower-cases ASCII letters and turns every byte that cannot be part of a word into a space.
-_ASCII_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else ord(" ") for c in range(256))
-_ASCII_LOWER_WORDS = _ASCII_WORDS.lower()
+# Turns every ASCII byte that cannot be part of a word into a space.
+_BLANK_OUT = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else ord(" ") for c in range(256))
 
 _UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Yi")
 _UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{scx={name}}}" for name in _UNSPACED_SCRIPTS) + "]]"
@@ -87,8 +86,8 @@ class Tokenizer(BaseModel):
         return words + phrases
 
     def blank_out(self, text: str) -> bytes:
-        """The words of an ASCII text between spaces, with single letters and stop words still there."""
-        return text.encode().translate(_ASCII_LOWER_WORDS if self.lowercase else _ASCII_WORDS)
+        """The normalised text with spaces for ASCII punctuation: `split_words` finishes each piece."""
+        return self._normalize(text).encode(errors="replace").translate(_BLANK_OUT)
 
     def _normalize(self, text: str) -> str:
         if self.ascii_only:
@@ -103,17 +102,21 @@ class Tokenizer(BaseModel):
         return unicodedata.normalize("NFC", text)
 
     def _words(self, text: str) -> list[str]:
-        text = self._normalize(text)
-        if self.pattern is not None:
-            return list(filter(None, _compiled(self.pattern).findall(text.replace("\0", " "))))
-        if text.isascii():
-            return [word for word in self.blank_out(text).decode().split() if len(word) > 1]
-        words = []
-        for run, word in _compiled(_RUN_OR_WORD).findall(text):
-            if word:
-                words.append(word)
-            else:
-                characters = _compiled(_CHARACTER).findall(run)
-                words += characters
-                words += map("".join, pairwise(characters))
-        return words
+        if self.pattern is None:
+            return split_words(self.blank_out(text).decode())
+        return list(filter(None, _compiled(self.pattern).findall(self._normalize(text).replace("\0", " "))))
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text that has been through `Tokenizer.blank_out`."""
+    if text.isascii():
+        return [word for word in text.split() if len(word) > 1]
+    words = []
+    for run, word in _compiled(_RUN_OR_WORD).findall(text):
+        if word:
+            words.append(word)
+        else:
+            characters = list(run) if run.isalpha() else _compiled(_CHARACTER).findall(run)
+            words += characters
+            words += map("".join, pairwise(characters))
+    return words

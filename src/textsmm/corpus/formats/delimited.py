@@ -125,7 +125,9 @@ class _Parser:
             yield number, cells
             number += len(taken)
         if literal:
-            self.notes.append(f"Rows with a stray quote, which was kept as text: {literal:,}.")
+            self.notes.append(
+                f"Rows whose stray quote was kept as text: {literal:,}; set quoting to true to be strict."
+            )
 
     def _quoted(self, lines: Iterator[str], taken: list[str], number: int) -> list[str] | None:
         """The cells of a quoted row, or none if its quote is a stray one. `taken` grows as lines are read."""

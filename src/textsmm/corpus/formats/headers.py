@@ -44,10 +44,12 @@ def known_header(rows: list[Cells], options: CorpusOptions) -> tuple[int, int] |
     # The most telling row goes first, because a title may be a usual name too.
     for position in sorted(range(len(top)), key=lambda i: (-min(hits[i], 2), -min(_filled(top[i]), 2))):
         row = top[position]
+        under_titles = all(_filled(above) < _filled(row) for above in top[:position])
+        if hits[position] > 1 and under_titles:
+            return position, hits[position]
         if not hits[position] or not _could_be_names(row, rows[position + 1 :]):
             continue
         # One usual name may be a short text or a rare label, unless all above it is narrower, as titles are.
-        under_titles = all(_filled(above) < _filled(row) for above in top[:position])
         wordy = any(cell.count(" ") > 3 and simplified(cell) not in known for cell in row)
         only_text = list(map(simplified, row)) == ["text"] and position <= 5
         if hits[position] > 1 or only_text or (under_titles and not wordy):

@@ -127,12 +127,6 @@ class Model(ABC, Generic[SettingsT]):
             raise InputError(f"{type(self).__name__} needs texts, and this corpus has only counts")
         return documents.texts
 
-    def _tokens(self, documents: Documents) -> list[list[str]]:
-        """Each text's words in order, as the corpus's tokenizer cuts them."""
-        texts = self._texts(documents)
-        assert documents.tokenizer is not None  # a corpus with texts has one
-        return [documents.tokenizer(text) for text in texts]
-
     @staticmethod
     def _labels(documents: Documents) -> Array:
         return np.full(len(documents), -1) if documents.labels is None else np.asarray(documents.labels)

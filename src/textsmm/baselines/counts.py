@@ -107,7 +107,7 @@ class CountModel(Model[CountSettingsT]):
         if not frequency.any():
             raise InputError("the training documents have no words")
         keep = (frequency >= settings.min_df) & (frequency <= settings.max_df * n_documents)
-        if settings.stop_words:
+        if settings.stop_words and vocabulary:
             keep &= np.array([word not in ENGLISH_STOP_WORDS for word in vocabulary])
         # On a small corpus the cuts of a tuning trial can leave nothing.
         self._kept = np.flatnonzero(keep if keep.any() else frequency)

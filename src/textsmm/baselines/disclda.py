@@ -17,7 +17,7 @@ class DiscLDA(GroupedTopics[GroupedSettings]):
     settings_class = GroupedSettings
     supervised = True
     classifier = "own"
-    trials = ({}, {"eta": 0.1}, {"weighting": "log"}, {"alpha": 2.0})
+    trials = ({}, {"eta": 0.01}, {"weighting": "log"}, {"alpha": 2.0, "eta": 0.03})
 
     def predict(self, documents: Documents) -> Array:
         return np.asarray(self._classes[self._best_groups(documents)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -9,7 +10,6 @@ from pydantic import Field, PositiveInt
 
 from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
 from textsmm.baselines.counts import CountModel, CountSettings, Weighting, normalize_rows
-from textsmm.errors import InputError
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents
@@ -22,8 +22,8 @@ class GroupedSettings(CountSettings, VectorSettings):
     shared_topics: PositiveInt = 10
     weighting: Weighting = "idf"
     alpha: float = Field(default=0.5, ge=0.01)
-    eta: float = Field(default=0.01, ge=1e-6)
-    max_iter: PositiveInt = 10
+    eta: float = Field(default=0.1, ge=1e-6)
+    max_iter: PositiveInt = 8
     fold_in_iter: PositiveInt = 8
 
 
@@ -39,10 +39,9 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
 
         size, alpha = self.settings.n_components, self.settings.alpha
         if size <= n_groups:
-            raise InputError(
-                f"{type(self).__name__} needs a topic for each of {n_groups} groups and a shared one: "
-                f"raise n_components to {n_groups + 1} or more"
-            )
+            size = n_groups + 1
+            message = f"{type(self).__name__} uses {size} components: one for each group and a shared one."
+            warnings.warn(message, stacklevel=2)
         own = max(1, (size - self.settings.shared_topics) // n_groups)
         shared = size - own * n_groups
         self._layout = Layout(
@@ -96,6 +95,9 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
 
     def _embed(self, counts: Sparse) -> Array:
         return self._infer(counts)[1]
+
+    def _width(self) -> int:
+        return int(self._beta.shape[1])
 
     def _topics(self) -> Array:
         return self._beta.T

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 
 
 class MedSTCSettings(STCSettings):
-    max_iter: PositiveInt = 5
-    cost: PositiveFloat = 0.05
+    gamma: PositiveFloat = 0.1
+    max_iter: PositiveInt = 3
+    cost: PositiveFloat = 0.02
     margin: PositiveFloat = 25.0
 
 
@@ -31,7 +32,7 @@ class MedSTC(TopicalCoding[MedSTCSettings]):
     settings_class = MedSTCSettings
     supervised = True
     classifier = "own"
-    trials = ({}, {"cost": 0.2}, {"cost": 0.01}, {"weighting": "log"})
+    trials = ({}, {"cost": 0.1}, {"cost": 0.005}, {"weighting": "log"})
 
     def predict(self, documents: Documents) -> Array:
         vectors = self._vectors(documents.counts)

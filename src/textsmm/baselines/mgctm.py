@@ -18,21 +18,29 @@ if TYPE_CHECKING:
 
 
 class MGCTMSettings(GroupedSettings):
-    n_clusters: PositiveInt = 20
+    max_iter: PositiveInt = 5
+    n_clusters: PositiveInt | None = None
     switch_prior: float = Field(default=1.0, ge=0.01)
 
 
 class MGCTM(GroupedTopics[MGCTMSettings]):
     settings_class = MGCTMSettings
-    trials = ({}, {"eta": 0.1}, {"weighting": "log"}, {"shared_topics": 30})
+    trials = ({}, {"eta": 0.01}, {"weighting": "log"}, {"shared_topics": 30})
     tuning_documents = 3000
 
     def cluster(self, documents: Documents) -> Array:
         return self._best_groups(documents)
 
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
-        self._arrange(self.settings.n_clusters, self.settings.switch_prior)
+        self._arrange(self._n_clusters(), self.settings.switch_prior)
         self._run_em(counts, self._first_clusters(counts), np.full(counts.shape[0], -1), callback)
+
+    def _n_clusters(self) -> int:
+        return self.settings.n_clusters or 20
+
+    def _memory_needed(self, n_documents: int, n_words: int) -> float:
+        posterior = 8 * self._n_clusters() * (self.settings.shared_topics + 10) * n_documents
+        return super()._memory_needed(n_documents, n_words) + posterior
 
     def _first_clusters(self, counts: Sparse) -> Array:
         """Spectral clusters, one-hot. EM seldom moves a document, so its result is about as good as its start."""
@@ -40,7 +48,7 @@ class MGCTM(GroupedTopics[MGCTMSettings]):
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.preprocessing import normalize
 
-        size, seed = self.settings.n_clusters, self.settings.seed
+        size, seed = self._n_clusters(), self.settings.seed
         unit = normalize(counts)
         # Damping heavy words keeps the leading directions from being spent on them.
         damped = normalize(unit.multiply(np.asarray(unit.sum(axis=0)).clip(1e-9) ** -0.25).tocsr())

@@ -128,10 +128,10 @@ class NgramLM(Model[NgramSettings]):
     def _encode(self, documents: Documents) -> tuple[Array, Array, Array]:
         """The padded texts as one stream of word numbers, the places to predict, and the text of each place."""
         padding = [_START] * (self.settings.order - 1)
-        texts = [
-            [*padding, *map(self._ids.get, words, repeat(_UNKNOWN)), _END]
-            for words in self._tokens(documents)
-        ]
+        written = self._texts(documents)
+        assert documents.tokenizer is not None  # a corpus with texts has one
+        words = documents.tokenizer.model_copy(update={"ngrams": 1})
+        texts = [[*padding, *map(self._ids.get, words(text), repeat(_UNKNOWN)), _END] for text in written]
         stream = np.fromiter(chain.from_iterable(texts), np.int64)
         places = np.flatnonzero(stream != _START)
         return stream, places, np.repeat(np.arange(len(texts)), [len(text) for text in texts])[places]

@@ -10,8 +10,8 @@ from textsmm.baselines.lsa import singular_vectors
 
 class PLSASettings(CountSettings, VectorSettings):
     weighting: Weighting = "tfidf"
-    max_iter: PositiveInt = 30
-    fold_in_iter: PositiveInt = 5
+    max_iter: PositiveInt = 15
+    fold_in_iter: PositiveInt = 2
 
 
 def spectral_start(counts: Sparse, size: int, seed: int) -> Array:
@@ -29,7 +29,7 @@ class PLSA(CountModel[PLSASettings]):
 
     settings_class = PLSASettings
     nonnegative = predicts_words = True
-    trials = ({}, {"weighting": "idf"}, {"max_iter": 10}, {"fold_in_iter": 20})
+    trials = ({}, {"weighting": "idf"}, {"max_iter": 50}, {"fold_in_iter": 10})
 
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
         from textsmm.baselines.kernels.plsa import fit_plsa

@@ -38,22 +38,22 @@ class Pretrained(Model[PretrainedSettings]):
         # Both libraries read these when they are first imported.
         os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the cores take a text each
         options.log_severity_level = 4  # failures are raised, and need no second report
-        tokenizer, network = self._locate("tokenizer.json"), self._locate(self.settings.file)
+        vocabulary, network = self._locate("tokenizer.json"), self._locate(self.settings.file)
         try:
-            self._tokenizer = Tokenizer.from_file(tokenizer)
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(self.settings.max_tokens)
+            tokenizer = Tokenizer.from_file(vocabulary)
+            tokenizer.padding, tokenizer.truncation = None, Truncation(self.settings.max_tokens)
+            self._tokenizer = tokenizer.compile()
             self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
             self._size = len(self._embed("a " * self.settings.max_tokens))
         except Exception as error:  # neither library has a narrower class
             raise InputError(
-                f"cannot run {self.settings.model} on {self.settings.max_tokens} tokens (max_tokens): "
+                f"cannot run {network} with max_tokens {self.settings.max_tokens}: "
                 + str(error).partition("\n")[0]
             ) from error
 

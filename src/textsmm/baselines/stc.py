@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 class STCSettings(CountSettings, VectorSettings):
     weighting: Weighting = "idf"
-    gamma: PositiveFloat = 0.1
+    gamma: PositiveFloat = 1.0
     lam: PositiveFloat = 0.1
     rho: NonNegativeFloat = 0.001
-    max_iter: PositiveInt = 10
+    max_iter: PositiveInt = 4
     code_iter: PositiveInt = 15
 
 
@@ -71,4 +71,4 @@ class TopicalCoding(CountModel[STCSettingsT]):
 
 class STC(TopicalCoding[STCSettings]):
     settings_class = STCSettings
-    trials = ({}, {"rho": 0.01}, {"gamma": 1.0, "lam": 1.0}, {"weighting": "log"})
+    trials = ({}, {"rho": 0.0001}, {"gamma": 0.1}, {"weighting": "log"})

@@ -50,7 +50,9 @@ class UncertainGaussianClassifier(LinearClassifier):
         self.means_, self.covariance_, shrinkage = class_moments(X, codes)
         if variances is not None:
             precisions = self._precisions(X, variances)
-            groups = np.array_split(np.argsort(precisions.sum(axis=1)), min(self.n_groups, len(codes)))
+            certainty = np.log(precisions.mean(axis=1) + self.prior_precision_ / 100)
+            bins = np.digitize(certainty, np.linspace(certainty.min(), certainty.max(), self.n_groups))
+            groups = [bins == number for number in np.unique(bins)]
             shared = [self._group(X[rows], codes[rows], precisions[rows].mean(axis=0)) for rows in groups]
             for _ in range(self.n_iter):
                 self._em_round(shared, shrinkage)
@@ -81,7 +83,7 @@ class UncertainGaussianClassifier(LinearClassifier):
     def _precisions(self, X: Array, variances: Array) -> Array:
         if np.shape(variances) != X.shape or not np.all(np.asarray(variances) > 0):
             raise InputError("variances must be positive, with one for each value of the vectors")
-        return np.maximum(1 / np.asarray(variances, dtype=float) - self.prior_precision_, 0)
+        return np.asarray(np.maximum(1 / np.asarray(variances, dtype=float) - self.prior_precision_, 0))
 
     def _group(self, X: Array, codes: Array, G: Array) -> Group:
         h, n_classes = (G + self.prior_precision_) * X, len(self.classes_)

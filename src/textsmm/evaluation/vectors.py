@@ -36,7 +36,7 @@ def postprocess(vectors: Matrix, method: str) -> Matrix:
 
 def row_lengths(vectors: Matrix) -> Array:
     if sparse.issparse(vectors):
-        return np.sqrt(np.asarray(vectors.multiply(vectors).sum(axis=1))).ravel()
+        return np.asarray(np.sqrt(vectors.multiply(vectors).sum(axis=1))).ravel()
     return np.asarray(np.sqrt(np.einsum("dk,dk->d", vectors, vectors)))
 
 

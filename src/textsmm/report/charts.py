@@ -15,7 +15,7 @@ from textsmm.report.ranking import Sweep
 from textsmm.report.results import ModelResult, Param
 from textsmm.report.tables import HEADINGS, scale_of, setting, shown, symbol
 
-MAX_CURVES = 12
+MAX_CURVES = 16
 
 
 def available(results: Sequence[ModelResult], *metrics: str) -> list[str]:
@@ -174,14 +174,15 @@ def training_curves(results: Sequence[ModelResult]) -> Figure | None:
         return None
     columns = 3 if len(curved) in (1, 2, 3, 5, 6, 9) else 4
     rows = ceil(len(curved) / columns)
-    figure, axes = panels(columns, 2.1 * rows, rows)
+    figure, axes = panels(columns, 0.3 + 1.8 * rows, rows)
     for axis, result in zip(axes, curved, strict=False):
         axis.plot(*zip(*result.train.curve, strict=True), color=look(result)["color"])
         axis.set_title(label(result.name, 26), loc="left")
-        axis.set_xlabel("Iteration")
         axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axis.yaxis.set_major_locator(MaxNLocator(4))
         axis.yaxis.set_major_formatter(FuncFormatter(abbreviate))
+    for axis in axes[: len(curved)][-columns:]:
+        axis.set_xlabel("Iteration")
     for axis in axes[len(curved) :]:
         axis.set_visible(False)
     return figure

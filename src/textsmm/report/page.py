@@ -54,6 +54,7 @@ def render_page(findings: Findings) -> tuple[str, dict[str, bytes]]:
             paper_authors=PAPER,
             sweeps=[(s, charts.sweep_curves(s), sweep_table(s)) for s in sweeps(findings.results)],
             training=charts.training_curves(models),
+            featured=max(models, key=lambda model: model.is_smm, default=None),
             max_curves=charts.MAX_CURVES,
             models=[
                 (m, confusion_view(m.classify, classes), map_view(m.cluster.map, classes)) for m in models

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from textsmm.report.drawing import BLUE, COLOURS, INK, ORANGE, panels
 from textsmm.report.leaderboard import quoted_cell, score_cell
-from textsmm.report.quoted import GAMMAS, PAPER_CORPUS, QUOTES, TABLE_2, TABLE_4, paper_smm
+from textsmm.report.quoted import GAMMAS, PAPER_CORPUS, QUOTES, RIVAL_SETTINGS, TABLE_2, TABLE_4, paper_smm
 from textsmm.report.results import Findings, Histogram, ModelResult, Param
 from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting
 
@@ -76,6 +76,9 @@ class PaperStudy:
         table.note = "Every SMM has γ = 10 and λ = 0.0001, and is scored on raw vectors."
         if self.quoting:
             table.note += " The paper takes its rivals' figures from other papers, under other preprocessing."
+        if self.quoting and metric == "accuracy":
+            sizes = ", ".join(f"{name} ({settings})" for name, settings in RIVAL_SETTINGS.items())
+            table.note += f" They are {sizes}."
         if self.quoting and metric == "nmi":
             table.note += " Its Table 2 has 0.49 for L2 SMM at this γ, and the 0.52 at γ = 1000."
         return table.without_blank_columns()
@@ -102,8 +105,9 @@ class PaperStudy:
             shared = np.array([[len({*c.words} & {*words.split()}) for words in TABLE_4] for c in clusters])
             pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
             beside = {ours: TABLE_4[theirs] for ours, theirs in pairs if shared[ours, theirs]}
+            note += " Each stands beside the paper's cluster that shares most of its top ten words."
             if rest := [words for words in TABLE_4 if words not in beside.values()]:
-                note += f" The paper's clusters that share no top word with ours (quoted): {'; '.join(rest)}."
+                note += f" The paper's other clusters (quoted): {'; '.join(rest)}."
         rows = [
             [
                 Cell(cluster.label or BLANK, f"{cluster.share:.0%}" if cluster.share else ""),

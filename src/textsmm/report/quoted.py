@@ -62,6 +62,13 @@ CREDITS = {
     "“Spherical Text Embedding”.",
 }
 
+# What the paper's Table 1 says of its rivals besides their accuracy.
+RIVAL_SETTINGS = {
+    "LDA": "K = 110",
+    "STC": "K = 90",
+    "DiscLDA": "supervised, K = 110",
+    "MedSTC": "supervised, K = 100",
+}
 GAMMAS = (1e-4, 1.0, 10.0, 100.0, 1000.0)
 TABLE_2 = {
     ("l2", "nmi"): (0.50, 0.49, 0.49, 0.50, 0.52),

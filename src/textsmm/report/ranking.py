@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from textsmm.report.results import ModelResult
-from textsmm.report.tables import HEADINGS, shown
+from textsmm.report.tables import scale_of, shown
 
 SIGNIFICANCE = 0.05
 
@@ -44,8 +44,8 @@ class Sweep:
         if self.best is None or self.criterion is None:
             return f"Sweep of {self.name}: no best point, since not every point has a validation score."
         score = shown(self.criterion, self.best.metrics()[self.criterion])
-        heading = HEADINGS[self.criterion].lower()
-        return f"Sweep of {self.name}: the best point is {self.best.name}, with {heading} {score}."
+        measure = f"{self.criterion.replace('_', ' ')} {score}{'%' * (scale_of(self.criterion) == 100)}"
+        return f"Sweep of {self.name}: the best point is {self.best.name}, with {measure}."
 
 
 def sweeps(results: Sequence[ModelResult]) -> list[Sweep]:

@@ -28,7 +28,7 @@ from textsmm.report.tables import Table, escape_markdown
 def update_page(page: Path, studies: Mapping[str, Path]) -> None:
     """Nothing is written unless every study can be read and every block is whole."""
     text = page.read_text(encoding="utf-8") if page.exists() else "# Results\n"
-    files = {}
+    files: dict[Path, bytes] = {}
     for study, folder in studies.items():
         with house_style():
             section, pictures = study_section(study, read_findings(folder))

@@ -12,11 +12,11 @@ from textsmm.errors import InputError
 
 def are_numbered(words: Sequence[str]) -> bool:
     """Whether these are the stand-ins that the reader gives to counts without a vocabulary."""
-    return all(word.lstrip("#").isdecimal() for word in words)
+    return all(word.isdecimal() for word in words)
 
 
 def align(counts: sparse.csr_matrix, words: list[str], vocabulary: list[str]) -> sparse.csr_matrix:
-    """Counts of `words` as counts of `vocabulary`: by name, or by position if either side has only numbers."""
+    """Counts of `words` as counts of `vocabulary`: by name, or by position if one side has only numbers."""
     if words == vocabulary:
         return counts
     if are_numbered(words) != are_numbered(vocabulary):

@@ -171,8 +171,8 @@ class TextModel:
 
     def nearest_words(self, word: str, n_words: int = 10) -> Scored:
         """The words whose rows of T point most nearly the same way as that of `word`, with the cosines."""
-        columns = self._vectorizer.columns
-        column = columns.get(word, columns.get(self._vectorizer.tokenizer._normalize(word.strip())))
+        columns, terms = self._vectorizer.columns, self._vectorizer.tokenizer(word)
+        column = columns.get(word, columns.get(terms[0] if len(terms) == 1 else word.casefold()))
         if column is None:
             raise InputError(f"{word!r} is not one of the model's {len(self.vocabulary):,} words")
         return self._named(*self._words.nearest(column, n_words))

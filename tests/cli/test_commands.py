@@ -1,0 +1,235 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import io
+
+import textsmm
+from textsmm.cli.arguments import build_parser
+from textsmm.corpus import CorpusOptions, VocabularyOptions, dataset, records
+
+
+def read_table(path):
+    if str(path).endswith(".parquet"):
+        return pd.read_parquet(path)
+    return pd.read_csv(path, dtype={"id": str}, keep_default_na=False)
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(records, "BATCH_DOCUMENTS", 7)
+
+
+def test_inspect(run, corpus):
+    facts = json.loads(run("inspect", corpus, "--json").out)
+    assert [facts[key] for key in ("documents", "classes", "words", "empty_documents")] == [63, 3, 36, 2]
+    assert facts["class_sizes"] == {"a": 21, "b": 21, "c": 21}
+    assert all(note in run("inspect", corpus).out for note in facts["notes"])
+    columns = ["--text-column", "2", "--text-column", "id", "--label-column", "none", "--id-column", "none"]
+    facts = json.loads(run("inspect", corpus, "--json", "--min-df", 1, *columns).out)
+    assert facts["classes"] == 0
+    assert facts["words"] > 96
+
+
+def test_every_option_of_the_reader_has_a_flag(run):
+    fields = {*CorpusOptions.model_fields, *VocabularyOptions.model_fields}
+    shown = run("fit", "--help").out
+    missing = {name for name in fields if f"--{name.replace('_', '-')}" not in shown}
+    assert missing == {"source", "validation_size", "folds"}
+
+
+@pytest.mark.parametrize("kind", ["smm", "bayesian_smm", "supervised_smm"])
+def test_fit_each_kind(run, corpus, kind):
+    result = run("fit", corpus, "-o", "new/m.smm", "-k", 3, "--kind", kind, "--test-size", 0.2)
+    assert "test documents: " in result.out
+    model = textsmm.load("new/m.smm")
+    assert type(model.estimator).__name__.lower() == kind.replace("_", "")
+    assert model.predict(["a1 a5", "c2 c3"]) == ["a", "c"]
+    assert [path.name for path in Path("new").iterdir()] == ["m.smm"]
+
+
+def test_fit_passes_its_options_on(run, corpus):
+    Path("stop.txt").write_text("\ufeffa0\r\nA1\r\n", encoding="utf-8")
+    paper = (
+        "--penalty l1 --gamma 0.5 --lam 1e-2 --weighting counts --max-iter 3 --solver newton --seed 7 -k 2"
+    )
+    assert run("fit", corpus, "-o", "m.smm", "--stop-words", "stop.txt", *paper.split()).status == 0
+    model = textsmm.load("m.smm")
+    expected = {
+        "penalty": "l1",
+        "gamma": 0.5,
+        "lam": 0.01,
+        "max_iter": 3,
+        "solver": "newton",
+        "random_state": 7,
+    }
+    assert model.estimator.get_params().items() >= expected.items()
+    assert {"a0", "a1", "a2"} & set(model.vocabulary) == {"a2"}
+
+
+def test_fit_never_sees_test_documents(run, corpus, model):
+    Path("test.csv").write_text("id,text,label\nx,secret a1 a2,b\ny,secret b1 b2,b\nz,secret c1,new\n")
+    result = run("fit", corpus, "--test-source", "test.csv", "-o", "m.smm", "-k", 4)
+    assert "Accuracy on 3 test documents: 33.33%" in result.out
+    assert Path("m.smm").read_bytes() == model.read_bytes()
+
+
+def test_fit_from_disk_gives_the_same_model(run, corpus, model, monkeypatch):
+    monkeypatch.setattr(dataset, "IN_MEMORY_NONZEROS", 0)
+    assert run("fit", corpus, "-o", "m.smm", "-k", 4).status == 0
+    texts = ["a1 b2 b3", "c4"]
+    np.testing.assert_allclose(*(textsmm.load(path).transform(texts) for path in ("m.smm", model)), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["v.npy", "v.csv", "v.parquet"])
+def test_embed_writes_a_row_for_each_document_in_order(run, corpus, model, name, small_batches):
+    result = run("embed", model, corpus, "-o", name)
+    assert "vectors are zero: 2." in result.err
+    source = read_table(corpus)
+    if name == "v.npy":
+        found = np.load(name)
+    else:
+        table = read_table(name)
+        escaped = source["id"].replace("=cmd()", "'=cmd()") if name == "v.csv" else source["id"]
+        assert table.pop("id").tolist() == escaped.tolist()
+        found = table.to_numpy()
+    expected = textsmm.load(model).transform(source["text"])
+    np.testing.assert_allclose(found, expected, atol=1e-3 * abs(expected).max())
+
+
+def test_ready_counts_are_aligned_and_can_be_searched(run, corpus, model):
+    loaded, texts = textsmm.load(model), read_table(corpus)["text"]
+    io.mmwrite("counts.mtx", loaded.counts(texts)[:, ::-1])
+    Path("vocab.txt").write_text("\n".join(loaded.vocabulary[::-1]))
+    assert run("embed", model, "counts.mtx", "-o", "v.npy").status == 0
+    np.testing.assert_array_equal(np.load("v.npy"), loaded.transform(texts))
+    assert "also an input" in run("fit", "counts.mtx", "-o", "vocab.txt").err
+    assert "no classifier" in run("fit", "counts.mtx", "-o", "m.smm", "-k", 3).out
+    assert len(run("search", "m.smm", "counts.mtx", "B1 b2").out.splitlines()) == 10
+    assert "has no classifier" in run("classify", "m.smm", "--text", "a1").err
+
+
+def test_topics(run, corpus, model):
+    result = run("topics", model, corpus, "-n", 3, "--words", 4, "-o", "t.csv")
+    headings = [line.split(": ")[1] for line in result.out.splitlines() if line.startswith("Cluster")]
+    assert sorted("".join(word[0] for word in line.split(", ")) for line in headings) == [
+        "aaaa",
+        "bbbb",
+        "cccc",
+    ]
+    clusters = read_table("t.csv")["cluster"].tolist()
+    assert clusters[:60] == clusters[:3] * 20
+    assert (sorted(clusters[:3]), clusters[61:]) == (["1", "2", "3"], ["", ""])
+    assert "Chose 3 clusters" in run("topics", model, corpus).err
+    nearest = run("topics", model, "--word", "b3", "--words", 3).out.splitlines()
+    assert [line.split("\t")[1][0] for line in nearest] == ["b"] * 3
+
+
+def test_search(run, corpus, model, small_batches):
+    found = run("search", model, corpus, "a1 a2 a3", "-n", 21).out
+    rows = [line.split("\t") for line in found.splitlines()]
+    assert rows[0] == ["1.000", "=cmd()", "a1 a2 [2J [bold]a3"]
+    assert [row[2][0] for row in rows] == ["a"] * 21
+    run("embed", model, corpus, "-o", "v.npy")
+    assert run("search", model, corpus, "a1 a2 a3", "-n", 21, "--vectors", "v.npy").out == found
+    run("search", model, corpus, "a1 a2 a3", "-n", 1, "-o", "s.csv")
+    assert read_table("s.csv")["id"].tolist() == ["'=cmd()"]
+    vectors = np.load("v.npy")
+    for stale in (vectors[::-1], vectors[:-1], vectors[:, :2], np.r_[vectors, vectors]):
+        np.save("v.npy", stale)
+        assert "embed` again" in run("search", model, corpus, "a1", "--vectors", "v.npy").err
+
+
+def test_classify(run, corpus, model, small_batches):
+    printed = run("classify", model, "--text", "b4 b4 unheard", "--text", "unheard").out.splitlines()
+    assert printed == ["id\tlabel\tprobability\twords", "1\tb\t1.000\tb4", "2\t\t\t"]
+    result = run("classify", model, corpus, "-o", "c.csv")
+    assert "no label: 2." in result.err
+    assert f"Agrees with {61 / 63:.2%}" in result.err
+    table = read_table("c.csv")
+    assert table["label"].tolist() == [*"abc" * 20, "a", "", ""]
+    np.testing.assert_allclose(table[["p(a)", "p(b)", "p(c)"]].sum(axis=1), 1)
+    assert (table["words"].str[:1] == table["label"]).all()
+
+
+def test_init_overwrites_nothing(run):
+    assert "dvc repro" in run("init", "my project").out
+    Path("my project/params.yaml").write_text("mine")
+    assert run("init", "my project").status == 1
+    assert Path("my project/params.yaml").read_text() == "mine"
+
+
+def test_workers_and_scheduler_reach_the_estimator_as_number_and_address():
+    parse = build_parser().parse_args
+    assert parse(["fit", "c", "-o", "m", "--workers", "2"]).cluster == 2
+    assert parse(["embed", "m", "c", "-o", "v", "--scheduler", "127.0.0.1:1"]).cluster == "127.0.0.1:1"
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("", "required: COMMAND"),
+        ("fit CORPUS", "--output"),
+        ("fit missing.csv -o m", "no file or folder"),
+        ("fit CORPUS -o m -k 0", "--n-components"),
+        ("fit CORPUS -o m -k 100000000", "GB of memory"),
+        ("fit CORPUS -o m --gamma much", "--gamma 'much'"),
+        ("fit CORPUS -o m --lam nan", "--lam 'nan'"),
+        ("fit CORPUS -o m --max-df 2", "--max-df"),
+        ("fit CORPUS -o m --pattern (", "not a regular expression"),
+        ("fit CORPUS -o m --encoding klingon", "klingon"),
+        ("fit CORPUS -o m --text-column body", "body"),
+        ("fit CORPUS -o m --stop-words french", "french"),
+        ("fit CORPUS -o m --kind bayesian_smm --solver newton", "only for --kind smm"),
+        ("fit CORPUS -o m --kind supervised_smm --label-column none", "two classes"),
+        ("fit CORPUS -o m --workers 2 --scheduler x", "not allowed with"),
+        ("fit CORPUS -o CORPUS", "also an input"),
+        ("fit CORPUS -o .", "folder"),
+        ("fit CORPUS -o CORPUS/m", "Not a directory"),
+        ("embed MODEL CORPUS -o CORPUS", "also an input"),
+        ("embed MODEL CORPUS -o v.txt", ".npy or .csv or .parquet"),
+        ("embed MODEL missing.csv -o v.npy", "no file or folder"),
+        ("embed CORPUS MODEL -o v.npy", "not a textsmm model"),
+        ("embed missing.smm CORPUS -o v.npy", "missing.smm: No such file"),
+        ("topics MODEL", "either"),
+        ("topics MODEL --word unheard", "not one of"),
+        ("search MODEL CORPUS unheard", "none of the words"),
+        ("search MODEL CORPUS a1 --vectors CORPUS", "embed` again"),
+        ("classify MODEL CORPUS --text a1", "either"),
+        ("init here --study nothing", "no study"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(run, corpus, model, command, cause):
+    before = corpus.read_bytes()
+    result = run(
+        *(word.replace("CORPUS", str(corpus)).replace("MODEL", str(model)) for word in command.split())
+    )
+    last = result.err.splitlines()[-1]
+    assert result.status in (1, 2)
+    assert last.startswith("textsmm: error: ")
+    assert cause in last
+    assert (list(Path().iterdir()), corpus.read_bytes()) == ([], before)
+
+
+def test_an_input_is_known_under_another_name(run, corpus, model):
+    Path("link.csv").symlink_to(corpus)
+    assert "also an input" in run("embed", model, "link.csv", "-o", corpus).err
+    Path("docs").mkdir()
+    for name in "abc":
+        Path(f"docs/{name}.txt").write_text("some words")
+    assert "also an input" in run("fit", "docs", "-o", "docs/a.txt").err
+
+
+@pytest.mark.slow
+def test_dask_workers_give_the_same_vectors(run, corpus, model):
+    pytest.importorskip("distributed")
+    assert run("fit", corpus, "-o", "m.smm", "-k", 4, "--workers", 2).status == 0
+    assert run("embed", "m.smm", corpus, "-o", "far.parquet", "--workers", 2).status == 0
+    far, source = read_table("far.parquet"), read_table(corpus)
+    assert far.pop("id").tolist() == source["id"].tolist()
+    expected = textsmm.load("m.smm").transform(source["text"])
+    np.testing.assert_allclose(far, expected, atol=1e-3 * abs(expected).max())
+    assert textsmm.load("m.smm").predict(source["text"]) == textsmm.load(model).predict(source["text"])
+    assert sorted(path.name for path in Path().iterdir()) == ["far.parquet", "m.smm"]

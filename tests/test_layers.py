@@ -1,0 +1,73 @@
+"""Imports run one way, and the first things that a user tries load nothing heavy."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import textsmm
+
+PACKAGE = Path(textsmm.__file__).parent
+# A part may import only from earlier rows.
+LAYERS = [
+    {"errors"},
+    {"files", "memory"},
+    {"corpus", "smm", "evaluation"},
+    {"baselines"},
+    {"models"},
+    {"textmodel"},
+    {"report"},
+    {"workflow"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
+LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+TOOLS = {"dask", "dvc", "gensim", "matplotlib", "mlflow"}
+HEAVY = TOOLS | {"numba", "numpy", "pandas", "pyarrow", "pydantic", "rich", "scipy", "sklearn"}
+
+
+def imports():
+    """Each source file's path in the package, with each dotted name that it imports, split."""
+    for path in PACKAGE.rglob("*.py"):
+        where = path.relative_to(PACKAGE).with_suffix("")
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((where, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{where} has a relative import"
+                yield from ((where, [*node.module.split("."), alias.name]) for alias in node.names)
+
+
+def test_imports_run_one_way():
+    edges = {(where.parts[0], name[1]) for where, name in imports() if name[0] == "textsmm" and name[1:]}
+    assert ("cli", "textmodel") in edges
+    assert not {(user, used) for user, used in edges if user != used and LEVEL[used] >= LEVEL[user]}
+    assert ("baselines", "smm") not in edges
+
+
+def test_one_module_and_the_served_script_import_mlflow():
+    users = {where.as_posix() for where, name in imports() if name[0] == "mlflow"}
+    assert users == {"workflow/tracking", "workflow/served_model"}
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import textsmm", HEAVY),
+        ("from textsmm.cli import main; main(['--help'])", HEAVY),
+        ("from textsmm.cli import main; main(['fit', '--help'])", HEAVY),
+        ("import textsmm.cli.init", HEAVY),
+        ("import textsmm.cli.inspect", TOOLS | {"numba", "sklearn"}),
+        ("import textsmm.cli.fit, textsmm.cli.embed; from textsmm import SMM, load", TOOLS),
+    ],
+)
+def test_nothing_heavy_is_loaded(code, unwanted):
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{report}\n{code}"], capture_output=True, text=True, check=True
+    )
+    loaded = set(done.stderr.split())
+    assert "textsmm" in loaded
+    assert not loaded & unwanted

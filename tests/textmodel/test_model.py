@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import normalize
+
+from textsmm import SMM, SupervisedSMM, TextModel
+from textsmm.corpus import Corpus
+from textsmm.errors import InputError
+from textsmm.textmodel import classifier
+from textsmm.textmodel.explore import find_topics, search
+
+MIXED = ["cat dog star moon", "loan tax vet paw", "rocket bank orbit debt fur"]
+
+
+def as_corpus(counts, words):
+    n = counts.shape[0]
+    return Corpus(list(map(str, range(n))), None, [None] * n, None, sparse.csr_matrix(counts), list(words))
+
+
+def test_texts_get_the_estimators_vectors_of_their_counts(any_model):
+    counts = CountVectorizer(vocabulary=any_model.vocabulary).transform(MIXED)
+    np.testing.assert_array_equal(any_model.transform(MIXED), any_model.estimator.transform(counts))
+    np.testing.assert_array_equal(any_model.transform(iter(MIXED)), any_model.transform(counts))
+
+
+def test_new_texts_get_their_theme(any_model):
+    texts = ["The Kitten and the VET", "a rocket in orbit", "tax on a loan"]
+    assert any_model.predict(texts) == ["pets", "space", "money"]
+
+
+def test_a_text_without_known_words_keeps_its_row_and_gets_no_class(corpus):
+    texts, labels = corpus
+    skewed = TextModel.fit(texts, [label == "pets" for label in labels], estimator=SMM(4))
+    probes = ["", "cat", "xyzzy", " ? "]
+    assert skewed.transform(probes).any(axis=1).tolist() == [False, True, False, False]
+    assert skewed.predict(probes) == [None, "True", None, None]
+    assert (skewed.predict_proba(probes)[[0, 2, 3]] == 0.5).all()
+    assert [len(words) for words in skewed.explain(probes)] == [0, 1, 0, 0]
+
+
+def test_no_texts_and_only_empty_texts(any_model):
+    assert any_model.transform([]).shape == (0, 4)
+    assert any_model.predict([]) == any_model.explain([]) == []
+    assert (any_model.predict([""]), any_model.explain([""])) == ([None], [[]])
+
+
+def test_the_classifier_is_linear_discriminant_analysis(model, corpus):
+    texts, labels = corpus
+    reference = LinearDiscriminantAnalysis().fit(normalize(model.transform(texts)).astype(float), labels)
+    expected = reference.decision_function(normalize(model.transform(MIXED)))
+    found = model.predict_proba(MIXED)
+    assert found.argsort().tolist() == expected.argsort().tolist()
+    np.testing.assert_allclose(found.sum(axis=1), 1)
+
+
+def test_missing_labels_and_classes_without_words_are_left_out(corpus):
+    texts, labels = corpus
+    model = TextModel.fit(
+        [*texts, "", "cat"], [None, np.nan, "", *labels[3:], "mute", "01"], estimator=SMM(4)
+    )
+    assert model.classes == ["01", "money", "pets", "space"]
+
+
+def test_a_sample_of_a_large_corpus_keeps_rare_classes(monkeypatch, model, corpus):
+    monkeypatch.setattr(classifier, "MAX_DOCUMENTS", 5)
+    labels = np.r_[np.zeros(88, int), 1, 2]
+    again = TextModel(model.estimator, model.vocabulary).fit_classifier(
+        model.counts(corpus[0]), labels, "abc"
+    )
+    assert again.classes == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("labels", [None, ["same"] * 90])
+def test_no_classifier_without_two_classes(corpus, labels):
+    model = TextModel.fit(corpus[0], labels, estimator=SMM(4))
+    with pytest.raises(InputError, match="no classifier"):
+        model.predict(["cat"])
+    with pytest.raises(InputError, match="two classes"):
+        TextModel.fit(corpus[0], labels, estimator=SupervisedSMM(4))
+
+
+@pytest.mark.parametrize(("texts", "cause"), [("cat", "not one string"), (["cat", None], "index 1")])
+def test_what_is_not_a_list_of_texts_is_refused(model, texts, cause):
+    with pytest.raises(InputError, match=cause):
+        model.transform(texts)
+
+
+def test_labels_must_match_texts(corpus):
+    with pytest.raises(InputError, match="90 texts and 2 labels"):
+        TextModel.fit(corpus[0], ["a", "b"])
+
+
+def test_the_words_that_drove_a_label_are_those_whose_removal_costs_most(any_model, themes):
+    words = ["the", "cat", "of", "leash", "puppy", "and", "comet", "vet", "loan"]
+    pets = any_model.classes.index("pets")
+    coef = any_model.classifier.gaussian.coef_
+    texts = [" ".join(words), *(" ".join(w for w in words if w != word) for word in words)]
+    scores = any_model.transform(texts) @ (coef[pets] - coef.mean(axis=0))
+    costliest = {words[i] for i in np.argsort(scores[1:])[:4]}
+    (found,) = any_model.explain(texts[:1], 4)
+    assert {word for word, _ in found} == costliest <= set(themes["pets"])
+    shares = [share for _, share in any_model.explain(texts[:1], 100)[0]]
+    assert shares == sorted(shares, reverse=True)
+    assert sum(shares) == pytest.approx(1)
+
+
+def test_nearest_words_share_the_theme(model, themes):
+    found = [word for word, _ in model.nearest_words("Moon", 3)]
+    assert len(found) == 3
+    assert set(found) <= set(themes["space"]) - {"moon"}
+    with pytest.raises(InputError, match="'xyzzy' is not one of"):
+        model.nearest_words("xyzzy")
+
+
+def test_ready_counts_are_matched_by_word(model):
+    words = ["unheard", *reversed(model.vocabulary)]
+    counts = CountVectorizer(vocabulary=words).transform([f"{text} unheard" for text in MIXED])
+    np.testing.assert_array_equal(model.transform(as_corpus(counts, words)), model.transform(MIXED))
+    with pytest.raises(InputError, match="no word in common"):
+        model.transform(as_corpus(np.ones((1, 2)), ["un", "deux"]))
+
+
+def test_unnamed_columns_are_matched_by_position_only_at_the_same_width(model):
+    counts, numbers = model.counts(MIXED), list(map(str, range(len(model.vocabulary))))
+    np.testing.assert_array_equal(model.transform(as_corpus(counts, numbers)), model.transform(MIXED))
+    with pytest.raises(InputError, match="vocabulary file"):
+        model.transform(as_corpus(counts[:, :-1], numbers[:-1]))
+    with pytest.raises(InputError, match="cannot read texts"):
+        TextModel(model.estimator, numbers).transform(["12 13"])
+
+
+def test_topics_recover_the_themes(model, corpus, themes):
+    texts, labels = ["", *corpus[0]], np.array([None, *corpus[1]])
+    topics = find_topics(model, model.transform(texts), n_words=5)
+    assert [len(topic.members) for topic in topics] == [30, 30, 30]
+    for topic in topics:
+        (label,) = set(labels[topic.members]) | set(labels[topic.typical])
+        assert len(set(topic.words) & set(themes[label])) == 5
+
+
+def test_search_ranks_by_cosine_in_one_block_or_many(model, corpus):
+    vectors = model.transform(["", *corpus[0]])
+    expected = (normalize(vectors) @ normalize(model.transform(["moon rocket"])).T).ravel()
+    rows, cosines = search(model, "moon rocket", np.array_split(vectors, 7), 1000)
+    assert sorted(rows) == list(range(1, 91))
+    np.testing.assert_allclose(cosines, np.sort(expected[1:])[::-1], atol=1e-5)
+    np.testing.assert_allclose(cosines, expected[rows], atol=1e-5)
+    with pytest.raises(InputError, match="none of the words"):
+        search(model, "xyzzy", vectors)

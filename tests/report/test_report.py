@@ -9,6 +9,7 @@ import pytest
 
 from textsmm.report import ClassifyResult, ModelResult, TrainResult, print_summary, write_report
 from textsmm.report.leaderboard import lead_sentence
+from textsmm.report.model_views import confusion_view
 from textsmm.report.ranking import standings, sweeps
 from textsmm.report.scoring import corpus_facts
 
@@ -102,3 +103,11 @@ def test_a_sweeps_best_point_ignores_test_scores_and_lucky_seeds(criterion, sign
     assert sweeps(points)[0].best.name == "2/0"
     assert [row.result.name for row in standings(points) if row.leads] == ["2/0"]
     assert "no best point" in sweeps([scored("a", 1, sweep="smm")])[0].verdict
+
+
+def test_classes_named_by_numbers_are_not_given_other_numbers():
+    result = ClassifyResult(truth=[0, 0, 1, 1, 1], predictions=[0, -1, 0, 0, 1])
+    assert confusion_view(result, ["0", "1"]).keys == ["0", "1"]
+    view = confusion_view(result, ["ham", "spam"])
+    assert (view.keys, view.mistakes) == (["1", "2"], [("spam", "ham", 2, 2 / 3)])
+    assert sorted(view.squares) == [(0, 0, 1, 1 / 2), (1, 0, 2, 2 / 3), (1, 1, 1, 1 / 3)]

@@ -6,6 +6,7 @@ from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
+from textsmm.errors import InputError
 from textsmm.report import ClassifyResult, ClusterResult
 from textsmm.report.scoring import describe_training, score_classification, score_clustering
 from textsmm.report.scoring.train import histogram
@@ -151,3 +152,16 @@ def test_histogram_fits_recover_a_laplace_distribution():
     found = histogram(np.random.default_rng(0).laplace(0, 2, 100_000))
     assert (found.laplace_scale, found.deviation) == pytest.approx((2, 8**0.5), rel=0.02)
     assert np.diff(found.edges) @ found.density == pytest.approx(0.995, abs=1e-3)
+
+
+def test_uncertain_vectors_are_scored_raw_and_with_their_variances(planted):
+    dataset, vectors, _ = planted()
+    vague = np.arange(240)[:, None] % 2 == 0
+    variances = np.where(vague, 0.99, 0.01) * np.ones(3)
+    means = np.where(vague, 0.1 * np.random.default_rng(1).normal(size=(240, 3)), vectors)
+    options = {"classifier": "gaussian_uncertain", "postprocess": "unit"}
+    result = score_classification(dataset, means, variances=variances, **options)
+    assert result.postprocess == "none"
+    assert result.log_loss < score_classification(dataset, means).log_loss
+    with pytest.raises(InputError, match="bayesian_smm"):
+        score_classification(dataset, means, **options)

@@ -17,6 +17,11 @@ MAP_SIZE = 1000
 OTHER_COLOUR = "#d3d8df"
 
 
+def short_keys(names: list[str]) -> list[str]:
+    """Numbers to stand for long names. Short ones stand for themselves, lest class "0" be called 1."""
+    return names if all(len(name) <= 2 for name in names) else [str(i + 1) for i in range(len(names))]
+
+
 class Square(NamedTuple):
     row: int
     column: int
@@ -33,6 +38,7 @@ class Mistake(NamedTuple):
 
 class ConfusionView(NamedTuple):
     classes: list[str]
+    keys: list[str]
     squares: list[Square]
     mistakes: list[Mistake]
     left_out: int
@@ -54,11 +60,12 @@ def confusion_view(result: ClassifyResult, classes: list[str]) -> ConfusionView 
     ]
     errors = sorted((-count, *pair) for pair, count in matrix.todok().items() if pair[0] != pair[1])
     mistakes = [Mistake(classes[t], classes[p], -count, -count / sizes[t]) for count, t, p in errors[:10]]
-    return ConfusionView([classes[code] for code in kept], squares, mistakes, len(present) - len(kept))
+    names = [classes[code] for code in kept]
+    return ConfusionView(names, short_keys(names), squares, mistakes, len(present) - len(kept))
 
 
 class Group(NamedTuple):
-    number: int | None
+    key: str
     name: str
     colour: str
 
@@ -74,24 +81,24 @@ class MapView(NamedTuple):
     legend: list[Group]
     panels: dict[str, list[Dots]]
     documents: int
+    by_class: bool
 
 
 def map_view(found: DocumentMap | None, classes: list[str]) -> MapView | None:
-    """The largest groups get a colour and a number each, and the others share a grey."""
+    """The largest groups get a colour and a key each, and the others share a grey."""
     if found is None or not found.groups:
         return None
     groups = np.array(found.groups)
     codes, sizes = np.unique(groups, return_counts=True)
     largest = np.sort(codes[np.argsort(-sizes, kind="stable")[: len(COLOURS)]]).tolist()
+    names = [classes[code] if found.by_class else str(code + 1) for code in largest]
     members = {
-        Group(i + 1, classes[code], colour)
-        if found.by_class
-        else Group(code + 1, f"cluster {code + 1}", colour): groups == code
-        for i, (code, colour) in enumerate(zip(largest, COLOURS, strict=False))
+        Group(key, name, colour): groups == code
+        for code, key, name, colour in zip(largest, short_keys(names), names, COLOURS, strict=False)
     }
     legend = list(members)
     if len(codes) > len(largest):
-        legend.append(Group(None, f"{len(codes) - len(largest)} others", OTHER_COLOUR))
+        legend.append(Group("", f"{len(codes) - len(largest)} others", OTHER_COLOUR))
         members = {legend[-1]: ~np.isin(groups, largest), **members}
     panels = {}
     for title, coordinates in (("Principal components", found.pca), ("Fisher's projection", found.fisher)):
@@ -109,4 +116,4 @@ def map_view(found: DocumentMap | None, classes: list[str]) -> MapView | None:
                 )
                 for group, rows in members.items()
             ]
-    return MapView(legend, panels, len(groups))
+    return MapView(legend, panels, len(groups), found.by_class)

@@ -1,9 +1,10 @@
 """Regenerate the study sections of a Markdown page, and their figures, from finished studies.
 
-    python -m textsmm.report.results_page paper=../paper rivals=../rivals
+    python -m textsmm.report.results_page paper=../paper rivals=../rivals rivals-r8=../r8
 
 Each STUDY=FOLDER rewrites what lies between `<!-- begin STUDY -->` and `<!-- end STUDY -->`, or adds that
-block at the end of the page. Everything else on the page stays.
+block at the end of the page. Everything else on the page stays. A suffix after a hyphen tells apart runs of
+one study on other corpora.
 """
 
 import argparse
@@ -62,8 +63,10 @@ def study_section(study: str, findings: Findings) -> tuple[str, dict[str, bytes]
     """A study's Markdown, and its figures by their paths from the page."""
     corpus = findings.corpus
     scored = f"{corpus.folds} folds" if corpus.folds else f"{corpus.test:,} test documents"
+    name, suffix, _ = study.partition("-")
+    edit = " (with `corpus` in its `params.yaml` set to this corpus)" if suffix else ""
     blocks = [
-        f"Made by `textsmm init DIR --study {study}`, then `dvc repro` in `DIR`, on "
+        f"Made by `textsmm init DIR --study {name}`, then `dvc repro` in `DIR`{edit}, on "
         f"{escape_markdown(findings.hardware)}. The corpus is {escape_markdown(corpus.title)}: "
         f"{corpus.train:,} training documents, {scored}, "
         f"{len(corpus.classes)} classes and {corpus.words:,} words."

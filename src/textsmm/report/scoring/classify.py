@@ -1,14 +1,14 @@
 """Classification and retrieval scores, on the test part or by cross-validation."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from textsmm import evaluation
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
+from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
 from textsmm.report.results import ClassifyResult
 
 # In this order, so that a tie goes to unit length.
@@ -40,21 +40,23 @@ class Scorer:
 
     def ask(self, known: Array, asked: Array) -> tuple[Array, Array]:
         """The predicted class of each `asked` row, and the probability that its true class was given."""
-        model = evaluation.make_classifier(self.classifier, strength=self.strength)
-        if isinstance(model, evaluation.UncertainGaussianClassifier):
-            if self.variances is None:
-                raise InputError("the gaussian_uncertain classifier needs the variances of a bayesian_smm")
-            model.fit(
-                self.rows(known),
-                self.labels[known],
-                variances=self.variances[known],
-                prior_precision=self.prior_precision,
-            )
-            probabilities = model.predict_proba(self.rows(asked), self.variances[asked])
-        else:
-            probabilities = model.fit(self.rows(known), self.labels[known]).predict_proba(self.rows(asked))
-        of_truth = probabilities.sum(axis=1, where=model.classes_ == self.labels[asked, None])
-        return model.classes_[probabilities.argmax(axis=1)], of_truth
+        model: Any = evaluation.make_classifier(self.classifier, strength=self.strength)
+        uncertain = isinstance(model, evaluation.UncertainGaussianClassifier)
+        if uncertain and self.variances is None:
+            raise InputError("the gaussian_uncertain classifier needs the variances of a bayesian_smm")
+
+        def doubt(rows: Array) -> dict[str, Array]:
+            return {"variances": self.variances[rows]} if uncertain and self.variances is not None else {}
+
+        prior = {"prior_precision": self.prior_precision} if uncertain else {}
+        model.fit(self.rows(known), self.labels[known], **doubt(known), **prior)
+        predictions, of_truth = np.empty(len(asked), int), np.empty(len(asked))
+        for block in blocks(len(asked), len(model.classes_) + 100):
+            rows = asked[block]
+            probabilities = model.predict_proba(self.rows(rows), **doubt(rows))
+            predictions[block] = model.classes_[probabilities.argmax(axis=1)]
+            of_truth[block] = probabilities.sum(axis=1, where=model.classes_ == self.labels[rows, None])
+        return predictions, of_truth
 
 
 def choose_classifier(

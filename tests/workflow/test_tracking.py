@@ -32,6 +32,10 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
 
     project.run("report", "publish")  # The times differ, and the scores do not.
     assert project.runs() == first
+    with pytest.MonkeyPatch.context() as patch:
+        opened = []
+        patch.setattr(Experiment, "__init__", lambda *_: opened.append(True))
+        assert project.stage("publish") == 0 and not opened  # Nothing is new, so nobody waits for MLflow.
 
     models.client.delete_experiment(models.id)
     project.set(models={"smm": project.smm, "lsa": project.lsa | {"n_components": 3}}).run(
@@ -63,7 +67,8 @@ def test_dead_runs_are_closed_and_live_ones_left_alone(project):
 
     assert project.stage("publish") == 0
     assert {run["name"]: run["status"] for run in project.runs(store.STAGES_EXPERIMENT)} == {
-        "live": "RUNNING", "dead": "KILLED", "elsewhere": "RUNNING", "cut short": "KILLED", "report": "FINISHED",
+        "live": "RUNNING", "dead": "KILLED", "elsewhere": "RUNNING", "cut short": "KILLED",
+        "report": "FINISHED",
     }  # fmt: skip
     assert [run["name"] for run in project.runs()] == ["the user's own", "lsa"]
 
@@ -105,7 +110,8 @@ def test_nothing_phones_home_and_checking_the_params_is_light(project):
     script = (
         "import sys; from textsmm.workflow.__main__ import main; assert main(['check']) == 0\n"
         "assert not {'mlflow', 'sklearn', 'numba', 'gensim', 'matplotlib', 'pandas'} & set(sys.modules)\n"
-        "import textsmm.workflow.tracking; from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY\n"
+        "import textsmm.workflow.tracking\n"
+        "from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY\n"
         "assert MLFLOW_DISABLE_TELEMETRY.get()"
     )
     subprocess.run([sys.executable, "-c", script], cwd=project.folder, env={"PATH": os.defpath}, check=True)

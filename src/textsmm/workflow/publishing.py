@@ -8,7 +8,7 @@ database is filled again.
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textsmm.corpus import Dataset
 from textsmm.report.results import ModelResult
@@ -17,28 +17,48 @@ from textsmm.workflow import store
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import MODEL_FILE, Layout
 from textsmm.workflow.params import Params, digest
-from textsmm.workflow.tracking import Experiment, optional_tracking
+
+if TYPE_CHECKING:
+    from textsmm.workflow.tracking import Experiment
 
 
 def publish(found: list[tuple[Entry, ModelResult]], params: Params, layout: Layout) -> None:
-    with optional_tracking():
-        models = Experiment(layout.root, store.MODELS_EXPERIMENT)
-        stages = Experiment(layout.root, store.STAGES_EXPERIMENT)
-        publisher = Publisher(models, stages, params, layout)
-        # Queued experiments finish side by side, with most of their rows in common.
-        with models.lock("rows"):
-            publisher.close_dead_runs()
-            added = publisher.add_rows(found)
-            publisher.add_report()
+    receipt, added = layout.root / ".dvc" / "tmp" / "mlflow-receipt", 0
+    with store.optional_tracking():
+        if not (receipt.exists() and receipt.read_text() == _state(found, params, layout)):
+            from textsmm.workflow.tracking import Experiment
+
+            models = Experiment(layout.root, store.MODELS_EXPERIMENT)
+            stages = Experiment(layout.root, store.STAGES_EXPERIMENT)
+            publisher = Publisher(models, stages, params, layout)
+            # Queued experiments finish side by side, with most of their rows in common.
+            with models.lock("rows"):
+                publisher.close_dead_runs()
+                added = publisher.add_rows(found)
+                publisher.add_report()
+                state = _state(found, params, layout)
+                if state and not any(stages.runs("attributes.status = 'RUNNING'")):
+                    receipt.write_text(state)
         print(
             f"MLflow experiment {store.MODELS_EXPERIMENT}: {added} added, {len(found) - added} already there."
         )
 
 
+def _state(found: list[tuple[Entry, ModelResult]], params: Params, layout: Layout) -> str | None:
+    """While this stays the same the embedded store is up to date, and MLflow need not even be imported."""
+    database = layout.root / "mlflow.db"
+    if store.server_uri() or not database.exists():
+        return None
+    results = [result.model_dump_json() for _, result in found]
+    return digest(
+        [str(database), database.stat().st_mtime_ns, params.data_params(), results, layout.report_key()]
+    )
+
+
 @dataclass(frozen=True)
 class Publisher:
-    models: Experiment
-    stages: Experiment
+    models: "Experiment"
+    stages: "Experiment"
     params: Params
     layout: Layout
 
@@ -134,7 +154,8 @@ class Publisher:
             run = self.stages.start("report", {"stage": "report", "report.key": key})
             self.stages.log_files(run, self.layout.report_files())
             self.stages.client.set_terminated(run)
-        note = f"One row for each model. [The latest report]({self._link(run, '/artifacts/report.html')})"
+        table, report = store.table_link(self.models.id), self._link(run, "/artifacts/report.html")
+        note = f"One row for each model: [the scores side by side]({table}), [the latest report]({report})."
         self.models.client.set_experiment_tag(self.models.id, "mlflow.note.content", note)
 
     def _link(self, stage_run: str, page: str = "") -> str:

@@ -1,14 +1,29 @@
 """Where the MLflow store is, and the mending that an embedded one needs."""
 
+import json
 import os
 import sqlite3
-from contextlib import closing
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-
-from sqlalchemy import URL
 
 MODELS_EXPERIMENT = "textsmm"
 STAGES_EXPERIMENT = "textsmm-stages"
+
+_COLUMNS = (
+    *(
+        f"metrics.`{name}`"
+        for name in ("accuracy", "nmi", "validation_accuracy", "perplexity", "fit_seconds")
+    ),
+    *(f"params.`{name}`" for name in ("kind", "n_components", "penalty", "gamma")),
+)
+EXPERIMENT_TAGS = {
+    # Without this the UI opens in its GenAI mode, which shows no runs.
+    "mlflow.experimentKind": "custom_model_development",
+    # The table hides every metric and param unless a view like this one is asked for.
+    "mlflow.sharedViewState.scores": json.dumps({"selectedColumns": _COLUMNS}),
+}
 
 # Every column in which MLflow keeps an absolute artifact path.
 _PATH_COLUMNS = (
@@ -30,11 +45,28 @@ def prepare_environment() -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
 
+@contextmanager
+def optional_tracking() -> Iterator[None]:
+    """Turn any failure of the store into one line: results are on disk and can be logged later."""
+    try:
+        yield
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200]
+        print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
+
+
+def table_link(experiment_id: str) -> str:
+    """The UI's table of runs, with the scores in view."""
+    return f"#/experiments/{experiment_id}/runs?workflowType=machine_learning&viewStateShareKey=scores"
+
+
 def server_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
 def database_uri(path: Path) -> str:
+    from sqlalchemy import URL
+
     return URL.create("sqlite", database=str(path)).render_as_string()
 
 

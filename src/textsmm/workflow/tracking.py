@@ -1,5 +1,6 @@
 """Everything that talks to MLflow. Run as a program, it is the other end of `stage_log`."""
 
+import gc
 import json
 import math
 import os
@@ -7,7 +8,7 @@ import socket
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from shutil import copytree, ignore_patterns
@@ -21,6 +22,7 @@ from textsmm.files import atomic_path
 from textsmm.workflow import store
 
 store.prepare_environment()  # MLflow reads these as it is imported.
+gc.set_threshold(100_000)  # Collecting garbage as often as usual takes a fifth of the import.
 
 import mlflow  # noqa: E402
 from mlflow.entities import Metric, Param, Run  # noqa: E402
@@ -56,9 +58,7 @@ class Experiment:
     def _open(self, name: str, artifacts: str | None) -> str:
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            # Without this tag the UI opens in its GenAI mode, which shows no runs.
-            tags = {"mlflow.experimentKind": "custom_model_development"}
-            return self.client.create_experiment(name, artifacts, tags)
+            return self.client.create_experiment(name, artifacts, store.EXPERIMENT_TAGS)
         if experiment.lifecycle_stage == "deleted":
             self.client.restore_experiment(experiment.experiment_id)
         return str(experiment.experiment_id)
@@ -137,16 +137,6 @@ def _identity(pid: int) -> str:
     return ""
 
 
-@contextmanager
-def optional_tracking() -> Iterator[None]:
-    """Turn any failure of the store into one line: results are on disk and can be logged later."""
-    try:
-        yield
-    except Exception as error:
-        cause = " ".join(str(error).split())[:200]
-        print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
-
-
 def record_stage(root: Path, events: Iterator[dict[str, Any]]) -> None:
     """Write the events of one `stage_log` to a run. If they just stop, the stage was killed."""
     opening = next(events)
@@ -176,7 +166,7 @@ def _say_idle() -> None:
 
 
 def main(arguments: Sequence[str]) -> None:
-    with optional_tracking():
+    with store.optional_tracking():
         record_stage(Path(arguments[0]), map(json.loads, sys.stdin))
     os._exit(0)  # The stage is waiting, and unloading MLflow takes a while.
 

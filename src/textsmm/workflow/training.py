@@ -37,7 +37,10 @@ class Trainer:
     log: StageLog
 
     def build(self, changes: Mapping[str, Any], **runtime: Any) -> Model[Any]:
-        return self.entry.kind(runtime={**self.runtime, **runtime}, **{**self.entry.settings, **changes})
+        settings = {**self.entry.settings, **changes}
+        if settings.get("n_clusters", 0) is None and len(self.dataset.classes) > 1:
+            settings["n_clusters"] = len(self.dataset.classes)  # as k-means gets
+        return self.entry.kind(runtime={**self.runtime, **runtime}, **settings)
 
     def train(self, out: Trained, checkpoint: Path | None) -> TrainResult:
         entry, dataset = self.entry, self.dataset

@@ -1,6 +1,8 @@
 import base64
 import csv
 import json
+import subprocess
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -111,3 +113,12 @@ def test_classes_named_by_numbers_are_not_given_other_numbers():
     view = confusion_view(result, ["ham", "spam"])
     assert (view.keys, view.mistakes) == (["1", "2"], [("spam", "ham", 2, 2 / 3)])
     assert sorted(view.squares) == [(0, 0, 1, 1 / 2), (1, 0, 2, 2 / 3), (1, 1, 1, 1 / 3)]
+
+
+def test_printing_the_summary_loads_no_heavy_library():
+    script = (
+        "import sys, pathlib; from textsmm.report import ModelResult, print_summary;"
+        "print_summary([ModelResult(name='a', kind='smm')], pathlib.Path());"
+        "sys.exit(bool({'sklearn', 'matplotlib'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

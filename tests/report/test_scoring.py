@@ -165,3 +165,9 @@ def test_uncertain_vectors_are_scored_raw_and_with_their_variances(planted):
     assert result.log_loss < score_classification(dataset, means).log_loss
     with pytest.raises(InputError, match="bayesian_smm"):
         score_classification(dataset, means, **options)
+
+
+def test_a_supervised_models_vectors_choose_no_setting(planted):
+    dataset, vectors, _ = planted()
+    result = score_classification(dataset, vectors, classifier="svm", postprocess="best", supervised=True)
+    assert (result.postprocess, result.strength, result.validation_accuracy) == ("unit", 1, None)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from textsmm.report.quoted import CREDITS, QUOTES
-from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, standings
+from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, rank
 from textsmm.report.results import CorpusFacts, ModelResult
 from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting, shown, symbol
 
@@ -109,7 +109,7 @@ def scores_table(results: Sequence[ModelResult], metrics: Sequence[str]) -> Tabl
 
 def brief_table(results: Sequence[ModelResult]) -> Table:
     """Every model, in few enough columns for a terminal."""
-    ranked = [row.result for row in standings(results)]
+    ranked = sorted(results, key=rank)
     labelled = any({"accuracy", "nmi"} & result.metrics().keys() for result in results)
     scores = ("accuracy", "nmi") if labelled else ("perplexity", "cluster_coherence")
     return scores_table(ranked, (*scores, "fit_seconds"))

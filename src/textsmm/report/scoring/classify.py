@@ -109,7 +109,7 @@ def score_classification(
     """Fit the classifier on all labelled training documents, and score it on the test part or over the folds.
 
     With `classifier="own"`, `predictions` holds the model's class code for every document. A `supervised`
-    model has seen every training label, so it gets no validation score here and cannot be cross-validated.
+    model has seen every training label, so its vectors can neither choose settings nor be cross-validated.
     """
     labels = np.asarray(dataset.labels)
     splits = scoring_splits(dataset)
@@ -130,14 +130,13 @@ def score_classification(
             vectors,
             labels,
             dataset.train & ~dataset.validation,
-            dataset.validation,
+            dataset.validation & (not supervised),
             classifier=classifier,
             postprocess=postprocess,
             variances=variances,
             prior_precision=prior_precision,
         )
-        result.postprocess, result.strength = choice.postprocess, choice.strength
-        result.validation_accuracy = None if supervised else choice.validation_accuracy
+        result.postprocess, result.strength, result.validation_accuracy = choice
         scorer = Scorer(vectors, labels, classifier, *choice[:2], variances, prior_precision)
         predicted, of_truth = map(np.concatenate, zip(*(scorer.ask(*s) for s in splits), strict=True))
         if classifier != "svm":

@@ -1,0 +1,29 @@
+"""The array types that the model works on."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]
+Indices = NDArray[np.integer[Any]]
+
+BLOCK_SIZE = 256
+
+
+class Counts(Protocol):
+    """A documents × words matrix that gives chosen rows as CSR: SciPy's own, or one on disk."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def __getitem__(self, rows: Any) -> Any: ...
+
+
+def slices(length: int, size: int = BLOCK_SIZE) -> list[slice]:
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def row_dots(left: Floats, right: Floats) -> Floats:
+    dots: Floats = np.einsum("dk,dk->d", left, right)
+    return dots

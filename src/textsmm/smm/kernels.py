@@ -1,0 +1,249 @@
+"""Compiled loops under the likelihood.
+
+A block's (document, word) pairs lie in two parts: a dense one with a column for each sampled word, and a
+sparse, "rare" one for the words that a document has and the sample lacks. `docs` lists the documents at work.
+Logits have a row for every document of the block; other dense arrays have one for each entry of `docs`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textsmm.smm.arrays import Floats, Indices
+from textsmm.smm.simd import exp, f32, inlined, kernel, larger, prefetch_row
+
+LOOK_AHEAD = 4
+
+
+class Rows(NamedTuple):
+    """A sparse matrix in CSR form."""
+
+    starts: Indices
+    columns: Indices
+    values: Floats
+
+
+@kernel
+def _peak(logits: Floats, change: Floats, step: Any) -> Any:
+    peak = f32(-1e30)
+    for j in range(logits.size):
+        peak = larger(peak, logits[j] + step * change[j])
+    return peak
+
+
+@kernel
+def _moments(logits: Floats, change: Floats, step: Any, peak: Any) -> tuple[Any, Any, Any]:
+    total = first = second = f32(0)
+    for j in range(logits.size):
+        mass = exp(logits[j] + step * change[j] - peak)
+        total += mass
+        first += mass * change[j]
+        second += mass * change[j] * change[j]
+    return total, first, second
+
+
+@kernel
+def _exponentiate(logits: Floats, peak: Any, out: Floats) -> Any:
+    # `out` may be `logits`, and a loop over two arrays that overlap is not vectorised.
+    if out.ctypes.data != logits.ctypes.data:
+        for j in range(out.size):
+            out[j] = logits[j]
+    total = f32(0)
+    for j in range(out.size):
+        mass = exp(out[j] - peak)
+        out[j] = mass
+        total += mass
+    return total
+
+
+@inlined
+def _add_scaled(target: Floats, scale: Any, source: Floats) -> None:
+    for j in range(target.size):
+        target[j] += scale * source[j]
+
+
+@kernel
+def _scale(target: Floats, scale: Any) -> None:
+    for j in range(target.size):
+        target[j] *= scale
+
+
+@inlined
+def _look_ahead(matrix: Floats, columns: Indices, n: int) -> None:
+    prefetch_row(matrix, columns[min(n + LOOK_AHEAD, columns.size - 1)])
+
+
+@kernel
+def _observed(d: int, sampled: Rows, dense: Floats, rare: Rows, sparse: Floats) -> float:
+    """Σ_i c_di x_di, for the x whose two parts are the row `dense` and the block's `sparse`."""
+    total = 0.0
+    for n in range(sampled.starts[d], sampled.starts[d + 1]):
+        total += np.float64(sampled.values[n]) * dense[sampled.columns[n]]
+    for n in range(rare.starts[d], rare.starts[d + 1]):
+        total += np.float64(rare.values[n]) * sparse[n]
+    return total
+
+
+@kernel
+def split(counts: Rows, column_of: Indices) -> tuple[Rows, Rows, Floats]:
+    """Part the counts into those of sampled words, by column, and the rest, by word. Also give each N_d."""
+    n_docs, size = counts.starts.size - 1, counts.values.size
+    starts = np.zeros((2, n_docs + 1), np.int32)
+    columns, values = np.empty((2, size), np.int32), np.empty((2, size), np.float32)
+    lengths = np.zeros(n_docs, np.float32)
+    for d in range(n_docs):
+        starts[0, d + 1], starts[1, d + 1], length = starts[0, d], starts[1, d], 0.0
+        for n in range(counts.starts[d], counts.starts[d + 1]):
+            word = counts.columns[n]
+            part = int(column_of[word] < 0)
+            at = starts[part, d + 1]
+            columns[part, at] = word if part else column_of[word]
+            values[part, at] = counts.values[n]
+            starts[part, d + 1] = at + 1
+            length += counts.values[n]
+        lengths[d] = length
+    sampled = Rows(starts[0], columns[0, : starts[0, -1]], values[0, : starts[0, -1]])
+    return sampled, Rows(starts[1], columns[1, : starts[1, -1]], values[1, : starts[1, -1]]), lengths
+
+
+@kernel
+def add_offsets(dense: Floats, offsets: Floats, log_weights: Floats, sampled: Rows) -> None:
+    """Add the sampled words' offsets. A document's own words are certain, so they lose their weight."""
+    for d in range(dense.shape[0]):
+        _add_scaled(dense[d], f32(1), offsets)
+        for n in range(sampled.starts[d], sampled.starts[d + 1]):
+            dense[d, sampled.columns[n]] -= log_weights[sampled.columns[n]]
+
+
+@kernel
+def sparse_dots(docs: Indices, pairs: Rows, basis: Floats, vectors: Floats) -> Floats:
+    """t_i · w_d for each pair."""
+    out = np.empty(pairs.columns.size, np.float32)
+    for a, d in enumerate(docs):
+        vector = vectors[a]
+        for n in range(pairs.starts[d], pairs.starts[d + 1]):
+            _look_ahead(basis, pairs.columns, n)
+            row, total = basis[pairs.columns[n]], f32(0)
+            for k in range(vector.size):
+                total += row[k] * vector[k]
+            out[n] = total
+    return out
+
+
+@kernel
+def sparse_gather(docs: Indices, pairs: Rows, basis: Floats, out: Floats) -> None:
+    """out_d += Σ_i x_di t_i."""
+    for a, d in enumerate(docs):
+        for n in range(pairs.starts[d], pairs.starts[d + 1]):
+            _look_ahead(basis, pairs.columns, n)
+            _add_scaled(out[a], pairs.values[n], basis[pairs.columns[n]])
+
+
+@kernel
+def sparse_scatter(pairs: Rows, vectors: Floats, out: Floats) -> None:
+    """out_i += Σ_d x_di w_d."""
+    for d in range(vectors.shape[0]):
+        for n in range(pairs.starts[d], pairs.starts[d + 1]):
+            _look_ahead(out, pairs.columns, n)
+            _add_scaled(out[pairs.columns[n]], pairs.values[n], vectors[d])
+
+
+@kernel
+def renumber(words: Indices, n_words: int) -> tuple[Indices, Indices]:
+    """The distinct words, and the place of each entry among them."""
+    place_of = np.zeros(n_words, np.int32)
+    distinct, places = np.empty(words.size, np.int32), np.empty(words.size, np.int32)
+    found = 0
+    for n, word in enumerate(words):
+        if not place_of[word]:
+            distinct[found] = word
+            found += 1
+            place_of[word] = found
+        places[n] = place_of[word] - 1
+    return distinct[:found], places
+
+
+@kernel
+def add_rows(out: Floats, first_word: int, words: Indices, rows: Floats) -> None:
+    """Add the rows whose words fall in the stretch of the vocabulary that `out` covers."""
+    for n, word in enumerate(words):
+        if first_word <= word < first_word + out.shape[0]:
+            _add_scaled(out[word - first_word], f32(1), rows[n])
+
+
+@kernel
+def residuals(
+    docs: Indices,
+    sampled: Rows,
+    rare: Rows,
+    lengths: Floats,
+    logits: tuple[Floats, Floats],
+    count_weight: float,
+    out: tuple[Floats, Floats],
+) -> tuple[Floats, Floats]:
+    """Write count_weight · c_d − N_d φ_d, and return each c_d · log φ_d and log normaliser."""
+    likelihoods, normalisers = np.empty(docs.size), np.empty(docs.size)
+    for a, d in enumerate(docs):
+        first, last = rare.starts[d], rare.starts[d + 1]
+        dense, sparse = logits[0][d], logits[1][first:last]
+        dense_out, sparse_out = out[0][a], out[1][first:last]
+        observed = _observed(d, sampled, dense, rare, logits[1])
+        peak = max(_peak(dense, dense, f32(0)), _peak(sparse, sparse, f32(0)))
+        total = _exponentiate(dense, peak, dense_out) + _exponentiate(sparse, peak, sparse_out)
+        normalisers[a] = peak + np.log(np.float64(total))
+        likelihoods[a] = observed - lengths[d] * normalisers[a]
+        _scale(dense_out, -lengths[d] / total)
+        _scale(sparse_out, -lengths[d] / total)
+        _add_scaled(sparse_out, f32(count_weight), rare.values[first:last])
+        for n in range(sampled.starts[d], sampled.starts[d + 1]):
+            dense_out[sampled.columns[n]] += count_weight * sampled.values[n]
+    return likelihoods, normalisers
+
+
+@kernel
+def line_search(
+    docs: Indices,
+    sampled: Rows,
+    rare: Rows,
+    lengths: Floats,
+    logits: tuple[Floats, Floats],
+    change: tuple[Floats, Floats],
+    slopes: Floats,
+    prior_slopes: Floats,
+    prior_curvatures: Floats,
+) -> Floats:
+    """Each document's best step along `change`, by Newton's method inside a bracket."""
+    steps = np.zeros(docs.size, np.float32)
+    for a, d in enumerate(docs):
+        if slopes[a] <= 0:
+            continue
+        first, last = rare.starts[d], rare.starts[d + 1]
+        dense, sparse = logits[0][d], logits[1][first:last]
+        dense_change, sparse_change = change[0][a], change[1][first:last]
+        linear = _observed(d, sampled, dense_change, rare, change[1]) + prior_slopes[a]
+        low, high, step = 0.0, 1e6, 0.5
+        for _ in range(30):
+            at = f32(step)
+            peak = max(_peak(dense, dense_change, at), _peak(sparse, sparse_change, at))
+            x, y = _moments(dense, dense_change, at, peak), _moments(sparse, sparse_change, at, peak)
+            mean = (x[1] + y[1]) / (x[0] + y[0])
+            variance = max((x[2] + y[2]) / (x[0] + y[0]) - mean * mean, 0.0)
+            slope = linear - lengths[d] * mean - step * prior_curvatures[a]
+            low, high = (step, high) if slope > 0 else (low, step)
+            newton = step + slope / (lengths[d] * variance + prior_curvatures[a] + 1e-30)
+            settled = abs(newton - step) < 0.01 * step
+            step = min(newton, 4 * step) if low <= newton <= high else low + 0.4 * (min(high, 8 * step) - low)
+            if settled:
+                break
+        steps[a] = step
+    return steps
+
+
+@kernel
+def move(
+    docs: Indices, rare: Rows, logits: tuple[Floats, Floats], change: tuple[Floats, Floats], steps: Floats
+) -> None:
+    for a, d in enumerate(docs):
+        first, last = rare.starts[d], rare.starts[d + 1]
+        _add_scaled(logits[0][d], steps[a], change[0][a])
+        _add_scaled(logits[1][first:last], steps[a], change[1][first:last])

@@ -1,0 +1,45 @@
+"""The penalty on the basis: l1 · ‖T‖₁ + (l2 / 2) · ‖T‖², on the scale where λ = 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from textsmm.smm.arrays import Floats, slices
+
+# Solvers trade scale between T and W only very slowly. Short fits score better for it, so only a
+# fit that runs longer than this, and so is after the optimum, is put in balance at each iteration.
+ITERATIONS_BEFORE_BALANCING = 50
+
+
+class Penalty(NamedTuple):
+    l1: float = 0.0
+    l2: float = 0.0
+
+    @classmethod
+    def from_paper(cls, kind: str | None, gamma: float, lam: float) -> "Penalty":
+        """With w' = √λ w and T' = T / √λ, the paper's (γ, λ) is (γ√λ, 1) for L1 and (γλ, 1) for L2."""
+        if kind is None:
+            return cls()
+        return cls(l1=gamma * lam**0.5) if kind == "l1" else cls(l2=gamma * lam)
+
+    def of_rows(self, basis: Floats) -> Floats:
+        costs: Floats = 0.5 * self.l2 * np.einsum("ik,ik->i", basis, basis).astype(np.float64)
+        return costs + self.l1 * np.abs(basis).sum(axis=1) if self.l1 else costs
+
+    def total(self, basis: Floats) -> float:
+        return float(sum(self.of_rows(basis[words]).sum() for words in slices(len(basis), 4096)))
+
+    def pseudo_gradient(self, basis: Floats, likelihood_gradient: Floats) -> Floats:
+        """The objective's steepest ascent: Eq. 8, and Eq. 9 where t_ik = 0."""
+        smooth = likelihood_gradient - self.l2 * basis
+        at_zero = np.sign(smooth) * np.maximum(np.abs(smooth) - self.l1, 0)
+        return np.where(basis == 0, at_zero, smooth - self.l1 * np.sign(basis))
+
+    def balance(self, basis: Floats, vector_squares: Floats) -> Floats:
+        """The s that makes T / s and W · s cheapest, given Σ_d w_d². The likelihood cannot tell them apart."""
+        if self.l1:
+            cost, power = self.l1 * np.abs(basis).sum(axis=0), 1 / 3
+        else:
+            cost, power = self.l2 * np.einsum("ik,ik->k", basis, basis), 1 / 4
+        alive = (cost > 1e-20) & (vector_squares > 1e-20)
+        return np.where(alive, (cost / (vector_squares + 1e-30)) ** power, 1).astype(np.float32)

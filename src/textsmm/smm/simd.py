@@ -1,0 +1,69 @@
+"""The few operations that Numba would not turn into fast machine code by itself."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# Kernels release the GIL, so threads run them side by side.
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+inlined = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+f32 = np.float32
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, **flags)
+
+
+def _larger(_typing: Any, _a: Any, _b: Any) -> Any:
+    """The larger of two float32. A loop over Python's `max` is not vectorised."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _call(builder, "llvm.maxnum.f32", ir.FloatType(), list(arguments), fastmath=("fast",))
+
+    return types.float32(types.float32, types.float32), emit
+
+
+def _from_bits(_typing: Any, _bits: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], ir.FloatType())
+
+    return types.float32(types.int32), emit
+
+
+def _prefetch(_typing: Any, _address: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        read, keep_close, data = (ir.IntType(32)(flag) for flag in (0, 3, 1))
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), [pointer, read, keep_close, data])
+
+    return types.void(types.intp), emit
+
+
+larger: Any = intrinsic(_larger)
+from_bits: Any = intrinsic(_from_bits)
+prefetch: Any = intrinsic(_prefetch)
+
+
+@inlined
+def prefetch_row(matrix: Any, row: int) -> None:
+    """Start loading a row that will soon be needed. Sparse loops otherwise spend their time waiting."""
+    start = np.intp(matrix.ctypes.data) + row * matrix.strides[0]
+    for offset in range(0, min(matrix.strides[0], 512) + 63, 64):
+        prefetch(start + offset)
+
+
+@inlined
+def exp(x: Any) -> Any:
+    """exp(x) for x ≤ 0, to float32 accuracy. Unlike the C library's, it is vectorised."""
+    # The floor keeps later products clear of denormal numbers, which are very slow.
+    x = larger(x, f32(-50.0))
+    twos = np.rint(x * f32(1.4426950408889634))
+    r = x - twos * f32(0.6931471805599453)
+    series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
+    series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * series)))
+    return series * from_bits(np.int32((np.int32(twos) + 127) << 23))

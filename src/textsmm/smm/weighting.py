@@ -1,0 +1,90 @@
+"""What one look at the corpus tells us, and the term weighting built on it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textsmm.smm.arrays import Counts, Floats, slices
+
+READ_SIZE = 2048
+SMOOTHING = 0.1
+KNOBS = dict(idf=1.0, len=0.5)
+
+
+def checked(counts: Any) -> Any:
+    """CSR counts in float32, each word once in a row and no stored zeros. The input is left as it is."""
+    if not (sparse.issparse(counts) and counts.format == "csr" and counts.dtype == np.float32):
+        counts = sparse.csr_array(counts, dtype=np.float32)
+    if not counts.has_canonical_format or not counts.data.all():
+        counts = counts.copy()
+        counts.sum_duplicates()
+        counts.eliminate_zeros()
+    return counts
+
+
+class Weighting(NamedTuple):
+    """Plain counts if `word_weights` is None; else damped counts times those weights, with lengths evened out."""
+
+    word_weights: Floats | None = None
+    usual_length: float = 1.0
+
+    def __call__(self, counts: Any) -> Any:
+        counts = checked(counts)
+        if self.word_weights is None:
+            return counts
+        # 1 + log c, continued below one by its tangent, since counts may be fractions.
+        damped = np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1))
+        weighted = sparse.csr_array(
+            (damped * self.word_weights[counts.indices], counts.indices, counts.indptr), counts.shape
+        )
+        lengths = weighted @ np.ones(counts.shape[1], np.float32)
+        scales = (self.usual_length / np.maximum(lengths, 1e-20)) ** KNOBS["len"]
+        weighted.data *= np.repeat(scales, np.diff(counts.indptr))
+        return weighted
+
+    def of_corpus(self, counts: Counts) -> Counts:
+        """Weighted now if in memory, else as each shard is read."""
+        weighted: Counts = self(counts) if sparse.issparse(counts) else _WeightedOnReading(counts, self)
+        return weighted
+
+
+class _WeightedOnReading:
+    def __init__(self, counts: Counts, weighting: Weighting) -> None:
+        self.counts, self.weighting, self.shape = counts, weighting, counts.shape
+
+    def __getitem__(self, rows: Any) -> Any:
+        return self.weighting(self.counts[rows])
+
+
+class Totals(NamedTuple):
+    """Each word's total count, and the number of documents that have it."""
+
+    counts: Floats
+    documents: Floats
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Totals":
+        n_words = counts.shape[1]
+        totals = cls(np.zeros(n_words), np.zeros(n_words))
+        for rows in slices(counts.shape[0], READ_SIZE):
+            block = counts[rows]
+            totals.counts[:] += np.bincount(block.indices, block.data, n_words)
+            totals.documents[:] += np.bincount(block.indices, minlength=n_words)
+        return totals
+
+
+def tfidf(document_counts: Floats, n_docs: int) -> Weighting:
+    weights = np.log((2 + n_docs) / (1 + document_counts)) ** KNOBS["idf"] * (document_counts > 0)
+    mass = weights @ document_counts
+    if not mass:
+        return Weighting(weights.astype(np.float32))
+    # The average word of the corpus keeps a weight of one.
+    n_entries = document_counts.sum()
+    return Weighting((weights * n_entries / mass).astype(np.float32), float(n_entries / n_docs))
+
+
+def log_frequencies(word_counts: Floats) -> Floats:
+    """The offsets m. Smoothing keeps them finite for a word that never occurs in training."""
+    smoothed = word_counts + SMOOTHING
+    return np.log(smoothed / smoothed.sum()).astype(np.float32)

@@ -7,7 +7,8 @@ BIN := .venv/bin
 
 .PHONY: install run test test-slow lint ui
 
-# The stamp names the folder, since an environment that was moved has to be made again.
+# An environment that was moved has to be made again. uv is quick; pip steps in where only it is set up
+# to reach a package index.
 install:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= (3, 13) else \
 		"textsmm needs Python 3.11 to 3.13: name one, as in make install PYTHON=python3.13")' \
@@ -15,8 +16,9 @@ install:
 	@if [ -f .venv/folder ] && [ "$$(cat .venv/folder)" != "$$(pwd -P)" ]; then rm -rf .venv; fi
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	@pwd -P > .venv/folder
-	@wanted="$(EXTRAS) $$(cat pyproject.toml constraints.txt | cksum)"; \
-	if ! grep -qxF -e "$$wanted" .venv/installed 2>/dev/null; then \
+	@sum="$$(cat pyproject.toml constraints.txt | cksum)"; wanted="$$sum [$(EXTRAS)]"; \
+	grep -qsF "$$sum" .venv/installed || rm -f .venv/installed; \
+	if ! grep -qsxF "$$wanted" .venv/installed; then \
 		$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt uv \
 		&& { $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode -c constraints.txt -e ".[$(EXTRAS)]" \
 			|| $(BIN)/python -m pip install -c constraints.txt -e ".$(if $(EXTRAS),[$(EXTRAS)])"; } \

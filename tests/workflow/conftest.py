@@ -181,9 +181,8 @@ class Project:
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    for name in ("DVC_ROOT", "MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_ID"):
-        monkeypatch.setenv(name, "")  # so that what MLflow sets in a test is undone too
-        monkeypatch.delenv(name)
+    for name in ("DVC_ROOT", "MLFLOW_TRACKING_URI"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path / "dvc-site"))
     made = Project(tmp_path / "mön projet 100%")
     yield made

@@ -105,12 +105,13 @@ def test_make_run_in_a_source_archive_without_git(project):
     assert (project / "reports/summary.csv").exists() and len(project.runs()) == 1
 
 
-def test_a_logged_model_is_registered_and_served(project):
+def test_a_logged_model_is_registered_and_served(project, monkeypatch):
     from textsmm.workflow.tracking import Experiment, mlflow
 
     project.set(models={"smm": project.smm}).run("report", "publish")
     models = Experiment(project.folder, "textsmm")
     (logged,) = models.client.search_logged_models([models.id])
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", models.uri)
     mlflow.register_model(logged.model_uri, "vectors")
     command = [
         "mlflow",

@@ -7,8 +7,9 @@ import os
 import socket
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from shutil import copytree, ignore_patterns
@@ -85,7 +86,7 @@ class Experiment:
         ]
 
     def log_params(self, run: str, params: Mapping[str, Any]) -> None:
-        self.client.log_batch(run, params=[Param(key, str(value)) for key, value in params.items()])  # type: ignore[no-untyped-call]
+        self.client.log_batch(run, params=[Param(key, str(value)) for key, value in params.items()])
 
     def log_metrics(
         self, run: str, points: Iterable[tuple[str, float | None, int]], when: float | None = None
@@ -111,10 +112,9 @@ class Experiment:
         signature = ModelSignature(
             inputs=Schema([ColSpec("string")]), params=ParamSchema([ParamSpec("output", "string", "vectors")])
         )
-        mlflow.set_tracking_uri(self.uri)
-        mlflow.set_experiment(experiment_id=self.id)
         here = Path(__file__).parent
-        with TemporaryDirectory() as scratch, mlflow.start_run(run):
+        # The warnings ask for type hints and an example, from which to infer the signature given here.
+        with self._active(run), TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             unneeded = ignore_patterns("__pycache__", "workflow", "report")
             code = copytree(here.parent, Path(scratch, "textsmm"), ignore=unneeded)
             mlflow.pyfunc.log_model(
@@ -126,6 +126,17 @@ class Experiment:
                 params={key: str(value) for key, value in params.items()},
                 pip_requirements=[f"{need}=={version(need)}" for need in _SERVING_NEEDS.split()],
             )
+
+    @contextmanager
+    def _active(self, run: str) -> Iterator[None]:
+        """Logging a model goes by MLflow's global state, which is put back afterwards. This ends the run."""
+        before = store.server_uri()
+        mlflow.set_tracking_uri(self.uri)
+        try:
+            with mlflow.start_run(run):
+                yield
+        finally:
+            mlflow.set_tracking_uri(before)  # type: ignore[arg-type]
 
 
 def _identity(pid: int) -> str:

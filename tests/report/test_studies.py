@@ -1,14 +1,16 @@
 import re
+from pathlib import Path
 
 import pytest
 
-from textsmm.report import CorpusFacts, write_report
+from textsmm.report import CorpusFacts, ModelResult, write_report
 from textsmm.report.leaderboard import leaderboard
 from textsmm.report.paper import PaperStudy
 from textsmm.report.ranking import standings
 from textsmm.report.results import Findings
 from textsmm.report.results_page import main
 from textsmm.report.tables import Cell, Table
+from textsmm.workflow.params import load_params
 
 
 def corpus(source):
@@ -87,3 +89,18 @@ def test_the_results_page_changes_only_its_marked_blocks(paper_results, tmp_path
             main([study, *arguments[2:]])
         assert cause in capsys.readouterr().err
         assert page.read_text(encoding="utf-8") == broken
+
+
+def test_the_paper_study_has_an_entry_for_every_cell():
+    params = load_params(Path(__file__).parents[2] / "studies" / "paper.yaml")
+    entries = [*params.models.values(), *params.points.values()]
+    results = [ModelResult(name=e.name, kind=e.treatment.kind, params=e.params()) for e in entries]
+    study = PaperStudy(Findings(corpus=corpus("20newsgroups-paper"), results=results))
+    for penalty in ("l1", "l2"):
+        assert all(
+            study.smm(penalty, gamma, size) for gamma in (1e-4, 1, 10, 100) for size in (100, 200, 300)
+        )
+        assert study.smm(penalty, 1000)
+        assert study.smm(penalty, solver="newton")
+    assert study.smm("l1", size=1000)
+    assert study.smm("l1", clustering="gmm")

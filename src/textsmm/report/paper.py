@@ -183,6 +183,7 @@ def comparison_row(name: str, result: ModelResult | None, metric: str, published
 def draw_histogram(axis: Any, histogram: Histogram, logarithmic: bool) -> None:
     axis.stairs(histogram.density, histogram.edges, fill=True, color="#c5ccd6")
     axis.set_ylabel("Density")
+    axis.locator_params(axis="x", nbins=5)
     if not histogram.deviation:
         return
     x = np.linspace(histogram.edges[0], histogram.edges[-1], 401)

@@ -47,7 +47,9 @@ def network_folder(planted, tmp_path_factory):
     tokenizer.save(str(folder / "tokenizer.json"))
     network = onnx.parser.parse_model(
         f"""<ir_version: 8, opset_import: ["": 17]>
-        lookup (int64[1, N] input_ids) => (float[1, N, {size}] states) {{ states = Gather(table, input_ids) }}"""
+        lookup (int64[1, N] input_ids) => (float[1, N, {size}] states) {{
+            states = Gather(table, input_ids)
+        }}"""
     )
     network.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(size, dtype=np.float32), "table"))
     (folder / "onnx").mkdir()

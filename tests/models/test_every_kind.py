@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier
 
+from textsmm import smm
 from textsmm.baselines import base
 from textsmm.corpus import DiskCounts
 from textsmm.errors import InputError
@@ -103,8 +104,9 @@ def test_a_seed_repeats_on_counts_from_disk(name, build, fitted, planted, tmp_pa
 @kinds()
 def test_a_document_gets_the_same_answer_alone(name, fitted, planted):
     model, before = fitted(name), planted.counts.toarray()
-    together, alone = answer(model, planted)[77], answer(model, planted.subset([77]))[0]
-    assert np.linalg.norm(together - alone) <= 1e-3 * np.linalg.norm(together)
+    alone = answer(model, planted.subset([77]))[0]
+    copies = answer(model, planted.subset(np.arange(1200) % 150))[77::150]  # enough to need several threads
+    assert np.linalg.norm(copies - alone, axis=1).max() <= 1e-3 * np.linalg.norm(alone)
     np.testing.assert_array_equal(planted.counts.toarray(), before)
 
 
@@ -186,6 +188,15 @@ def test_smm_kinds_pass_their_options_through(name, planted, tmp_path):
     model = KINDS[name](runtime, seed=4, **options).fit(planted, lambda step, _: steps.append(step))
     assert model.estimator.get_params().items() >= {**options, **runtime, "random_state": 4}.items()
     assert len(steps) == model.estimator.n_iter_
+
+
+@kinds(lambda kind: issubclass(kind, SubspaceModel))
+def test_smm_kinds_have_their_estimators_options_and_defaults(name):
+    options = getattr(smm, KINDS[name].estimator_name)().get_params()
+    options["seed"] = options.pop("random_state")
+    for runtime in ("n_jobs", "cluster", "checkpoint", "verbose"):
+        del options[runtime]
+    assert KINDS[name]().settings.model_dump() == options
 
 
 def test_reading_settings_loads_no_heavy_library():

@@ -35,7 +35,7 @@ def normalize_rows(values: Array) -> Array:
 
 
 def as_tokens(counts: Sparse) -> Iterator[list[str]]:
-    """Each row as a text of column numbers in a fixed, shuffled order. Weights are rounded, to one at least."""
+    """Each row as a text of column numbers in a fixed, shuffled order. Weights round to one or more."""
     names = np.array([str(column) for column in range(counts.shape[1])], object)
     repeats = np.maximum(np.rint(counts.data), 1).astype(np.int64)
     for start, stop in pairwise(counts.indptr):

@@ -45,7 +45,7 @@ class Doc2Vec(CountModel[Doc2VecSettings]):
         )
 
     def _embed(self, counts: Sparse) -> Array:
-        """gensim's `infer_vector`, but for its start, which depends on the process, and its shared random state."""
+        """gensim's `infer_vector` without its shared random state, or its start that varies by process."""
         from gensim.models.doc2vec_inner import train_document_dbow
         from joblib import Parallel, delayed
 
@@ -55,10 +55,12 @@ class Doc2Vec(CountModel[Doc2VecSettings]):
             model, vectors = copy(self._model), np.zeros((block.shape[0], self._width()), np.float32)
             model.random = np.random.RandomState()
             frozen = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)}
+            # Left to make this buffer itself, gensim frees it and then writes to it.
+            work = np.zeros(self._width(), np.float32)
             for row, tokens in enumerate(as_tokens(block)):
                 model.random.seed(self.settings.seed)
                 for rate in rates:
-                    train_document_dbow(model, tokens, [row], rate, doctag_vectors=vectors, **frozen)
+                    train_document_dbow(model, tokens, [row], rate, work, doctag_vectors=vectors, **frozen)
             return vectors
 
         jobs = (delayed(infer)(counts[first : first + 500]) for first in range(0, counts.shape[0], 500))

@@ -10,7 +10,7 @@ from textsmm.baselines.counts import CountModel, CountSettings, Weighting, as_to
 class GibbsSettings(CountSettings):
     n_components: int = Field(default=100, ge=1, le=32767)  # tomotopy numbers topics in 16 bits
     weighting: Weighting = "log"
-    sweeps: PositiveInt = 300
+    sweeps: PositiveInt = 200
     alpha: PositiveFloat = 0.1
     eta: PositiveFloat = 0.05
 

@@ -34,7 +34,7 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
     nonnegative = True
 
     def _arrange(self, n_groups: int, switch_prior: float | None) -> None:
-        """Split the topics. Without a prior of its own, ω gets the one that makes all shares one Dirichlet."""
+        """Split the topics. Without `switch_prior`, own and shared topics together are one Dirichlet."""
         from textsmm.baselines.kernels.grouped import Layout
 
         size, alpha = self.settings.n_components, self.settings.alpha
@@ -100,4 +100,4 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
         return int(self._beta.shape[1])
 
     def _topics(self) -> Array:
-        return self._beta.T
+        return np.transpose(self._beta)

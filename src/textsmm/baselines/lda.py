@@ -7,13 +7,16 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, normalize_rows
+from textsmm.baselines.counts import CountModel, CountSettings, Weighting, normalize_rows
+from textsmm.baselines.plsa import spectral_start
 
 
 class LDASettings(CountSettings, VectorSettings):
-    passes: PositiveInt = 10
-    alpha: PositiveFloat = 0.1
-    eta: PositiveFloat = 0.05
+    weighting: Weighting = "idf"
+    min_df: PositiveInt = 2
+    passes: PositiveInt = 3
+    alpha: PositiveFloat = 0.5
+    eta: PositiveFloat = 0.1
 
 
 def batch_size(n_documents: int) -> int:
@@ -30,27 +33,34 @@ def _bags(counts: Sparse) -> list[Any]:
 class LDA(CountModel[LDASettings]):
     settings_class = LDASettings
     nonnegative = predicts_words = True
-    trials = ({}, {"weighting": "log", "max_df": 0.1}, {"weighting": "idf"}, {"weighting": "idf", "eta": 0.3})
+    trials = ({}, {"weighting": "counts"}, {"eta": 0.3}, {"alpha": 0.1})
     tuning_documents = 2000
 
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
         from gensim.models import LdaModel
         from gensim.utils import FakeDict
 
+        from textsmm.baselines.kernels.plsa import fit_plsa
+
         settings = self.settings
         # Online updates forget earlier batches, and corpora often come sorted by class.
         shuffled = counts[np.random.default_rng(settings.seed).permutation(counts.shape[0])]
         self._lda = LdaModel(
-            _bags(shuffled),
             num_topics=settings.n_components,
             id2word=FakeDict(counts.shape[1]),
             chunksize=batch_size(counts.shape[0]),
             passes=settings.passes,
             alpha=settings.alpha,
             eta=settings.eta,
+            offset=10,  # the first update would otherwise replace the start
             eval_every=0,
             random_state=settings.seed,
         )
+        # From gensim's random start, a few topics take most words and the rest die. PLSA's are balanced.
+        start = fit_plsa(counts, spectral_start(counts, settings.n_components, settings.seed), n_iter=8)
+        self._lda.state.sstats[:] = start.T * (counts.sum() / settings.n_components)
+        self._lda.sync_state()
+        self._lda.update(_bags(shuffled))
 
     def _embed(self, counts: Sparse) -> Array:
         # Inference starts from a random draw: the same one for every document keeps rows independent.

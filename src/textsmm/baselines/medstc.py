@@ -1,4 +1,7 @@
-"""Max-margin STC (Zhu and Xing, 2011): STC's loss plus ½ ‖η‖² + C Σ_d max_y [ℓ 1(y ≠ y_d) + (η_y − η_yd) · θ_d]."""
+"""Max-margin STC (Zhu and Xing, 2011). To STC's loss it adds, with cost C and margin ℓ,
+
+½ ‖η‖² + C Σ_d max_y [ℓ 1(y ≠ y_d) + (η_y − η_yd) · θ_d]
+"""
 
 from __future__ import annotations
 
@@ -37,7 +40,7 @@ class MedSTC(TopicalCoding[MedSTCSettings]):
     def predict(self, documents: Documents) -> Array:
         vectors = self._vectors(documents.counts)
         best = self._classes[(vectors @ self._eta.T).argmax(axis=1)]
-        return np.where(vectors.any(axis=1), best, self._commonest)
+        return np.asarray(np.where(vectors.any(axis=1), best, self._commonest))
 
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
         self._classes, sizes = self._class_sizes(labels)

@@ -43,7 +43,7 @@ class MGCTM(GroupedTopics[MGCTMSettings]):
         return super()._memory_needed(n_documents, n_words) + posterior
 
     def _first_clusters(self, counts: Sparse) -> Array:
-        """Spectral clusters, one-hot. EM seldom moves a document, so its result is about as good as its start."""
+        """Spectral clusters, one-hot. EM seldom moves a document, so the start matters most."""
         from sklearn.cluster import KMeans
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.preprocessing import normalize

@@ -62,7 +62,7 @@ class NgramLM(Model[NgramSettings]):
         def table(rows: Array, columns: Array, values: Array, n_rows: int) -> Sparse:
             return csr_matrix((values, (rows, columns)), (n_rows + 1, len(sizes)), np.float32)
 
-        # A context is numbered by its shorter context and the word before that; an n-gram by context and word.
+        # A context's key is its shorter context and the word before; an n-gram's, its context and word.
         numbered, contexts = [], np.zeros(len(places), np.int64)
         for back in range(self.settings.order):
             earlier = contexts * self._base + stream[places - back] if back else contexts
@@ -126,7 +126,7 @@ class NgramLM(Model[NgramSettings]):
         return probabilities
 
     def _encode(self, documents: Documents) -> tuple[Array, Array, Array]:
-        """The padded texts as one stream of word numbers, the places to predict, and the text of each place."""
+        """The padded texts as one stream of word numbers, the places to predict, and each place's text."""
         padding = [_START] * (self.settings.order - 1)
         written = self._texts(documents)
         assert documents.tokenizer is not None  # a corpus with texts has one

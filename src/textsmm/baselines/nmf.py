@@ -10,14 +10,14 @@ from textsmm.baselines.lda import batch_size
 
 class NMFSettings(CountSettings, VectorSettings):
     weighting: Weighting = "tfidf"
-    min_df: PositiveInt = 2
+    min_df: PositiveInt = 3
     passes: PositiveInt = 5
 
 
 class NMF(CountModel[NMFSettings]):
     settings_class = NMFSettings
     nonnegative = True
-    trials = ({}, {"stop_words": False}, {"max_df": 0.1}, {"min_df": 5})
+    trials = ({}, {"stop_words": False}, {"max_df": 0.1}, {"min_df": 10})
     tuning_documents = 2000
 
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:

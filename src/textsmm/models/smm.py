@@ -14,15 +14,16 @@ if TYPE_CHECKING:
 
 
 class SubspaceSettings(VectorSettings):
-    """The estimators' options; `tol: null` leaves the estimator its own default."""
+    """The estimators' options and defaults, repeated here so that checking them imports no estimator."""
 
     penalty: Literal["l1", "l2"] | None = "l2"
     gamma: NonNegativeFloat | Literal["auto"] = "auto"
     lam: PositiveFloat | Literal["auto"] = "auto"
     weighting: Literal["tfidf", "counts"] = "tfidf"
     max_iter: PositiveInt | Literal["auto"] = "auto"
-    tol: NonNegativeFloat | None = None
-    sample_size: PositiveInt | Literal["auto"] | None = "auto"
+    tol: NonNegativeFloat = 1e-5
+    sample_size: PositiveInt | Literal["auto"] = "auto"
+    batch_size: PositiveInt | Literal["auto"] = "auto"
 
 
 class SMMSettings(SubspaceSettings):
@@ -31,6 +32,10 @@ class SMMSettings(SubspaceSettings):
 
 class BayesianSettings(SubspaceSettings):
     weighting: Literal["tfidf", "counts"] = "counts"
+
+
+class SupervisedSettings(SubspaceSettings):
+    label_weight: NonNegativeFloat = 1.0
 
 
 SubspaceSettingsT = TypeVar("SubspaceSettingsT", bound=SubspaceSettings)
@@ -47,9 +52,7 @@ class SubspaceModel(Model[SubspaceSettingsT]):
     def _fit(self, documents: Documents, callback: Callback) -> None:
         from textsmm import smm
 
-        options = self.settings.model_dump(
-            exclude={"seed"} if self.settings.tol is not None else {"seed", "tol"}
-        )
+        options = self.settings.model_dump(exclude={"seed"})
         self.estimator = getattr(smm, self.estimator_name)(
             **options, **self.runtime, random_state=self.settings.seed
         )
@@ -83,7 +86,8 @@ class BayesianModel(SubspaceModel[BayesianSettings]):
         return np.asarray(self.estimator.transform_posterior(documents.counts)[1])
 
 
-class SupervisedModel(SubspaceModel[SubspaceSettings]):
-    settings_class = SubspaceSettings
+class SupervisedModel(SubspaceModel[SupervisedSettings]):
+    settings_class = SupervisedSettings
     estimator_name = "SupervisedSMM"
     supervised = True
+    trials = ({}, {"label_weight": 0.3}, {"label_weight": 3.0}, {"weighting": "counts"})

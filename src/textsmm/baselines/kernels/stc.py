@@ -56,7 +56,7 @@ def _document_codes(
     pulls: Array,
     codes: Array,
 ) -> None:
-    """Repeat θ = (γ Σ s_n + pull) / (λ + γ N). That is a short gradient step, so it gets Nesterov's momentum."""
+    """Repeat θ = (γ Σ s_n + pull) / (λ + γ N). It is a short gradient step, so add Nesterov momentum."""
     size = topics.shape[1]
     code = np.empty(size, f32)
     for row in range(first, last):

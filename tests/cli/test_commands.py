@@ -223,9 +223,10 @@ def test_an_input_is_known_under_another_name(run, corpus, model):
 
 
 @pytest.mark.slow
-def test_dask_workers_give_the_same_vectors(run, corpus, model):
+def test_dask_workers_give_the_same_vectors(run, corpus, model, write_corpus, tmp_path_factory):
     pytest.importorskip("distributed")
     assert run("fit", corpus, "-o", "m.smm", "-k", 4, "--workers", 2).status == 0
+    corpus = write_corpus(tmp_path_factory.mktemp("many") / "corpus.csv", 3000)  # A few would stay here.
     assert run("embed", "m.smm", corpus, "-o", "far.parquet", "--workers", 2).status == 0
     far, source = read_table("far.parquet"), read_table(corpus)
     assert far.pop("id").tolist() == source["id"].tolist()

@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 
 import textsmm
+from textsmm.smm.checkpoint import Checkpoint
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses prlimit and setpriv")
 
@@ -42,7 +43,7 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
-@pytest.fixture(params=["fit", "embed.npy", "embed.csv", "embed.parquet"])
+@pytest.fixture
 def job(request, corpus, model, tmp_path):
     """A command's arguments, and its output, which holds an earlier result."""
     output = tmp_path / request.param
@@ -51,16 +52,18 @@ def job(request, corpus, model, tmp_path):
     return [*arguments, "-o", output], output
 
 
-# Writes fail past a size, as they do on a full disk: for `fit`, while counting or while saving.
+# Writes fail past a size, as they do on a full disk: for `fit`, while counting and while saving.
 @pytest.mark.slow
-@pytest.mark.parametrize("room", [600, 7000])
+@pytest.mark.parametrize(
+    ("job", "room"),
+    [("fit", 600), ("fit", 7000), ("embed.npy", 600), ("embed.csv", 600), ("embed.parquet", 600)],
+    indirect=["job"],
+)
 def test_a_full_disk_keeps_the_earlier_result(job, room):
     arguments, output = job
-    if room > 1000 and arguments[0] == "embed":
-        room = 100
     status, err = finish(start(*arguments, under=["prlimit", f"--fsize={room}"]))
     assert status == 1
-    assert "File too large" in err.splitlines()[-1]
+    assert err.endswith(f"{output}: File too large\n")
     assert (names(output.parent), output.read_text()) == ([output.name], "earlier")
 
 
@@ -103,7 +106,7 @@ def test_what_cannot_fit_under_a_memory_cap_is_refused_with_its_size(write_corpu
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["model.smm", "vectors.csv"])
 def test_a_signal_at_any_moment_leaves_the_earlier_result_or_the_new_one(write_corpus, model, tmp_path, name):
-    corpus, output = write_corpus(tmp_path / "corpus.csv", 9000, 300), tmp_path / "out" / name
+    corpus, output = write_corpus(tmp_path / "corpus.csv", 3000, 300), tmp_path / "out" / name
     arguments = ["fit", corpus, "-k", 20] if name == "model.smm" else ["embed", model, corpus]
     began = time.monotonic()
     assert finish(start(*arguments, "-o", output))[0] == 0
@@ -125,16 +128,16 @@ def test_a_signal_at_any_moment_leaves_the_earlier_result_or_the_new_one(write_c
 
 
 @pytest.mark.slow
-def test_a_killed_fit_resumes_to_the_same_model_and_bars_a_second_meanwhile(write_corpus, tmp_path):
+def test_a_killed_fit_resumes_to_the_same_model_and_bars_a_second(run, write_corpus, tmp_path, monkeypatch):
     corpus, whole, output = (
         write_corpus(tmp_path / "c.csv", 3000, 300),
         tmp_path / "whole",
         tmp_path / "m.smm",
     )
-    fit = ["fit", corpus, "-k", 20, "--max-iter", 60, "--tol", 0, "-o"]
-    assert finish(start(*fit, whole))[0] == 0
+    fit = ["fit", corpus, "-k", 20, "--max-iter", 20, "--tol", 0, "-o"]
+    assert run(*fit, whole).status == 0
     # Checkpoints come at every pass instead of every so many seconds.
-    eager = "import runpy, sys, textsmm.smm.checkpoint as c; c.SECONDS_BETWEEN = 0; del sys.argv[1:4]; "
+    eager = "import runpy, sys, textsmm.smm.checkpoint as c; c.SECONDS_BETWEEN_SAVES = 0; del sys.argv[1:4]; "
     process = start(
         *fit, output, under=[sys.executable, "-c", f"{eager}runpy.run_module('textsmm', None, '__main__')"]
     )
@@ -143,12 +146,15 @@ def test_a_killed_fit_resumes_to_the_same_model_and_bars_a_second_meanwhile(writ
             assert process.poll() is None
             time.sleep(0.005)
         process.send_signal(signal.SIGSTOP)
-        assert "another `textsmm fit` is writing" in finish(start(*fit, output))[1]
+        assert "another `textsmm fit` is writing" in run(*fit, output).err
     finally:
         process.kill()
     finish(process)
     assert not output.exists()
-    assert "Found a stopped fit" in finish(start(*fit, output))[1]
+    loaded, load = [], Checkpoint.load
+    monkeypatch.setattr(Checkpoint, "load", lambda self: loaded.append(load(self)) or loaded[-1])
+    assert "Found a stopped fit" in run(*fit, output).err
+    assert loaded[0] is not None
     np.testing.assert_array_equal(*(textsmm.load(path).estimator.components_ for path in (output, whole)))
     assert names(tmp_path) == ["c.csv", "m.smm", "whole"]
 

@@ -74,7 +74,9 @@ def test_the_tokenisers_settings_are_kept(corpus, tmp_path):
 
 def test_numpy_alone_reads_the_basis(model, saved):
     with np.load(saved.path) as file:
-        np.testing.assert_array_equal(file["estimator/components"], model.estimator.components_)
+        np.testing.assert_array_equal(
+            file["estimator/basis"].T * model.estimator.lam_**0.5, model.estimator.components_
+        )
 
 
 def test_version_1_files_still_load(any_model):
@@ -139,7 +141,7 @@ def test_a_claim_of_huge_arrays_is_refused_with_the_size(saved):
         header, {"descr": "<f4", "fortran_order": False, "shape": (10**6,) * 2}
     )
     with pytest.raises(InputError, match=r"needs 4,000\.0 GB"):
-        saved.load(members={"estimator/components.npy": header.getvalue()})
+        saved.load(members={"estimator/basis.npy": header.getvalue()})
 
 
 def test_parts_that_disagree_are_refused(any_model, tmp_path):

@@ -46,13 +46,12 @@ def test_no_texts_and_only_empty_texts(any_model):
     assert (any_model.predict([""]), any_model.explain([""])) == ([None], [[]])
 
 
-def test_the_classifier_is_linear_discriminant_analysis(model, corpus):
-    texts, labels = corpus
+def test_the_classifier_is_linear_discriminant_analysis(corpus):
+    texts, labels = corpus[0], ["pets"] * 30 + corpus[1][30:]  # Wrong labels keep probabilities off 0 and 1.
+    model = TextModel.fit(texts, labels, estimator=SMM(2))
     reference = LinearDiscriminantAnalysis().fit(normalize(model.transform(texts)).astype(float), labels)
-    expected = reference.decision_function(normalize(model.transform(MIXED)))
-    found = model.predict_proba(MIXED)
-    assert found.argsort().tolist() == expected.argsort().tolist()
-    np.testing.assert_allclose(found.sum(axis=1), 1)
+    expected = reference.predict_proba(normalize(model.transform(MIXED)))
+    np.testing.assert_allclose(model.predict_proba(MIXED), expected, atol=0.02)
 
 
 def test_missing_labels_and_classes_without_words_are_left_out(corpus):

@@ -1,5 +1,7 @@
 """The `textsmm` command. Nothing heavy is imported until a command's arguments have been accepted."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -20,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     arguments = build_parser().parse_args(argv)
+    # The libraries' many objects are no garbage: walking them while importing, and at exit, only delays.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # `kill` then unwinds like Ctrl-C, so that drafts are removed.
     before = signal.signal(signal.SIGTERM, _interrupt)
     try:

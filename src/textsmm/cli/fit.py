@@ -1,5 +1,6 @@
 """`textsmm fit`: from a corpus to a model file, resuming if an earlier try was stopped."""
 
+import errno
 import shutil
 import sys
 from argparse import Namespace
@@ -80,6 +81,11 @@ def _work_folder(output: Path) -> Iterator[tuple[Path, Path]]:
     try:
         clear()
         yield folder / "corpus", checkpoint
+    except OSError as error:
+        # A write to a full disk fails without a file's name.
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = str(output)
+        raise
     finally:
         clear()
         if checkpoint.exists():

@@ -20,8 +20,11 @@ def run(arguments: Namespace) -> None:
     if arguments.word is None:
         _cluster(model, arguments)
         return
-    for word, cosine in model.nearest_words(arguments.word, arguments.words):
-        print_row(f"{cosine:.3f}", word)
+    nearest = model.nearest_words(arguments.word, arguments.words)
+    if not nearest:
+        note(f"No word is near {arguments.word!r}: its row of T is zero.")
+    for word, similarity in nearest:
+        print_row(f"{similarity:.3f}", word)
 
 
 def _cluster(model: TextModel, arguments: Namespace) -> None:

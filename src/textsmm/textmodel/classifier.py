@@ -82,7 +82,7 @@ class Classifier:
     def restore(cls, estimator: Any, classes: list[str], method: str, arrays: dict[str, Array]) -> Self:
         """The inverse of `arrays`. Raises `ValueError` unless they fit the estimator and the classes."""
         uncertain = isinstance(estimator, BayesianSMM)
-        expected = _shapes(len(classes), len(estimator.components_), uncertain)
+        expected = _shapes(len(classes), estimator.n_components, uncertain)
         if {name: array.shape for name, array in arrays.items()} != expected:
             raise ValueError(f"its classifier should have arrays of the shapes {expected}")
         if not (arrays["priors"] > 0).all():

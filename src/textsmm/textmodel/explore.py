@@ -32,7 +32,7 @@ def find_topics(
     if not len(rows):
         raise InputError("no document has a word that the model knows")
     points = postprocess(vectors[rows], "unit")
-    clusters = cluster_runs(points, n_topics or choose_n_clusters(points, seed=seed), seed=seed)[0]
+    clusters = cluster_runs(points, n_topics or choose_n_clusters(points, seed=seed), runs=3, seed=seed)[0]
     words = cluster_words(points, clusters, model.estimator.components_, n_words)
     typical = typical_documents(points, clusters, n_documents)
     return [

@@ -46,7 +46,7 @@ class TextModel:
     """
 
     def __init__(self, estimator: Any, vocabulary: Sequence[str], tokenizer: Tokenizer | None = None) -> None:
-        if (n_columns := estimator.components_.shape[1]) != len(vocabulary):
+        if (n_columns := len(estimator.intercept_)) != len(vocabulary):
             raise InputError(f"the vocabulary has {len(vocabulary):,} words and the estimator {n_columns:,}")
         self.estimator = estimator
         self.vocabulary = list(vocabulary)
@@ -59,7 +59,7 @@ class TextModel:
 
     @property
     def n_components(self) -> int:
-        return len(self.estimator.components_)
+        return int(self.estimator.n_components)
 
     @property
     def classes(self) -> list[str]:
@@ -170,7 +170,7 @@ class TextModel:
         return [self._named(*pair) for pair in found]
 
     def nearest_words(self, word: str, n_words: int = 10) -> Scored:
-        """The words whose rows of T point most nearly the same way as that of `word`, with the cosines."""
+        """The words whose rows of T are most like that of `word`, with similarities of at most 1."""
         columns, terms = self._vectorizer.columns, self._vectorizer.tokenizer(word)
         column = columns.get(word, columns.get(terms[0] if len(terms) == 1 else word.casefold()))
         if column is None:

@@ -1,5 +1,6 @@
 """What the rows of T say about words: which are alike, and which moved a document's vector."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -22,15 +23,28 @@ class WordSpace:
         self.rows = np.ascontiguousarray(basis - self.chances @ basis, np.float32)
         self.in_use = basis.any(axis=1)
         covariance = self.rows.T @ (self.rows * self.chances[:, None])
-        self.variances, self.axes = np.linalg.eigh(covariance.astype(float))
+        variances, self.axes = np.linalg.eigh(covariance.astype(float))
+        self.variances = np.maximum(variances, 0)
+
+    @cached_property
+    def _whitened(self) -> Array:
+        """Rows in which the corpus's few broadest themes no longer outweigh the rest."""
+        scales = np.sqrt(self.variances + 1e-3 * self.variances.mean() + 1e-30)
+        return np.asarray(self.rows @ (self.axes / scales).astype(np.float32))
 
     def nearest(self, column: int, n_words: int) -> Ranked:
-        """By cosine. A word whose row an L1 penalty has emptied is near to none."""
-        lengths = row_lengths(self.rows)
-        cosines = self.rows @ self.rows[column] / np.maximum(lengths * lengths[column], 1e-30)
-        others = np.flatnonzero(self.in_use & self.in_use[column] & (np.arange(len(lengths)) != column))
-        best = others[np.argsort(-cosines[others], kind="stable")[:n_words]]
-        return best, cosines[best]
+        """By cosine, damped for short rows: those are rare words, whose direction is mostly chance.
+
+        A word whose row an L1 penalty has emptied is near to none.
+        """
+        if not self.in_use[column]:
+            return np.zeros(0, int), np.zeros(0)
+        rows, lengths = self._whitened, row_lengths(self._whitened)
+        damped = np.hypot(lengths, np.median(lengths[self.in_use]))
+        scores = rows @ rows[column] / np.maximum(damped * lengths[column], 1e-30)
+        others = np.flatnonzero(self.in_use & (np.arange(len(rows)) != column))
+        best = others[np.argsort(-scores[others], kind="stable")[:n_words]]
+        return best, scores[best]
 
     def drivers(self, counts: Any, directions: Array, chosen: Array, n_words: int) -> list[Ranked]:
         """Each document's words that move it furthest along `directions[chosen[d]]`, with their shares.
@@ -40,7 +54,7 @@ class WordSpace:
         """
         weighted = self.estimator.weighting_(counts)
         lengths = weighted @ np.ones(weighted.shape[1])
-        curvatures = np.outer(lengths, np.maximum(self.variances, 0)) + self.estimator.lam_
+        curvatures = np.outer(lengths, self.variances) + self.estimator.lam_
         probes = (((directions @ self.axes)[chosen] / curvatures) @ self.axes.T).astype(np.float32)
         owners = np.repeat(np.arange(len(lengths)), np.diff(weighted.indptr))
         pulls = np.array(weighted.data, float)

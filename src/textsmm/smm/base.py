@@ -29,7 +29,8 @@ from textsmm.smm.weighting import log_frequencies
 
 Callback = Callable[[int, float], None]
 
-EXTRACTION = Effort(max_steps=60, tolerance=0.03)
+# With a sampled normaliser, going on would only fit the sample's noise.
+SAMPLED_EXTRACTION, EXACT_EXTRACTION = Effort(60, tolerance=0.03), Effort(100, tolerance=0.002)
 DOCUMENTS_PER_ROUND = 256 * BLOCK_SIZE
 
 
@@ -187,7 +188,8 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return states
 
     def _extractor(self) -> Callable[[Shard], Floats]:
-        return partial(extract, subspace=self._subspace, kind=self._kind, effort=EXTRACTION)
+        effort = EXACT_EXTRACTION if self.sample_size_ >= self.n_features_in_ else SAMPLED_EXTRACTION
+        return partial(extract, subspace=self._subspace, kind=self._kind, effort=effort)
 
     def _logits(self, states: Floats) -> Floats:
         logits: Floats = states[0] @ self._subspace.basis.T

@@ -9,6 +9,7 @@ from scipy import io
 import textsmm
 from textsmm.cli.arguments import build_parser
 from textsmm.corpus import CorpusOptions, VocabularyOptions, dataset, records
+from textsmm.models import KINDS
 
 
 def read_table(path):
@@ -33,8 +34,9 @@ def test_inspect(run, corpus):
     assert facts["words"] > 96
 
 
-def test_every_option_of_the_reader_has_a_flag(run):
-    fields = {*CorpusOptions.model_fields, *VocabularyOptions.model_fields}
+def test_every_option_of_the_reader_and_the_models_has_a_flag(run):
+    kinds = (KINDS[kind].settings_class for kind in ("smm", "bayesian_smm", "supervised_smm"))
+    fields = {name for schema in (CorpusOptions, VocabularyOptions, *kinds) for name in schema.model_fields}
     shown = run("fit", "--help").out
     missing = {name for name in fields if f"--{name.replace('_', '-')}" not in shown}
     assert missing == {"source", "validation_size", "folds"}
@@ -144,7 +146,8 @@ def test_search(run, corpus, model, small_batches):
 
 def test_classify(run, corpus, model, small_batches):
     printed = run("classify", model, "--text", "b4 b4 unheard", "--text", "unheard").out.splitlines()
-    assert printed == ["id\tlabel\tprobability\twords", "1\tb\t1.000\tb4", "2\t\t\t"]
+    chance = textsmm.load(model).predict_proba(["b4 b4"]).max()
+    assert printed == ["id\tlabel\tprobability\twords", f"1\tb\t{chance:.3f}\tb4", "2\t\t\t"]
     result = run("classify", model, corpus, "-o", "c.csv")
     assert "no label: 2." in result.err
     assert f"Agrees with {61 / 63:.2%}" in result.err
@@ -184,6 +187,7 @@ def test_workers_and_scheduler_reach_the_estimator_as_number_and_address():
         ("fit CORPUS -o m --stop-words french", "french"),
         ("fit CORPUS -o m --kind bayesian_smm --solver newton", "only for --kind smm"),
         ("fit CORPUS -o m --kind supervised_smm --label-column none", "two classes"),
+        ("fit CORPUS -o m --label-weight 2", "only for --kind supervised_smm"),
         ("fit CORPUS -o m --workers 2 --scheduler x", "not allowed with"),
         ("fit CORPUS -o CORPUS", "also an input"),
         ("fit CORPUS -o .", "folder"),

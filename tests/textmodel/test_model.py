@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
 from textsmm import SMM, SupervisedSMM, TextModel
@@ -46,12 +47,31 @@ def test_no_texts_and_only_empty_texts(any_model):
     assert (any_model.predict([""]), any_model.explain([""])) == ([None], [[]])
 
 
-def test_the_classifier_is_linear_discriminant_analysis(corpus):
-    texts, labels = corpus[0], ["pets"] * 30 + corpus[1][30:]  # Wrong labels keep probabilities off 0 and 1.
+def test_the_classifier_is_tempered_linear_discriminant_analysis(corpus):
+    texts, labels = corpus[0], ["pets"] * 6 + corpus[1][6:]  # Wrong labels are what tempering is for.
     model = TextModel.fit(texts, labels, estimator=SMM(2))
-    reference = LinearDiscriminantAnalysis().fit(normalize(model.transform(texts)).astype(float), labels)
-    expected = reference.predict_proba(normalize(model.transform(MIXED)))
-    np.testing.assert_allclose(model.predict_proba(MIXED), expected, atol=0.02)
+    points = normalize(model.transform(texts)).astype(float)
+    reference = LinearDiscriminantAnalysis().fit(points, labels)
+    assert model.predict(texts) == reference.predict(points).tolist()
+    assert log_loss(labels, model.predict_proba(texts)) < 0.9 * log_loss(
+        labels, reference.predict_proba(points)
+    )
+
+
+def test_stop_words_alone_get_no_confident_class(model):
+    vague, clear = model.predict_proba(["the of and", "cat dog vet paw fur leash puppy"]).max(axis=1)
+    assert vague < 0.6 < 0.9 < clear
+
+
+def test_bayesian_directions_are_the_gradient_of_the_classs_lead(fitted):
+    model = fitted("BayesianSMM")
+    counts = model.counts(MIXED[:1])
+    means, variances = (part.astype(float) for part in model.estimator.transform_posterior(counts))
+    moved = means + 1e-3 * np.vstack([np.zeros(4), np.eye(4)])
+    scores = np.log(model.classifier._gaussian.predict_proba(moved, variances.repeat(5, axis=0)))
+    leads = scores[:, 1] - scores.mean(axis=1)
+    (found,) = model.classifier.directions(counts, np.array([1]))
+    np.testing.assert_allclose(found, (leads[1:] - leads[0]) / 1e-3, atol=1e-3 * abs(found).max())
 
 
 def test_missing_labels_and_classes_without_words_are_left_out(corpus):
@@ -94,9 +114,9 @@ def test_labels_must_match_texts(corpus):
 def test_the_words_that_drove_a_label_are_those_whose_removal_costs_most(any_model, themes):
     words = ["the", "cat", "of", "leash", "puppy", "and", "comet", "vet", "loan"]
     pets = any_model.classes.index("pets")
-    coef = any_model.classifier.gaussian.coef_
     texts = [" ".join(words), *(" ".join(w for w in words if w != word) for word in words)]
-    scores = any_model.transform(texts) @ (coef[pets] - coef.mean(axis=0))
+    (direction,) = any_model.classifier.directions(any_model.counts(texts[:1]), np.array([pets]))
+    scores = any_model.transform(texts) @ direction
     costliest = {words[i] for i in np.argsort(scores[1:])[:4]}
     (found,) = any_model.explain(texts[:1], 4)
     assert {word for word, _ in found} == costliest <= set(themes["pets"])

@@ -91,6 +91,8 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--max-iter", metavar="N", help="the most passes over the corpus (default: auto)")
     add("--tol", help="stop when a pass gains less than this share")
     add("--sample-size", metavar="N", help="words sampled for the softmax's normaliser (default: auto)")
+    add("--batch-size", metavar="N", help="documents for each update of T (default: auto)")
+    add("--label-weight", metavar="WEIGHT", help="how hard labels pull, for the kind supervised_smm")
 
 
 def _add_machines(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -17,7 +17,7 @@ from textsmm.cli.terminal import note, progress
 from textsmm.corpus import Dataset, prepare
 from textsmm.corpus.disk import row_blocks
 from textsmm.errors import InputError
-from textsmm.models import KINDS
+from textsmm.models import KINDS, SubspaceModel
 from textsmm.textmodel import TextModel
 
 
@@ -42,11 +42,13 @@ def run(arguments: Namespace) -> None:
 
 
 def _estimator(arguments: Namespace) -> Any:
-    kind, values = KINDS[arguments.kind], dict(vars(arguments))
+    kind, values = cast(type[SubspaceModel[Any]], KINDS[arguments.kind]), dict(vars(arguments))
     if values.get("penalty") == "none":
         values["penalty"] = None
     if values.get("solver", "fast") != "fast" and "solver" not in kind.settings_class.model_fields:
         raise InputError(f"--solver {values['solver']} is only for --kind smm")
+    if "label_weight" in values and not kind.supervised:
+        raise InputError("--label-weight is only for --kind supervised_smm")
     settings = validated(kind.settings_class, values)
 
     from textsmm import smm

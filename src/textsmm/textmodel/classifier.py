@@ -1,15 +1,156 @@
-"""The classifier in a model file: a Gaussian one over the estimator's vectors, with its classes' names."""
+"""The classifiers in a model file: Gaussian ones over the estimator's vectors, with their classes' names."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
 
 from textsmm.corpus import DiskCounts
-from textsmm.evaluation import GaussianClassifier, LinearClassifier, UncertainGaussianClassifier, postprocess
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, sample_rows
+from textsmm.evaluation import GaussianClassifier, UncertainGaussianClassifier, postprocess
+from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, blocks, row_lengths, sample_rows
 from textsmm.smm import BayesianSMM
+
+TEMPERING_DOCUMENTS = 5000
+SHORT_PERCENTILE = 5
+
+
+class Classifier(ABC):
+    """Its whole state is `arrays`, whose `SHAPES` count classes (C) and dimensions (K)."""
+
+    SHAPES: tuple[tuple[str, str], ...]
+
+    def __init__(self, estimator: Any, classes: list[str], method: str, arrays: dict[str, Array]) -> None:
+        sizes = {"C": len(classes), "K": estimator.n_components}
+        expected = {name: tuple(sizes[axis] for axis in axes) for name, axes in self.SHAPES}
+        if {name: array.shape for name, array in arrays.items()} != expected:
+            raise ValueError(f"its classifier should have arrays of the shapes {expected}")
+        self.estimator, self.classes, self.postprocess = estimator, classes, method
+        self.arrays = {name: array.astype(float) for name, array in arrays.items()}
+
+    @abstractmethod
+    def probabilities(self, counts: Any) -> Array:
+        """Equal for every class where the vector is zero: the priors could pass for a confident answer."""
+
+    @abstractmethod
+    def directions(self, counts: Any, chosen: Array) -> Array:
+        """For each document, the way that its vector raises its `chosen` class above the average class."""
+
+
+class Tempered(Classifier):
+    """The Gaussian linear classifier, with its scores scaled down. That changes no label.
+
+    Text is not Gaussian, so `sharpness` is fitted to the training labels. And a vector under `short_length`
+    has little evidence behind it, such as stop words alone, which unit length would hide.
+    """
+
+    SHAPES = (("coef", "CK"), ("intercept", "C"), ("sharpness", ""), ("short_length", ""))
+
+    @classmethod
+    def fit(cls, estimator: Any, vectors: Array, codes: Array, classes: list[str], method: str) -> "Tempered":
+        gaussian = GaussianClassifier().fit(postprocess(vectors, method), codes)
+        short = np.percentile(row_lengths(vectors), SHORT_PERCENTILE)
+        found = {"coef": gaussian.coef_, "intercept": gaussian.intercept_, "sharpness": np.ones(())}
+        classifier = cls(estimator, classes, method, found | {"short_length": np.asarray(short)})
+        rows = sample_rows(len(codes), TEMPERING_DOCUMENTS)
+        classifier.arrays["sharpness"] = np.asarray(
+            _sharpness(classifier._scores(vectors[rows]), codes[rows])
+        )
+        return classifier
+
+    def probabilities(self, counts: Any) -> Array:
+        return np.asarray(softmax(self._scores(self.estimator.transform(counts)), axis=1))
+
+    def directions(self, counts: Any, chosen: Array) -> Array:
+        coef = self.arrays["coef"]
+        return np.asarray(coef[chosen] - coef.mean(axis=0))
+
+    def _scores(self, vectors: Array) -> Array:
+        held = self.arrays
+        evidence = np.minimum(row_lengths(vectors) / max(held["short_length"], 1e-30), 1) ** 2
+        scores = postprocess(vectors, self.postprocess) @ held["coef"].T + held["intercept"]
+        return np.asarray(scores * (held["sharpness"] * evidence[:, None]))
+
+
+class Uncertain(Classifier):
+    """For a Bayesian estimator: the Gaussian classifier that uses each raw vector's variances."""
+
+    SHAPES = (("priors", "C"), ("means", "CK"), ("covariance", "KK"))
+
+    def __init__(self, estimator: Any, classes: list[str], method: str, arrays: dict[str, Array]) -> None:
+        super().__init__(estimator, classes, method, arrays)
+        variances = np.linalg.eigvalsh(self.arrays["covariance"])
+        if self.arrays["priors"].min() <= 0 or variances[0] < -1e-6 * variances[-1]:
+            raise ValueError("its classifier's priors and covariance must be positive")
+        self._gaussian = UncertainGaussianClassifier()
+        for name, array in self.arrays.items():
+            setattr(self._gaussian, f"{name}_", array)
+        self._gaussian.classes_, self._gaussian.prior_precision_ = np.arange(len(classes)), estimator.lam_
+
+    @classmethod
+    def fit(
+        cls, estimator: Any, means: Array, variances: Array, codes: Array, classes: list[str]
+    ) -> "Uncertain":
+        gaussian = UncertainGaussianClassifier()
+        gaussian.fit(means, codes, variances=variances, prior_precision=estimator.lam_)
+        return cls(
+            estimator, classes, "none", {name: getattr(gaussian, f"{name}_") for name, _ in cls.SHAPES}
+        )
+
+    def probabilities(self, counts: Any) -> Array:
+        means, variances = self.estimator.transform_posterior(counts)
+        found = self._gaussian.predict_proba(means, variances)
+        return np.where(means.any(axis=1, keepdims=True), found, 1 / len(self.classes))
+
+    def directions(self, counts: Any, chosen: Array) -> Array:
+        """The gradient in ν of μᵀ (I + GS)⁻¹ σ⁻² ν, in the notation of `evaluation.uncertain`."""
+        means, S = self.arrays["means"], self.arrays["covariance"]
+        precisions = 1 / self.estimator.transform_posterior(counts)[1]
+        G, leads = np.maximum(precisions - self.estimator.lam_, 0), means[chosen] - means.mean(axis=0)
+        for rows in blocks(len(chosen), S.size):
+            leads[rows] = np.linalg.solve(np.eye(len(S)) + S * G[rows, None], leads[rows, :, None])[..., 0]
+        return np.asarray(leads * precisions)
+
+
+def _sharpness(scores: Array, codes: Array) -> float:
+    """The factor, up to 1, with the least log loss. As in Platt scaling, each label is doubted a little,
+    so that a few documents that separate perfectly do not give certainty."""
+    n_documents, n_classes = scores.shape
+    doubt = 1 / (n_documents / n_classes + 2)
+
+    def loss(exponent: float) -> float:
+        logs = log_softmax(np.exp(exponent) * scores, axis=1)
+        return float(-(1 - doubt) * logs[np.arange(n_documents), codes].mean() - doubt * logs.mean())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-20, 0), options={"xatol": 0.01}).x))
+
+
+def classifier_type(estimator: Any) -> type[Classifier]:
+    return Uncertain if isinstance(estimator, BayesianSMM) else Tempered
+
+
+def fit_classifier(
+    estimator: Any, counts: Any, labels: Array, classes: Sequence[str], method: str, vectors: Array | None
+) -> Classifier | None:
+    """A classifier, unless fewer than two classes have a document with a known word."""
+    rows, variances = _teaching_rows(labels), None
+    if len(np.unique(labels[rows])) < 2:
+        return None
+    counts = counts.select(rows) if isinstance(counts, DiskCounts) else counts[rows]
+    if classifier_type(estimator) is Uncertain:
+        vectors, variances = estimator.transform_posterior(counts)
+    else:
+        vectors = estimator.transform(counts) if vectors is None else vectors[rows]
+    known = vectors.any(axis=1)
+    present, codes = np.unique(labels[rows][known], return_inverse=True)
+    names = [classes[code] for code in present]
+    if len(names) < 2:
+        return None
+    if variances is None:
+        return Tempered.fit(estimator, vectors[known], codes, names, method)
+    return Uncertain.fit(estimator, vectors[known], variances[known], codes, names)
 
 
 def _teaching_rows(labels: Array) -> Array:
@@ -17,80 +158,3 @@ def _teaching_rows(labels: Array) -> Array:
     labelled = np.flatnonzero(labels >= 0)
     firsts = labelled[np.unique(labels[labelled], return_index=True)[1]]
     return np.union1d(sample_rows(labelled, MAX_DOCUMENTS), firsts)
-
-
-def _shapes(n_classes: int, n_components: int, uncertain: bool) -> dict[str, tuple[int, ...]]:
-    """The fitted attributes that make up a classifier."""
-    shapes = {"priors": (n_classes,), "coef": (n_classes, n_components), "intercept": (n_classes,)}
-    more = {"means": (n_classes, n_components), "covariance": (n_components, n_components)}
-    return shapes | more if uncertain else dict(shapes)
-
-
-@dataclass(frozen=True)
-class Classifier:
-    """For a Bayesian estimator, `gaussian` also uses each vector's uncertainty, and the vectors stay raw."""
-
-    gaussian: Any
-    classes: list[str]
-    postprocess: str
-
-    @classmethod
-    def fit(
-        cls,
-        estimator: Any,
-        counts: Any,
-        labels: Array,
-        classes: Sequence[str],
-        method: str,
-        vectors: Array | None,
-    ) -> Self | None:
-        """A classifier, unless fewer than two classes have a document with a known word."""
-        rows, variances = _teaching_rows(labels), None
-        if len(np.unique(labels[rows])) < 2:
-            return None
-        counts = counts.select(rows) if isinstance(counts, DiskCounts) else counts[rows]
-        if isinstance(estimator, BayesianSMM):
-            (vectors, variances), method = estimator.transform_posterior(counts), "none"
-        else:
-            vectors = estimator.transform(counts) if vectors is None else vectors[rows]
-        known = vectors.any(axis=1)
-        present, codes = np.unique(labels[rows][known], return_inverse=True)
-        if len(present) < 2:
-            return None
-        points = postprocess(vectors[known], method)
-        gaussian: Any = GaussianClassifier() if variances is None else UncertainGaussianClassifier()
-        extra = (
-            {} if variances is None else {"variances": variances[known], "prior_precision": estimator.lam_}
-        )
-        return cls(gaussian.fit(points, codes, **extra), [classes[code] for code in present], method)
-
-    def probabilities(self, estimator: Any, counts: Any) -> Array:
-        """Equal for every class where the vector is zero: the priors could pass for a confident answer."""
-        if isinstance(estimator, BayesianSMM):
-            vectors, variances = estimator.transform_posterior(counts)
-            found = self.gaussian.predict_proba(vectors, variances)
-        else:
-            vectors = estimator.transform(counts)
-            found = self.gaussian.predict_proba(postprocess(vectors, self.postprocess))
-        return np.where(vectors.any(axis=1, keepdims=True), found, 1 / len(self.classes))
-
-    def arrays(self) -> dict[str, Array]:
-        names = _shapes(0, 0, isinstance(self.gaussian, UncertainGaussianClassifier))
-        return {name: getattr(self.gaussian, f"{name}_") for name in names}
-
-    @classmethod
-    def restore(cls, estimator: Any, classes: list[str], method: str, arrays: dict[str, Array]) -> Self:
-        """The inverse of `arrays`. Raises `ValueError` unless they fit the estimator and the classes."""
-        uncertain = isinstance(estimator, BayesianSMM)
-        expected = _shapes(len(classes), estimator.n_components, uncertain)
-        if {name: array.shape for name, array in arrays.items()} != expected:
-            raise ValueError(f"its classifier should have arrays of the shapes {expected}")
-        if not (arrays["priors"] > 0).all():
-            raise ValueError("its classifier's priors are not all positive")
-        gaussian: Any = UncertainGaussianClassifier() if uncertain else LinearClassifier()
-        for name, array in arrays.items():
-            setattr(gaussian, f"{name}_", array.astype(float))
-        gaussian.classes_ = np.arange(len(classes))
-        if uncertain:
-            gaussian.prior_precision_ = float(estimator.lam_)
-        return cls(gaussian, classes, method)

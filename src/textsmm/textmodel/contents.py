@@ -31,7 +31,7 @@ def save_model(model: TextModel, path: str | os.PathLike[str]) -> None:
     arrays = {f"estimator/{name}": array for name, array in weights.items()}
     classifier = None
     if model.classifier:
-        arrays |= {f"classifier/{name}": array for name, array in model.classifier.arrays().items()}
+        arrays |= {f"classifier/{name}": array for name, array in model.classifier.arrays.items()}
         classifier = {"classes": model.classifier.classes, "postprocess": model.classifier.postprocess}
     header = {
         "estimator": settings,
@@ -55,13 +55,13 @@ def load_model(path: str | os.PathLike[str]) -> TextModel:
 
 def _rebuild(header: _Header, arrays: Arrays) -> TextModel:
     from textsmm.smm import from_state
-    from textsmm.textmodel.classifier import Classifier
+    from textsmm.textmodel.classifier import classifier_type
 
     estimator = from_state(header.estimator, _under("estimator/", arrays))
     model = TextModel(estimator, header.vocabulary, header.tokenizer)
     if saved := header.classifier:
         weights = _under("classifier/", arrays)
-        model.classifier = Classifier.restore(estimator, saved.classes, saved.postprocess, weights)
+        model.classifier = classifier_type(estimator)(estimator, saved.classes, saved.postprocess, weights)
     return model
 
 

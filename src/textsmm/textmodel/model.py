@@ -116,11 +116,10 @@ class TextModel:
 
         Pass the rows' `vectors` if they are at hand.
         """
-        from textsmm.textmodel.classifier import Classifier
+        from textsmm.textmodel.classifier import fit_classifier
 
-        self.classifier = Classifier.fit(
-            self.estimator, counts, np.asarray(labels), classes, postprocess, vectors
-        )
+        labels = np.asarray(labels)
+        self.classifier = fit_classifier(self.estimator, counts, labels, classes, postprocess, vectors)
         return self
 
     def counts(self, documents: Input) -> Any:
@@ -128,7 +127,7 @@ class TextModel:
         if isinstance(documents, Corpus):
             if documents.counts is not None:
                 return align(documents.counts, documents.vocabulary or [], self.vocabulary)
-            documents = documents.texts
+            documents = documents.texts or []
         if getattr(documents, "ndim", 1) == 2:
             return documents
         return self._vectorizer.transform(documents)
@@ -145,7 +144,7 @@ class TextModel:
         classifier, counts = self._need_classifier(), self.counts(documents)
         if not counts.shape[0]:
             return np.zeros((0, len(self.classes)))
-        return classifier.probabilities(self.estimator, counts)
+        return classifier.probabilities(counts)
 
     def predict(self, documents: Input) -> list[str | None]:
         """Each document's likeliest label, or `None` for one without a known word."""
@@ -164,9 +163,11 @@ class TextModel:
 
         Pass the documents' `probabilities` if they are at hand.
         """
-        coef, counts = self._need_classifier().gaussian.coef_, self.counts(documents)
+        classifier, counts = self._need_classifier(), self.counts(documents)
+        if not counts.shape[0]:
+            return []
         best = (self.predict_proba(counts) if probabilities is None else probabilities).argmax(axis=1)
-        found = self._words.drivers(counts, coef - coef.mean(axis=0), best, n_words) if len(best) else []
+        found = self._words.drivers(counts, classifier.directions(counts, best), n_words)
         return [self._named(*pair) for pair in found]
 
     def nearest_words(self, word: str, n_words: int = 10) -> Scored:

@@ -46,8 +46,8 @@ class WordSpace:
         best = others[np.argsort(-scores[others], kind="stable")[:n_words]]
         return best, scores[best]
 
-    def drivers(self, counts: Any, directions: Array, chosen: Array, n_words: int) -> list[Ranked]:
-        """Each document's words that move it furthest along `directions[chosen[d]]`, with their shares.
+    def drivers(self, counts: Any, directions: Array, n_words: int) -> list[Ranked]:
+        """Each document's words that move it furthest along its row of `directions`, with their shares.
 
         One Newton step from zero gives w = (N C + λI)⁻¹ Σ_i c_i (t_i − t̄), where C is the covariance of t.
         That is a sum over the words, so a linear score of w splits among them.
@@ -55,7 +55,7 @@ class WordSpace:
         weighted = self.estimator.weighting_(counts)
         lengths = weighted @ np.ones(weighted.shape[1])
         curvatures = np.outer(lengths, self.variances) + self.estimator.lam_
-        probes = (((directions @ self.axes)[chosen] / curvatures) @ self.axes.T).astype(np.float32)
+        probes = ((directions @ self.axes / curvatures) @ self.axes.T).astype(np.float32)
         owners = np.repeat(np.arange(len(lengths)), np.diff(weighted.indptr))
         pulls = np.array(weighted.data, float)
         for part in blocks(len(pulls), self.rows.shape[1], 200_000):

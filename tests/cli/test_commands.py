@@ -7,7 +7,6 @@ import pytest
 from scipy import io
 
 import textsmm
-from textsmm.cli.arguments import build_parser
 from textsmm.corpus import CorpusOptions, VocabularyOptions, dataset, records
 from textsmm.models import KINDS
 
@@ -164,12 +163,6 @@ def test_init_overwrites_nothing(run):
     assert Path("my project/params.yaml").read_text() == "mine"
 
 
-def test_workers_and_scheduler_reach_the_estimator_as_number_and_address():
-    parse = build_parser().parse_args
-    assert parse(["fit", "c", "-o", "m", "--workers", "2"]).cluster == 2
-    assert parse(["embed", "m", "c", "-o", "v", "--scheduler", "127.0.0.1:1"]).cluster == "127.0.0.1:1"
-
-
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -228,10 +221,14 @@ def test_an_input_is_known_under_another_name(run, corpus, model):
 
 @pytest.mark.slow
 def test_dask_workers_give_the_same_vectors(run, corpus, model, write_corpus, tmp_path_factory):
-    pytest.importorskip("distributed")
+    distributed = pytest.importorskip("distributed")
     assert run("fit", corpus, "-o", "m.smm", "-k", 4, "--workers", 2).status == 0
     corpus = write_corpus(tmp_path_factory.mktemp("many") / "corpus.csv", 3000)  # A few would stay here.
-    assert run("embed", "m.smm", corpus, "-o", "far.parquet", "--workers", 2).status == 0
+    local = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**local) as cluster:
+        result = run("embed", "m.smm", corpus, "-o", "far.parquet", "--scheduler", cluster.scheduler_address)
+        assert result.status == 0
+        assert cluster.scheduler.n_tasks
     far, source = read_table("far.parquet"), read_table(corpus)
     assert far.pop("id").tolist() == source["id"].tolist()
     expected = textsmm.load("m.smm").transform(source["text"])

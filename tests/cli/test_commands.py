@@ -217,6 +217,7 @@ def test_an_input_is_known_under_another_name(run, corpus, model):
     for name in "abc":
         Path(f"docs/{name}.txt").write_text("some words")
     assert "also an input" in run("fit", "docs", "-o", "docs/a.txt").err
+    assert "inside the corpus's folder" in run("embed", model, "docs", "-o", "docs/v.npy").err
 
 
 @pytest.mark.slow

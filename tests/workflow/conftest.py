@@ -6,10 +6,12 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 from contextlib import chdir, closing, contextmanager, suppress
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import psutil
@@ -43,6 +45,7 @@ class Project:
     """A project made by `init_project`, on a tiny corpus."""
 
     smm, lsa, planted_rows = SMM, LSA, staticmethod(planted_rows)
+    activated = MappingProxyType({"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"})
 
     def __init__(self, folder):
         self.folder = folder
@@ -103,12 +106,15 @@ class Project:
         child = subprocess.Popen(
             [sys.executable, "-m", *command],
             cwd=self.folder,
-            env=os.environ | {"PATH": os.defpath, "PYTHONUNBUFFERED": "1"} | (env or {}),
+            env=os.environ | {"PATH": os.defpath, "PYTHONUNBUFFERED": "1"} | dict(env or {}),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
         )
+        watchdog = threading.Timer(500, self.kill, [child])  # A hang fails the test, not the whole run.
+        watchdog.daemon = True
+        watchdog.start()
         self.children.append(child)
         return child
 
@@ -155,7 +161,7 @@ class Project:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         env = {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}",
+            **self.activated,
             "MLFLOW_DISABLE_TELEMETRY": "true",
             "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         }

@@ -77,7 +77,7 @@ def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project):
     project.commit()
     project.dvc("exp", "run", "--queue", "-S", "models.smm.gamma=1e-3,10")
     try:
-        project.dvc("exp", "run", "--run-all", "-j", "2")
+        project.dvc("exp", "run", "--run-all", "-j", "2", env=project.activated)
     finally:
         project.dvc("queue", "stop", "--kill")
     rows = project.runs()

@@ -1,24 +1,26 @@
 """The script that MLflow logs, as a model from code, beside a model file: raw texts in, vectors out."""
 
-import numpy as np
+from typing import Any
+
+import pandas as pd
 from mlflow.models import set_model
-from mlflow.pyfunc import PythonModel  # type: ignore[attr-defined]
+from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
 import textsmm
 
 
 class ServedModel(PythonModel):
-    # MLflow reads type hints here as a schema, and the logged signature already is one.
-    def load_context(self, context):  # type: ignore[no-untyped-def]
+    def load_context(self, context: PythonModelContext) -> None:
         self.model = textsmm.load(context.artifacts["model"])
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
+    def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> Any:
         """One vector for each text, or one label if `params` is {"output": "labels"}."""
-        documents = np.asarray(model_input, dtype=object)
         output = (params or {}).get("output", "vectors")
         if output not in ("vectors", "labels"):
             raise ValueError(f"output must be 'vectors' or 'labels', not {output!r}")
-        texts = documents.ravel().tolist()
+        if model_input.shape[1] != 1:
+            raise ValueError(f"send a list or one column of texts, not {model_input.shape[1]} columns")
+        texts = model_input.iloc[:, 0].tolist()
         return self.model.transform(texts) if output == "vectors" else self.model.predict(texts)
 
 

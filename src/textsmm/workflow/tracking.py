@@ -113,7 +113,7 @@ class Experiment:
             inputs=Schema([ColSpec("string")]), params=ParamSchema([ParamSpec("output", "string", "vectors")])
         )
         here = Path(__file__).parent
-        # The warnings ask for type hints and an example, from which to infer the signature given here.
+        # MLflow warns without an example input, from which it would infer the signature given here.
         with self._active(run), TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             unneeded = ignore_patterns("__pycache__", "workflow", "report")
             code = copytree(here.parent, Path(scratch, "textsmm"), ignore=unneeded)

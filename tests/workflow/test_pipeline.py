@@ -70,7 +70,8 @@ def test_moved_then_edited_and_shared(project, tmp_path):
     assert project.repro() == set() and [run["name"] for run in project.runs()] == ["lsa"]
 
 
-def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project):
+def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project, tmp_path):
+    project.folder = project.folder.rename(tmp_path / "my project")  # DVC's queue needs a path in ASCII.
     project.set(models={"smm": project.smm})
     with (project / ".gitignore").open("a") as ignored:
         ignored.write("corpus.csv\n")  # The experiments' copies of the project lack it.

@@ -27,6 +27,7 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
     models = Experiment(project.folder, store.MODELS_EXPERIMENT)
     curve = models.client.get_metric_history(first[0]["run_uuid"], "objective")
     assert sorted((point.step, point.value) for point in curve) == results["smm"].train.curve
+    assert len({point.timestamp for point in curve}) > 1  # or the UI draws an upright line
     (requirements,) = project.folder.glob("mlartifacts/models/*/artifacts/requirements.txt")
     assert "numba==" in requirements.read_text() and "textsmm" not in requirements.read_text()
 

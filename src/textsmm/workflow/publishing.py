@@ -97,9 +97,7 @@ class Publisher:
             elif result.sweep and rows[key].data.tags.get("sweep") != result.sweep:
                 run = rows[key].info.run_id
                 self.models.client.set_tag(run, "sweep", result.sweep)
-                self.models.log_metrics(
-                    run, [("validation_perplexity", result.train.validation_perplexity, 0)]
-                )
+                self.models.log_metrics(run, {"validation_perplexity": result.train.validation_perplexity})
         return added
 
     def _add_row(self, key: str, entry: Entry, result: ModelResult, params: dict[str, Any]) -> None:
@@ -123,8 +121,8 @@ class Publisher:
             "cluster.postprocess": result.cluster.postprocess,
         }
         self.models.log_params(run, params | {name: value for name, value in used.items() if value})
-        self.models.log_metrics(run, [(name, value, 0) for name, value in result.metrics().items()])
-        self.models.log_metrics(run, [("objective", value, step) for step, value in result.train.curve])
+        self.models.log_metrics(run, result.metrics())
+        self.models.log_curve(run, "objective", result.train.curve, result.train.fit_seconds or 0)
         self.models.client.log_dict(run, result.model_dump(mode="json"), "result.json")
         self.models.log_files(run, folder.glob("*.csv"))
         if model_file.exists():

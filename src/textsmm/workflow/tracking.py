@@ -2,7 +2,6 @@
 
 import gc
 import json
-import math
 import os
 import socket
 import sys
@@ -89,16 +88,21 @@ class Experiment:
         self.client.log_batch(run, params=[Param(key, str(value)) for key, value in params.items()])
 
     def log_metrics(
-        self, run: str, points: Iterable[tuple[str, float | None, int]], when: float | None = None
+        self, run: str, metrics: Mapping[str, float | None], step: int = 0, when: float | None = None
     ) -> None:
-        """Log (name, value, step) points, leaving out the scores that a model cannot give."""
+        """Log the scores that the model can give."""
         stamp = int(1000 * (when or time.time()))
-        metrics = [
-            Metric(name, value, stamp, step)
-            for name, value, step in points
-            if value is not None and math.isfinite(value)
+        given = [Metric(name, value, stamp, step) for name, value in metrics.items() if value is not None]
+        self.client.log_batch(run, metrics=given)
+
+    def log_curve(self, run: str, name: str, curve: Sequence[tuple[int, float]], seconds: float) -> None:
+        """Log a finished curve, spread evenly over the `seconds` that it took: the UI plots against time."""
+        now, pace = time.time(), seconds / max(len(curve), 1)
+        points = [
+            Metric(name, value, int(1000 * (now - seconds + pace * number)), step)
+            for number, (step, value) in enumerate(curve, 1)
         ]
-        self.client.log_batch(run, metrics=metrics)
+        self.client.log_batch(run, metrics=points)
 
     def log_files(self, run: str, paths: Iterable[str | Path]) -> None:
         for path in paths:
@@ -163,7 +167,7 @@ def record_stage(root: Path, events: Iterator[dict[str, Any]]) -> None:
                 for name, value in tags.items():
                     experiment.client.set_tag(run, name, value)
             case {"metrics": metrics, "step": step, "time": when}:
-                experiment.log_metrics(run, [(name, value, step) for name, value in metrics.items()], when)
+                experiment.log_metrics(run, metrics, step, when)
             case {"artifacts": paths}:
                 experiment.log_files(run, paths)
             case {"status": status}:

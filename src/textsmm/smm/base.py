@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from textsmm.errors import InputError
 from textsmm.memory import require_memory
 from textsmm.smm import defaults, training
-from textsmm.smm.arrays import BLOCK_SIZE, Floats, slices
+from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, slices
 from textsmm.smm.cluster import workers
 from textsmm.smm.inference import Points, Subspace
 from textsmm.smm.parallel import threads
@@ -36,6 +36,7 @@ DOCUMENTS_PER_ROUND = 256 * BLOCK_SIZE
 
 class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     _kind: ClassVar[type[Points]] = Points
+    _penalty_factor: ClassVar[float] = 1.0
 
     n_components: int
     penalty: str | None
@@ -99,7 +100,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         before = Statistics.empty(n_words) if afresh else self._statistics
         statistics, weighted = before.with_documents(counts, self.weighting)
         lam = 1.0 if self.lam == "auto" else float(self.lam)
-        gamma = self._gamma(statistics, lam)
+        gamma = self._gamma(statistics, weighted, lam)
         offsets = statistics.offsets
         problem = Problem(
             weighted,
@@ -133,15 +134,13 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         return self
 
-    def _gamma(self, statistics: Statistics, lam: float) -> float:
+    def _gamma(self, statistics: Statistics, weighted: Counts, lam: float) -> float:
         if self.penalty is None:
             return 0.0
         if self.gamma != "auto":
             return float(self.gamma)
-        return self._usual_strength(statistics) / max(Penalty.from_paper(self.penalty, 1.0, lam))
-
-    def _usual_strength(self, statistics: Statistics) -> float:
-        return defaults.strength(self.penalty, statistics, self.n_components)
+        strength = defaults.strength(self.penalty, statistics, weighted, self._penalty_factor)
+        return strength / max(Penalty.from_paper(self.penalty, 1.0, lam))
 
     def _class_means(self, y: Any, statistics: Statistics, n_docs: int, *, afresh: bool) -> ClassMeans | None:
         return None

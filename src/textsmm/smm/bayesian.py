@@ -17,6 +17,8 @@ class BayesianSMM(BaseSMM):
     """
 
     _kind = Posteriors
+    # Averaging over the posterior already keeps T in check.
+    _penalty_factor = 0.15
 
     def __init__(
         self,

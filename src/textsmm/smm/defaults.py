@@ -1,17 +1,48 @@
 """The rules behind "auto". They use the corpus's statistics, and no labels."""
 
+import numpy as np
+
+from textsmm.smm.arrays import Counts
 from textsmm.smm.statistics import Statistics
 
-
-def strength(penalty: str | None, statistics: Statistics, n_components: int) -> float:
-    """γ at λ = 1."""
-    return 300.0 if penalty == "l2" else 3.0
+PROBED_DOCUMENTS = 2048
 
 
-def training_sample(weighting: str, n_components: int) -> int:
+def strength(penalty: str, statistics: Statistics, counts: Counts, factor: float) -> float:
+    """γ at λ = 1, for an estimator that wants `factor` times the plain one's.
+
+    Under L2, a direction survives if its squared singular value in the residuals c_d − N_d φ is above γ. Noise
+    alone gives one of about the document length, so γ is a few times that, and well under the largest there is.
+    """
+    length = statistics.weighted_counts.sum() / statistics.n_docs
+    usual = 3 * length * (statistics.n_docs / 5000) ** 0.2
+    l2 = factor * float(min(usual, _largest_signal(counts, statistics) / 6))
+    return l2 if penalty == "l2" else l2**0.5 / 6
+
+
+def _largest_signal(counts: Counts, statistics: Statistics) -> float:
+    """The largest squared singular value of the residuals, by the power method on some of the documents."""
+    probe = counts[np.arange(0, counts.shape[0], -(-counts.shape[0] // PROBED_DOCUMENTS))]
+    frequencies = np.exp(statistics.offsets.astype(np.float64))
+    lengths = probe @ np.ones(probe.shape[1])
+    documents, signal = np.random.default_rng(0).standard_normal(probe.shape[0]), 0.0
+    for _ in range(6):
+        words = probe.T @ documents - frequencies * (lengths @ documents)
+        documents = probe @ words - lengths * (frequencies @ words)
+        signal = float(np.linalg.norm(documents))
+        documents /= signal or 1
+    return float(signal * statistics.n_docs / probe.shape[0])
+
+
+def thoroughness(weighting: str) -> float:
+    """Plain counts take more passes, as a few long documents make each batch's gradient noisy."""
+    return 2.5 if weighting == "counts" else 1.0
+
+
+def training_sample(n_components: int) -> int:
     return max(1024, 2 * n_components)
 
 
 def extraction_sample(weighting: str, n_components: int) -> int:
     """Plain counts give peaked distributions, whose normaliser needs more words."""
-    return max(8192 if weighting == "counts" else 2048, 4 * n_components)
+    return max(6144 if weighting == "counts" else 2048, 4 * n_components)

@@ -8,7 +8,7 @@ import numpy as np
 
 from textsmm.smm import adam, kernels, start
 from textsmm.smm.arrays import Floats, slices
-from textsmm.smm.inference import Subspace
+from textsmm.smm.inference import Subspace, curvature_sample
 from textsmm.smm.parallel import Mapper, Threads
 from textsmm.smm.penalties import ITERATIONS_BEFORE_BALANCING
 from textsmm.smm.problem import Problem
@@ -17,12 +17,16 @@ from textsmm.smm.schedule import Schedule
 from textsmm.smm.shards import Shard, Share, share_of
 from textsmm.smm.vectors import Effort
 
-KNOBS = dict(lr=3.0, imp=0.9, b1=0.8, bal=1.0, cold=3)
+FIRST_STEP_SIZE = 0.3
+# Vectors that start larger than their prior expects stay Gaussian-like under a weak penalty, and cluster better.
+LEAST_STARTING_SCALE = np.float32(2)
+# A word's chance of being sampled goes with this power of its frequency.
+SAMPLING_POWER = 0.9
 # Above this many numbers, vectors are found afresh at each visit, so memory does not grow with the corpus.
 MOST_KEPT_NUMBERS = 20_000_000
 MOST_STARTING_DOCUMENTS = 16_384
 STEPS_PER_CURVATURE = 8
-WORDS_PER_UPDATE = 1024
+WORDS_PER_UPDATE = 2048
 
 
 @dataclass
@@ -58,8 +62,8 @@ def first_guess(problem: Problem, schedule: Schedule, threads: Threads) -> Progr
         vectors[:, :n_taken] = means[:, :n_taken]
     basis = start.basis_for(counts, vectors)
     scales = np.maximum(
-        1, problem.penalty.balance(basis, n_docs * np.square(vectors).mean(axis=0))
-    ) * np.float32(KNOBS["bal"])
+        LEAST_STARTING_SCALE, problem.penalty.balance(basis, n_docs * np.square(vectors).mean(axis=0))
+    )
     basis /= scales
     vectors *= scales
     keep = schedule.n_passes > 2 and problem.kind.n_parts * n_docs * problem.n_components <= MOST_KEPT_NUMBERS
@@ -82,10 +86,11 @@ class FastSolver:
     def steps(self, progress: Progress) -> Iterator[bool]:
         """Advance `progress`, yielding after each update whether a fit could resume exactly from there."""
         problem, schedule = self.problem, self.schedule
-        sampler = Sampler(np.exp(KNOBS["imp"] * problem.offsets), self.sample_size)
+        sampler = Sampler(np.exp(SAMPLING_POWER * problem.offsets), self.sample_size)
+        fixed_sample = curvature_sample(problem.offsets, problem.n_components)
         while progress.step < schedule.n_steps:
             if progress.step % STEPS_PER_CURVATURE == 0 or progress.step < 3:
-                subspace = Subspace.of(progress.basis, problem.offsets)
+                subspace = Subspace.of(progress.basis, problem.offsets, fixed_sample)
             shards = self._shards(progress, sampler)
             # `replace` drops what the subspace has cached from the last T.
             work = partial(
@@ -99,7 +104,7 @@ class FastSolver:
 
     def _effort(self, progress: Progress) -> Effort:
         if not progress.states.size:
-            return Effort(KNOBS["cold"], 0.1)
+            return Effort(3, 0.1)
         return Effort(2 if progress.step < self.schedule.steps_per_pass else 1, 1e-4)
 
     def _shards(self, progress: Progress, sampler: Sampler) -> list[Shard]:
@@ -110,7 +115,7 @@ class FastSolver:
                 self.problem.counts,
                 rows,
                 # Evenly spread offsets make the batch's samples cover the most words.
-                sampler.draw((offsets + n) / len(batch)),
+                sampler.draw((offsets + n / len(batch)) % 1),
                 progress.states[:, rows] if progress.states.size else None,
                 class_means.of_rows(rows) if class_means else None,
             )
@@ -126,14 +131,10 @@ class FastSolver:
         progress.vector_squares = np.sum([share.vector_squares for share in shares], axis=0) / np.float32(
             batch_size
         )
-        # A step of δ in each coordinate of t_i moves a logit by up to δ · √K · ‖w_d‖.
-        reach = np.sqrt(
-            n_components * max(progress.vector_squares.sum(), KNOBS.get("floor", 0.01) * n_components)
-        )
         step = adam.Step(
-            float(KNOBS["lr"] * self.novelty * (1 - progress.step / self.schedule.n_steps) / reach),
+            self._step_size(progress),
             self.schedule.n_docs / self.novelty / batch_size,
-            adam.running_rate(KNOBS["b1"], progress.step),
+            adam.running_rate(adam.MEMORY_OF_MEANS, progress.step),
             adam.running_rate(adam.MEMORY_OF_SQUARES, progress.step),
             *self.problem.penalty,
         )
@@ -146,6 +147,14 @@ class FastSolver:
             adam.ascend(progress.basis[words], *moments, gradient, step)
 
         self.threads.map(update_words, slices(len(progress.basis), WORDS_PER_UPDATE))
+
+    def _step_size(self, progress: Progress) -> float:
+        """How far a coordinate of T moves. It falls to zero over the fit, and starts lower in a long one."""
+        n_components, n_steps = self.problem.n_components, self.schedule.n_steps
+        # A step of δ in each coordinate of t_i moves a logit by about δ ‖w_d‖, and by more when K is large.
+        reach = np.sqrt(max(progress.vector_squares.sum(), 0.01 * n_components) * max(1, n_components / 100))
+        first = FIRST_STEP_SIZE * min(1, np.sqrt(64 / n_steps))
+        return float(first * self.novelty * (1 - progress.step / n_steps) / reach)
 
     def _finish_pass(self, progress: Progress) -> None:
         penalty = self.problem.penalty

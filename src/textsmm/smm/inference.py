@@ -11,7 +11,9 @@ from textsmm.smm.likelihood import Block, Words
 from textsmm.smm.sampling import Sample, Sampler, everything
 from textsmm.smm.vectors import Curvature, Effort, climb
 
-CURVATURE_SAMPLE = 8192
+
+def curvature_sample(offsets: Floats, n_components: int) -> Sample:
+    return Sampler(np.exp(offsets), max(2048, 8 * n_components)).draw(0.5)
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Subspace:
     fixed_words: Words | None = None
 
     @classmethod
-    def of(cls, basis: Floats, offsets: Floats) -> "Subspace":
-        sample = Sampler(np.exp(offsets), CURVATURE_SAMPLE).draw(0.5)
+    def of(cls, basis: Floats, offsets: Floats, sample: Sample | None = None) -> "Subspace":
+        sample = sample or curvature_sample(offsets, basis.shape[1])
         return cls(basis, offsets, Curvature.of(Words(basis, offsets, sample)))
 
     def with_fixed_sample(self, sample: Sample) -> "Subspace":

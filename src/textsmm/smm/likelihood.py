@@ -68,7 +68,9 @@ class Block:
     def sum_over_words(self, docs: Indices, pairs: Pairs, words: Words | None = None) -> Floats:
         """Σ_i x_di t_i. Of the residuals, this is the likelihood's gradient in w_d (Eq. 15)."""
         words = words or self.words
-        sums: Floats = pairs[0] @ words.sampled_basis
+        dense, basis = pairs[0], words.sampled_basis
+        # BLAS rounds a matrix-vector product differently from row to row, which scikit-learn's checks notice.
+        sums: Floats = dense @ basis if basis.shape[1] > 1 else (dense * basis.T).sum(axis=1, keepdims=True)
         kernels.sparse_gather(docs, self.rare._replace(values=pairs[1]), words.basis, sums)
         return sums
 

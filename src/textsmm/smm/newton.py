@@ -196,17 +196,17 @@ def iterate(problem: Problem, rng: np.random.Generator, threads: Threads) -> Ite
     )
     vectors = np.zeros((n_docs, problem.n_components), np.float32)
     sweep = solver.sweep(basis, vectors)
-    best = basis, -np.inf
+    objective, rounding = -np.inf, 1e-6 * abs(problem.unigram_likelihood)
     for iteration in count(1):
         basis = solver.step_basis(basis, vectors, sweep)
         if iteration > ITERATIONS_BEFORE_BALANCING:
             scales = problem.penalty.balance(basis, np.square(vectors).sum(axis=0))
             basis, vectors = basis / scales, vectors * scales
         sweep = solver.sweep(basis, vectors)
-        # Near the optimum, rounding can outweigh a step's gain.
-        if sweep.objective >= best[1]:
-            best = basis, sweep.objective
-        yield best
+        # Near the optimum a step gains less than float32 can show. Any larger fall would be reported.
+        if not objective - rounding < sweep.objective < objective:
+            objective = sweep.objective
+        yield basis, objective
 
 
 def extract(shard: Shard, *, subspace: Subspace) -> Floats:

@@ -12,9 +12,9 @@ SMALLEST_SHARD = 64
 MOST_STEPS_PER_PASS = 256
 
 
-def usual_passes(n_docs: int) -> int:
+def usual_passes(n_docs: int, thoroughness: float = 1) -> int:
     """More documents need fewer passes: 30 for a thousand, 8 for ten thousand, 2 for 100,000, then 1."""
-    return int(np.clip(round(8 * (11_000 / n_docs) ** 0.6), 1, 30))
+    return int(np.clip(round(thoroughness * 8 * (11_000 / n_docs) ** 0.6), 1, 30))
 
 
 class Schedule(NamedTuple):

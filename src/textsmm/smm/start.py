@@ -13,7 +13,7 @@ from textsmm.smm.parallel import Threads
 # Rarer words cost the SVD much and tell it little.
 SVD_WORDS = 8000
 SPARE_COMPONENTS = 12
-KNOBS = dict(power=3, c0=1.0, colpow=0.25)
+POWER_ITERATIONS = 3
 
 
 def _times(matrix: Any, dense: Floats, threads: Threads) -> Floats:
@@ -35,11 +35,11 @@ def leading_vectors(counts: Any, n_components: int, rng: np.random.Generator, th
     totals = np.bincount(counts.indices, counts.data, counts.shape[1])
     common = np.sort(np.argsort(-totals, kind="stable")[: max(SVD_WORDS, 4 * n_components)])
     scaled = counts[:, common]
-    scaled.data *= ((totals[common] + 1) ** -KNOBS["colpow"]).astype(np.float32)[scaled.indices]
+    scaled.data *= ((totals[common] + 1) ** -0.25).astype(np.float32)[scaled.indices]
     scaled = sparse.diags_array(1 / np.maximum(sparse.linalg.norm(scaled, axis=1), 1e-20)) @ scaled
     transposed = scaled.T.tocsr()
     vectors = rng.standard_normal((counts.shape[0], n_components + SPARE_COMPONENTS), np.float32)
-    for _ in range(KNOBS["power"]):
+    for _ in range(POWER_ITERATIONS):
         vectors = _times(scaled, _times(transposed, vectors - vectors.mean(axis=0), threads), threads)
         vectors = _whitened(vectors - vectors.mean(axis=0))
     leading: Floats = vectors[:, :n_components] * np.float32(np.sqrt(len(vectors)))
@@ -55,6 +55,6 @@ def basis_for(counts: Any, vectors: Floats) -> Floats:
     basis = np.zeros((counts.shape[1], vectors.shape[1]), np.float32)
     kernels.sparse_scatter(as_rows(counts), centred, basis)
     # This much shrinkage lifts the logit of a word that one document uses by about one there.
-    shrinkage = KNOBS["c0"] * (counts.data @ counts.data / total) * np.square(vectors).sum(axis=1).mean()
+    shrinkage = (counts.data @ counts.data / total) * np.square(vectors).sum(axis=1).mean()
     basis /= (totals + shrinkage + 1e-20).astype(np.float32)[:, None]
     return basis

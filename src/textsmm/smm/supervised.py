@@ -11,6 +11,9 @@ from textsmm.smm.base import BaseSMM
 from textsmm.smm.problem import ClassMeans
 from textsmm.smm.statistics import Statistics
 
+# In standard deviations of the prior.
+CLASS_DISTANCE = 10
+
 
 def _class_codes(n_classes: int, n_components: int) -> Floats:
     """A unit vector for each class: an axis of its own, or if K is too small for that, a random direction."""
@@ -32,6 +35,8 @@ class SupervisedSMM(BaseSMM):
     """
 
     label_weight: float
+    # Rare words tell classes apart, and the plain penalty would flatten them.
+    _penalty_factor = 0.35
 
     def __init__(
         self,
@@ -75,7 +80,9 @@ class SupervisedSMM(BaseSMM):
             )
         codes = np.full(n_docs, -1)
         codes[labelled] = np.searchsorted(self.classes_, given)
-        means = _class_codes(len(self.classes_), self.n_components) * np.float32(20 * self.label_weight)
+        means = _class_codes(len(self.classes_), self.n_components) * np.float32(
+            CLASS_DISTANCE * self.label_weight
+        )
         return ClassMeans(np.pad(means - means.mean(axis=0), ((0, 1), (0, 0))), codes)
 
     def __sklearn_tags__(self) -> Any:

@@ -22,6 +22,7 @@ NEWTON_ITERATIONS = 20
 
 class Options(NamedTuple):
     max_iter: int | None
+    thoroughness: float
     tol: float
     sample_size: int
     batch_size: int | None
@@ -38,12 +39,17 @@ class Options(NamedTuple):
             None if value == "auto" else int(value)
             for value in (model.max_iter, model.sample_size, model.batch_size)
         )
-        sample_size = sample_size or defaults.training_sample(model.weighting, model.n_components)
+        thoroughness = defaults.thoroughness(model.weighting)
+        sample_size = sample_size or defaults.training_sample(model.n_components)
         places = model.n_jobs, model.cluster, model.checkpoint
-        return cls(max_iter, model.tol, sample_size, batch_size, seed, *places, model.verbose, callback)
+        return cls(
+            max_iter, thoroughness, model.tol, sample_size, batch_size, seed, *places, model.verbose, callback
+        )
 
     def schedule(self, n_docs: int) -> Schedule:
-        return Schedule.of(n_docs, self.max_iter or usual_passes(n_docs), self.batch_size, self.seed)
+        return Schedule.of(
+            n_docs, self.max_iter or usual_passes(n_docs, self.thoroughness), self.batch_size, self.seed
+        )
 
     def is_last(self, history: list[float]) -> bool:
         """Report a finished iteration, and say whether the fit has converged."""

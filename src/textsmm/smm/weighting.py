@@ -9,7 +9,6 @@ from textsmm.smm.arrays import Counts, Floats, slices
 
 READ_SIZE = 2048
 SMOOTHING = 0.1
-KNOBS = dict(idf=1.0, len=0.5)
 
 
 def checked(counts: Any) -> Any:
@@ -39,7 +38,7 @@ class Weighting(NamedTuple):
             (damped * self.word_weights[counts.indices], counts.indices, counts.indptr), counts.shape
         )
         lengths = weighted @ np.ones(counts.shape[1], np.float32)
-        scales = (self.usual_length / np.maximum(lengths, 1e-20)) ** KNOBS["len"]
+        scales = np.sqrt(self.usual_length / np.maximum(lengths, 1e-20))
         weighted.data *= np.repeat(scales, np.diff(counts.indptr))
         return weighted
 
@@ -75,7 +74,7 @@ class Totals(NamedTuple):
 
 
 def tfidf(document_counts: Floats, n_docs: int) -> Weighting:
-    weights = np.log((2 + n_docs) / (1 + document_counts)) ** KNOBS["idf"] * (document_counts > 0)
+    weights = np.log((2 + n_docs) / (1 + document_counts)) * (document_counts > 0)
     mass = weights @ document_counts
     if not mass:
         return Weighting(weights.astype(np.float32))

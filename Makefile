@@ -25,11 +25,13 @@ install:
 		&& echo "$$wanted" >> .venv/installed; \
 	fi
 
-# DVC has to be told when there is no Git, as in a source archive.
+# DVC has to be told when there is no Git, as in a source archive. It reads params.yaml before any
+# stage does and explains some mistakes badly, so they are looked for first.
 run: install
 	@if git rev-parse --git-dir >/dev/null 2>&1; then \
 		! grep -qs no_scm .dvc/config.local || $(BIN)/dvc config --local --unset core.no_scm; \
 	else $(BIN)/dvc config --local core.no_scm true; fi
+	@sh stage.sh check
 	$(BIN)/dvc repro
 
 test test-slow lint: override EXTRAS := dev$(if $(EXTRAS),$(shell echo ,)$(EXTRAS))

@@ -47,7 +47,7 @@ models:
     kind: lsa
     n_components: 100
 
-# Every combination is trained once. `same` keeps the entry's own value.
+# Each key takes a list, and every combination is trained once. `same` keeps the entry's own value.
 sweep:
   models: []  # the entries to vary, such as [smm]
   penalty: [same]  # such as [l1, l2]

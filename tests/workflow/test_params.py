@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import get_args
 
@@ -8,7 +9,7 @@ from ruamel.yaml import YAML
 
 from textsmm.errors import InputError
 from textsmm.evaluation import CLASSIFIERS
-from textsmm.models import KINDS
+from textsmm.models import KINDS, Model
 from textsmm.workflow.entries import Treatment
 from textsmm.workflow.params import Sweep, load_params, read_params
 
@@ -33,6 +34,18 @@ def test_the_default_models():
     assert params.models["smm"].settings == KINDS["smm"]().settings.model_dump()
     assert params.models["l1_smm"].settings["lam"] == 1e-4
     assert not params.points
+
+
+@pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.stem)
+def test_every_study_is_valid(study, monkeypatch):
+    monkeypatch.setattr(Model, "require_extra", classmethod(lambda _: None))
+    assert load_params(study).models
+
+
+def test_a_missing_extra_is_named_when_the_params_are_read(monkeypatch):
+    monkeypatch.setitem(sys.modules, "tomotopy", None)
+    with pytest.raises(InputError, match=r"models\.x\.kind: .*pip install"):
+        read_params(changed({"models/x": {"kind": "gibbs_lda"}}))
 
 
 def test_the_papers_study_covers_its_grid_and_trains_no_point_twice():
@@ -83,6 +96,7 @@ def test_the_papers_study_covers_its_grid_and_trains_no_point_twice():
         ({"sweep/models": ["smm"], "sweep/seed": [-1]}, "sweep.seed"),
         ({"sweep/models": ["smm"], "sweep/seed": []}, "sweep.seed"),
         ({"sweep/models": ["smm"], "sweep/seed": list(range(2000))}, "sweep: has more than"),
+        ({"sweep/gamma": 10}, "sweep.gamma: should be a valid list"),
         ({"compute/dask": 0}, "compute.dask"),
     ],
 )

@@ -69,9 +69,11 @@ class Stages:
         """All three steps in one process, keeping the results and the model but not the vectors."""
         point, out = _find(self.params.points, key), self.layout.model(key)
         if twin := self.params.twin(point):
+            from textsmm.workflow.tuning import has_validation_labels
+
             print(f"This point is the entry {twin.name}, which is not trained again.")
             dataset, result = self._dataset(), TrainResult()
-            if len(dataset.classes) < 2:  # The one score that a point needs and an entry lacks.
+            if not has_validation_labels(dataset):  # The one score that a point needs and an entry lacks.
                 with self._tracked("sweep", point) as log:
                     result.validation_perplexity = self._trainer(point, dataset, log).choose([])[1].perplexity
             write_record(result, out)

@@ -153,12 +153,12 @@ def test_partial_fit_learns_words_and_documents_that_are_new(draw):
     for _ in range(3):
         model.partial_fit(new)
     fresh = SMM(8, weighting="counts", gamma=10).fit(sparse.vstack([old, new]))
-    for counts in (old[:100], new[:100]):
+    for counts in (old, new):
+        unigram = np.exp(fresh.intercept_)[None]
         reached, best = (
-            counts.multiply(np.log(each.predict_words(counts))).sum() / counts.sum()
-            for each in (model, fresh)
+            counts.multiply(np.log(each.predict_words(counts) / unigram)).sum() for each in (model, fresh)
         )
-        assert reached > best - 0.15
+        assert reached > 0.75 * best > 0
 
 
 def test_the_example_in_the_docstring_runs():

@@ -35,11 +35,13 @@ def test_counts_on_disk_give_the_same_model(corpus, expected, tmp_path):
     np.testing.assert_array_equal(model.transform(on_disk), expected.transform(corpus))
 
 
-def test_large_corpora_keep_no_vectors_and_have_shards_of_many_blocks(corpus, expected, monkeypatch):
+def test_large_corpora_keep_no_vectors_and_have_shards_of_many_blocks(corpus, monkeypatch):
+    exact = OPTIONS | {"weighting": "counts", "sample_size": 200, "max_iter": 20}
+    expected = SMM(**exact).fit(corpus)
     monkeypatch.setattr(fast, "MOST_KEPT_NUMBERS", 0)
     monkeypatch.setattr(schedule, "MOST_SHARDS", 1)
-    model = SMM(**OPTIONS).fit(corpus)
-    assert model.objective_history_[-1] == pytest.approx(expected.objective_history_[-1], rel=0.03)
+    model = SMM(**exact).fit(corpus)
+    assert model.objective_history_[-1] == pytest.approx(expected.objective_history_[-1], rel=0.01)
 
 
 @pytest.mark.parametrize("n_docs", [1, 2, 5, 300, 1025, 70_000])

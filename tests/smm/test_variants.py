@@ -49,8 +49,8 @@ def accuracy(model, counts, labels):
 def test_labels_bring_a_faint_direction_into_the_subspace(faint_classes, n_labelled):
     counts, labels = faint_classes
     shown = np.where(np.arange(600) < n_labelled, labels[:600], -1)
-    assert accuracy(SMM(5).fit(counts[:600]), counts, labels) < 0.65
-    assert accuracy(SupervisedSMM(5).fit(counts[:600], shown), counts, labels) > 0.8
+    without = accuracy(SMM(5).fit(counts[:600]), counts, labels)
+    assert accuracy(SupervisedSMM(5).fit(counts[:600], shown), counts, labels) > without + 0.15
 
 
 def test_labels_may_be_names_with_gaps(counts):

@@ -24,7 +24,7 @@ def batch_size(n_documents: int) -> int:
     return min(2000, max(50, ceil(n_documents / 5)))
 
 
-def _bags(counts: Sparse) -> list[Any]:
+def as_bags(counts: Sparse) -> list[Any]:
     cuts = counts.indptr[1:-1]
     rows = zip(np.split(counts.indices, cuts), np.split(counts.data, cuts), strict=True)
     return [list(zip(words.tolist(), values.tolist(), strict=True)) for words, values in rows]
@@ -60,12 +60,12 @@ class LDA(CountModel[LDASettings]):
         start = fit_plsa(counts, spectral_start(counts, settings.n_components, settings.seed), n_iter=8)
         self._lda.state.sstats[:] = start.T * (counts.sum() / settings.n_components)
         self._lda.sync_state()
-        self._lda.update(_bags(shuffled))
+        self._lda.update(as_bags(shuffled))
 
     def _embed(self, counts: Sparse) -> Array:
         # Inference starts from a random draw: the same one for every document keeps rows independent.
         self._lda.random_state = _FixedStart()
-        return normalize_rows(self._lda.inference(_bags(counts))[0])
+        return normalize_rows(self._lda.inference(as_bags(counts))[0])
 
     def _topics(self) -> Array:
         return np.asarray(self._lda.get_topics())

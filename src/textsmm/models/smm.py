@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from textsmm.baselines.base import Array, Callback, Model, Sparse, VectorSettings
 
@@ -35,7 +35,7 @@ class BayesianSettings(SubspaceSettings):
 
 
 class SupervisedSettings(SubspaceSettings):
-    label_weight: NonNegativeFloat = 1.0
+    label_weight: float = Field(default=1.0, ge=0.01, le=100)
 
 
 SubspaceSettingsT = TypeVar("SubspaceSettingsT", bound=SubspaceSettings)

@@ -50,10 +50,11 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments. scikit-learn wants each class to spell out its own signature."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
-        """Learn T from `X`, of shape (documents, words). `callback(iteration, objective)` follows each pass."""
+        """Learn T from `X`, documents × words. `callback(iteration, objective)` follows each pass."""
         return self._learn(X, y, callback, afresh=True)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -125,14 +126,19 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             else int(self.sample_size)
         )
         self._adopt(basis, statistics, gamma=gamma, lam=lam, history=history, sample_size=sample_size)
-        if np.abs(basis).max() < 1e-6 or (
-            history[-1] < 0 and problem.penalty.l2 > 0 and np.abs(basis).max() < 1e-4
-        ):
-            cause = f"gamma={gamma:g} wiped out T: lower it" if gamma else "T is zero"
-            warnings.warn(
-                f"every vector will be about zero, as {cause}, or give documents that differ", stacklevel=3
-            )
+        self._warn_if_wiped_out()
         return self
+
+    def _warn_if_wiped_out(self) -> None:
+        # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
+        length = self._statistics.weighted_counts.sum() / self._statistics.n_docs
+        if length * self._subspace.curvature.values.sum() < 1e-3:
+            cause = (
+                "the documents do not differ"
+                if self.gamma == "auto"
+                else f"gamma={self.gamma_:g} is too high"
+            )
+            warnings.warn(f"the penalty wiped out T, so every vector is about zero: {cause}", stacklevel=4)
 
     def _gamma(self, statistics: Statistics, weighted: Counts, lam: float) -> float:
         if self.penalty is None:

@@ -11,8 +11,8 @@ PROBED_DOCUMENTS = 2048
 def strength(penalty: str, statistics: Statistics, counts: Counts, factor: float) -> float:
     """γ at λ = 1, for an estimator that wants `factor` times the plain one's.
 
-    Under L2, a direction survives if its squared singular value in the residuals c_d − N_d φ is above γ. Noise
-    alone gives one of about the document length, so γ is a few times that, and well under the largest there is.
+    Under L2, a direction survives if its squared singular value in the residuals c_d − N_d φ is above γ.
+    Noise alone gives one of about the document length, so γ is a few times that, but well under the largest.
     """
     length = statistics.weighted_counts.sum() / statistics.n_docs
     usual = 3 * length * (statistics.n_docs / 5000) ** 0.2

@@ -18,7 +18,7 @@ from textsmm.smm.shards import Shard, Share, share_of
 from textsmm.smm.vectors import Effort
 
 FIRST_STEP_SIZE = 0.3
-# Vectors that start larger than their prior expects stay Gaussian-like under a weak penalty, and cluster better.
+# Under a weak penalty, vectors that start larger than their prior expects end up clustering better.
 LEAST_STARTING_SCALE = np.float32(2)
 # A word's chance of being sampled goes with this power of its frequency.
 SAMPLING_POWER = 0.9
@@ -58,7 +58,9 @@ def first_guess(problem: Problem, schedule: Schedule, threads: Threads) -> Progr
     vectors = start.leading_vectors(counts, problem.n_components, rng, threads)
     if problem.class_means:
         means = problem.class_means.of_rows(rows)
-        vectors = np.roll(vectors, n_taken := int(problem.class_means.means.any(axis=0).sum()), axis=1)
+        # The classes take the first dimensions, at the cost of the weakest components.
+        n_taken = int(problem.class_means.means.any(axis=0).sum())
+        vectors = np.roll(vectors, n_taken, axis=1)
         vectors[:, :n_taken] = means[:, :n_taken]
     basis = start.basis_for(counts, vectors)
     scales = np.maximum(

@@ -20,8 +20,8 @@ Pairs = tuple[Floats, Floats]
 
 def as_rows(matrix: Any) -> Rows:
     """A CSR matrix in the one set of types that the kernels are compiled for."""
-    starts, columns = (np.require(part, np.int32, "CW") for part in (matrix.indptr, matrix.indices))
-    return Rows(starts, columns, np.require(matrix.data, np.float32, "CW"))
+    starts, columns = (np.require(part, np.int32, ["C", "W"]) for part in (matrix.indptr, matrix.indices))
+    return Rows(starts, columns, np.require(matrix.data, np.float32, ["C", "W"]))
 
 
 class Words:
@@ -59,7 +59,7 @@ class Block:
         return vectors @ words.sampled_basis.T, kernels.sparse_dots(docs, self.rare, words.basis, vectors)
 
     def residuals(self, docs: Indices, *, count_weight: float = 1.0, last_use: bool = False) -> Residuals:
-        """c_d − N_d φ_d, or with a `count_weight` of zero just −N_d φ_d. The last use overwrites the logits."""
+        """count_weight · c_d − N_d φ_d. To save memory, the last use overwrites the logits."""
         dense, sparse = self.logits
         out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32), np.empty_like(sparse)
         found = kernels.residuals(docs, self.sampled, self.rare, self.lengths, self.logits, count_weight, out)
@@ -94,7 +94,7 @@ class Block:
         return found
 
     def best_steps(self, docs: Indices, change: Pairs, *slopes_and_curvatures: Floats) -> Floats:
-        """How far along `change` each objective peaks, given its slope and its prior's slope and curvature."""
+        """Where each objective peaks along `change`, given its slope and its prior's slope and curvature."""
         counts = self.sampled, self.rare, self.lengths
         steps: Floats = kernels.line_search(docs, *counts, self.logits, change, *slopes_and_curvatures)
         return steps

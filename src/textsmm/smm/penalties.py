@@ -36,7 +36,7 @@ class Penalty(NamedTuple):
         return np.where(basis == 0, at_zero, smooth - self.l1 * np.sign(basis))
 
     def balance(self, basis: Floats, vector_squares: Floats) -> Floats:
-        """The s that makes T / s and W · s cheapest, given Σ_d w_d². The likelihood cannot tell them apart."""
+        """The s that makes T / s and W · s cheapest, given Σ_d w_d². The likelihood is the same for any s."""
         if self.l1:
             cost, power = self.l1 * np.abs(basis).sum(axis=0), 1 / 3
         else:

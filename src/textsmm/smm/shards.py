@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -25,10 +25,10 @@ class Shard:
     prior_means: Floats | None = None
 
     def portable(self) -> "Shard":
-        """The shard as sent to a worker: with its own rows if the corpus is in memory, else with their place."""
-        if not sparse.issparse(self.counts):
-            return self
-        return replace(self, counts=self.counts[self.rows], rows=np.arange(len(self.rows)))
+        """As sent to a worker: with its own rows if the corpus is in memory, else their place on disk."""
+        counts: Any = self.counts
+        own = counts[self.rows] if sparse.issparse(counts) else counts.select(self.rows)
+        return replace(self, counts=own, rows=np.arange(len(self.rows)))
 
 
 class Share(NamedTuple):

@@ -16,7 +16,8 @@ f32 = np.float32
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, **flags)
+    declare: Any = cgutils.get_or_insert_function
+    return builder.call(declare(builder.module, signature, name), arguments, **flags)
 
 
 def _larger(_typing: Any, _a: Any, _b: Any) -> Any:

@@ -27,7 +27,7 @@ def _whitened(vectors: Floats) -> Floats:
     """Orthonormal principal components, largest first. Those lost in rounding are zero."""
     values, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
     scales = 1 / np.sqrt(np.where(values > 1e-6 * values[-1] + 1e-10, values, np.inf))
-    return vectors @ (axes * scales)[:, ::-1].astype(np.float32)
+    return np.asarray(vectors @ (axes * scales)[:, ::-1].astype(np.float32))
 
 
 def leading_vectors(counts: Any, n_components: int, rng: np.random.Generator, threads: Threads) -> Floats:

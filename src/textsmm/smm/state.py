@@ -55,7 +55,7 @@ def from_state(settings: dict[str, Any], arrays: dict[str, Floats]) -> BaseSMM:
         }
         check_parameters(parameters)
         check_parameters(fitted)
-        basis = np.require(arrays["basis"], np.float32, "CW")
+        basis = np.require(arrays["basis"], np.float32, ["C", "W"])
         totals = [np.asarray(arrays[name], np.float64) for name in TOTALS]
         statistics = Statistics(int(settings["documents"]), *totals)
         if basis.shape != (len(totals[0]), model.n_components) or any(

@@ -27,16 +27,16 @@ def _class_codes(n_classes: int, n_components: int) -> Floats:
 class SupervisedSMM(BaseSMM):
     """An SMM in which a labelled training document has the prior N(μ_class, I/λ) in place of N(0, I/λ).
 
-    The class means are fixed and far apart, so T has to learn the words that tell the classes apart. Unlabelled
-    documents, marked −1, None or NaN in `y`, keep the plain prior, and so does every document in `transform`.
+    The class means are fixed and far apart, so T has to learn the words that tell the classes apart.
+    Unlabelled documents, marked −1, None or NaN in `y`, keep the plain prior, as all do in `transform`.
 
     `label_weight` scales the distance between the class means. The other parameters and attributes are those
     of `SMM`, without `solver`. `classes_` lists the labels.
     """
 
     label_weight: float
-    # Rare words tell classes apart, and the plain penalty would flatten them.
-    _penalty_factor = 0.35
+    # Under a weaker one, T memorises the labels and the training vectors separate better than new ones do.
+    _penalty_factor = 2.0
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ def checked(counts: Any) -> Any:
 
 
 class Weighting(NamedTuple):
-    """Plain counts if `word_weights` is None; else damped counts times those weights, with lengths evened out."""
+    """Damped counts times `word_weights`, with lengths evened out. Without weights, plain counts."""
 
     word_weights: Floats | None = None
     usual_length: float = 1.0
@@ -49,11 +49,14 @@ class Weighting(NamedTuple):
 
 
 class _WeightedOnReading:
-    def __init__(self, counts: Counts, weighting: Weighting) -> None:
+    def __init__(self, counts: Any, weighting: Weighting) -> None:
         self.counts, self.weighting, self.shape = counts, weighting, counts.shape
 
     def __getitem__(self, rows: Any) -> Any:
         return self.weighting(self.counts[rows])
+
+    def select(self, rows: Any) -> "_WeightedOnReading":
+        return _WeightedOnReading(self.counts.select(rows), self.weighting)
 
 
 class Totals(NamedTuple):
@@ -86,4 +89,4 @@ def tfidf(document_counts: Floats, n_docs: int) -> Weighting:
 def log_frequencies(word_counts: Floats) -> Floats:
     """The offsets m. Smoothing keeps them finite for a word that never occurs in training."""
     smoothed = word_counts + SMOOTHING
-    return np.log(smoothed / smoothed.sum()).astype(np.float32)
+    return np.asarray(np.log(smoothed / smoothed.sum()), np.float32)

@@ -1,0 +1,17 @@
+"""Measure speed and memory, and write the tables of docs/performance.md. Run nothing else meanwhile."""
+
+from benchmarks import comparison, scale, waits
+from benchmarks.common import run_sections
+from textsmm.report.outputs import hardware
+
+SECTIONS = {
+    "hardware": lambda _: f"The figures on this page were measured on {hardware()}.",
+    "peers": comparison.peers,
+    "dimensions": comparison.dimensions,
+    "cores": scale.cores,
+    "documents": scale.documents,
+    "waits": waits.waits,
+}
+
+if __name__ == "__main__":
+    run_sections(SECTIONS, "performance.md", __doc__)

@@ -1,0 +1,109 @@
+"""The corpora, the scorer and the pages that every benchmark uses."""
+
+import argparse
+import multiprocessing
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from textsmm.corpus import CorpusOptions, Dataset, VocabularyOptions, prepare
+from textsmm.evaluation import GaussianClassifier, cluster_runs, clustering_scores, postprocess
+from textsmm.files import atomic_path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILT_IN = {"API docs": "api-docs", "20NG paper": "20newsgroups-paper", "20NG full": "20newsgroups-full"}
+FILES = {
+    "R8": "r8",
+    "Stack Overflow": "stackoverflow/titles.tsv",
+    "THUCNews": "thucnews",
+    "IMDB": "imdb/reviews.jsonl.xz",
+    "SMS": "sms-spam/spam.csv",
+}
+
+
+@dataclass(frozen=True)
+class Corpora:
+    """Prepared once each, in `scratch`."""
+
+    data: Path
+    scratch: Path
+
+    def source(self, name: str) -> str:
+        return BUILT_IN.get(name) or str(self.data / FILES[name])
+
+    def __getitem__(self, name: str) -> Dataset:
+        folder = self.scratch / name
+        if not folder.exists():
+            prepare(CorpusOptions(source=self.source(name)), VocabularyOptions(), folder)
+        return Dataset.load(folder)
+
+
+def run_sections(sections: dict[str, Callable[[Corpora], str]], page: str, description: str | None) -> None:
+    """Run the sections named on the command line, or all, and write each into its block of the page."""
+    from tempfile import TemporaryDirectory
+
+    from textsmm.report.results_page import replace_block
+
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(FILES.values())}")
+    parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
+    options, path = parser.parse_args(), ROOT / "docs" / page
+    with TemporaryDirectory() as scratch:
+        for name in options.only:
+            text = sections[name](Corpora(options.data.resolve(), Path(scratch)))
+            print(text, end="\n\n", flush=True)
+            with atomic_path(path) as draft:
+                draft.write_text(replace_block(path.read_text("utf-8"), name, text), "utf-8")
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def score(
+    known: Any, known_labels: Any, asked: Any, asked_labels: Any, how: str = "unit", runs: int = 5
+) -> Any:
+    """The Gaussian classifier's accuracy in percent, and k-means NMI on both parts."""
+    known, asked = postprocess(known, how), postprocess(asked, how)
+    labels = np.concatenate([known_labels, asked_labels])
+    accuracy = GaussianClassifier().fit(known, known_labels).score(asked, asked_labels)
+    clusterings = cluster_runs(np.vstack([known, asked]), len(np.unique(labels)), runs=runs)
+    return np.array([100 * accuracy, clustering_scores(labels, clusterings).nmi])
+
+
+def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    started = time.perf_counter()
+    result = function(*arguments, **options)
+    return result, time.perf_counter() - started
+
+
+@contextmanager
+def watching_memory() -> Iterator[list[float]]:
+    """Yields this process's resident megabytes: at the start, and at the peak so far."""
+    process, done = psutil.Process(), threading.Event()
+    megabytes = [process.memory_info().rss / 1e6] * 2
+
+    def watch() -> None:
+        while not done.wait(0.02):
+            megabytes[1] = max(megabytes[1], process.memory_info().rss / 1e6)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield megabytes
+    finally:
+        done.set()
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """So that one measurement's memory is not another's."""
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()

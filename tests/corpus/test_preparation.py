@@ -89,15 +89,14 @@ def test_saved_datasets_load_the_same(source, tmp_path, monkeypatch, large):
         monkeypatch.setattr("textsmm.corpus.dataset.IN_MEMORY_NONZEROS", 0)
     options = CorpusOptions(source=source([*numbered(19), "北京\n北京"], ["x", "y"] * 10), folds=2)
     expected = prepare(options)
-    prepare(options, folder=tmp_path / "streamed").save(tmp_path / "saved")
-    for name in ("streamed", "saved"):
-        loaded = Dataset.load(tmp_path / name)
-        assert isinstance(loaded.counts, DiskCounts) == large
-        assert (list(loaded.ids), loaded.tokenizer) == (expected.ids, expected.tokenizer)
-        assert (loaded.folds == expected.folds).all()
-        some = loaded.documents([19, 3, 4], labels=True).subset([0, 2])
-        assert list(some.texts) == [expected.texts[19], loaded.texts[4]]
-        assert (some.counts[:] != expected.counts[[19, 4]]).nnz == 0
+    prepare(options, folder=tmp_path / "saved")
+    loaded = Dataset.load(tmp_path / "saved")
+    assert isinstance(loaded.counts, DiskCounts) == large
+    assert (list(loaded.ids), loaded.tokenizer) == (expected.ids, expected.tokenizer)
+    assert (loaded.folds == expected.folds).all()
+    some = loaded.documents([19, 3, 4], labels=True).subset([0, 2])
+    assert list(some.texts) == [expected.texts[19], loaded.texts[4]]
+    assert (some.counts[:] != expected.counts[[19, 4]]).nnz == 0
 
 
 def test_a_failure_leaves_the_earlier_dataset_whole(source, tmp_path):

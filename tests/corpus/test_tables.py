@@ -97,6 +97,9 @@ def test_sheets_are_not_guessed_and_labels_read_as_shown(tmp_path):
         ("cp1251", "Сегодня утром в городе прошёл сильный дождь и дороги были закрыты"),
         ("gb18030", "中国人民银行今天宣布下调存款准备金率，市场反应积极，股市上涨"),
         ("cp932", "今日は天気がとても良いので、公園へ散歩に行きました"),
+        ("koi8-r", "Сегодня утром в городе прошёл сильный дождь и дороги были закрыты"),
+        ("cp1254", "Bugün hava çok güzel değil, ışıklar söndü"),
+        ("cp1252", "Le café était très bon"),
         ("utf-16-le", "Plain words without a byte-order mark"),
     ],
 )
@@ -110,6 +113,32 @@ def test_encodings_are_recognised_and_named(write, encoding, text):
 def test_a_file_longer_than_the_encoding_sample(write, encoding):
     line = "plain words, été 北京 " * 50
     assert set(read_corpus(write("a.txt", (f"{line}\n" * 1100).encode(encoding))).texts) == {line}
+
+
+def test_ascii_with_control_characters_or_late_accents_is_utf8(write):
+    assert read_corpus(write("a.txt", "a \x1b[2J b")).texts == ["a \x1b[2J b"]
+    assert read_corpus(write("a.txt", "plain words\n" * 100_000 + "café\n")).texts[-1] == "café"
+
+
+@pytest.mark.parametrize(
+    ("header", "texts", "labels"),
+    [
+        (
+            "本文,カテゴリー",
+            ["チームが試合に勝ちました", "株価が上昇した", "野球の試合を見た"],
+            ["スポーツ", "経済"],
+        ),
+        ("पाठ,श्रेणी", ["टीम ने मैच जीता", "शेयर बाजार में तेजी", "क्रिकेट मैच आज है"], ["खेल", "वित्त"]),
+        ("ข้อความ,หมวดหมู่", ["ทีมชนะการแข่งขันฟุตบอล", "ราคาหุ้นเพิ่มขึ้นวันนี้", "ฟุตบอลสนุกมากวันนี้"], ["กีฬา", "การเงิน"]),
+    ],
+)
+def test_a_header_in_another_script_is_not_a_document(write, header, texts, labels):
+    labels = [*labels, labels[0]]
+    rows = delimited(zip(texts, labels, strict=True))
+    for content in (f"{header}\n{rows}", rows):
+        corpus = read_corpus(write("a.csv", content))
+        assert (corpus.texts, corpus.labels) == (texts, labels)
+    assert len(read_corpus(write("a.csv", f"{texts[0]}{texts[1]},once\n{rows}"))) == 4
 
 
 def test_a_late_foreign_byte_asks_for_the_encoding(write):

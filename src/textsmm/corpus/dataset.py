@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, Rows, row_blocks, staged
+from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, Rows
 from textsmm.corpus.tokenizer import Tokenizer
 from textsmm.errors import InputError
 
@@ -74,14 +74,6 @@ class Dataset:
         shown = np.where(self.test, -1, self.labels) if labels else None
         everything = Documents(self.counts, self.texts, shown, self.vocabulary, self.tokenizer)
         return everything if rows is None else everything.subset(rows)
-
-    def save(self, folder: Location) -> None:
-        with staged(folder, MANIFEST) as draft:
-            DiskCounts.write(draft, (block for _, block in row_blocks(self.counts)))
-            DiskStrings.append(draft / "ids", self.ids)
-            if self.texts is not None:
-                DiskStrings.append(draft / "texts", self.texts)
-            self.describe(draft)
 
     def describe(self, folder: Path) -> None:
         """Write all but the counts, ids and texts."""

@@ -1,6 +1,7 @@
 """Reading the user's files and folders, one module for each kind."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from textsmm.corpus.formats import counts, delimited, structured
 from textsmm.corpus.formats.columns import Table, table_records
 from textsmm.corpus.formats.folders import Part, find_parts
-from textsmm.corpus.formats.streams import naming_errors, open_text, read_document
+from textsmm.corpus.formats.streams import naming_errors, open_text
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import Corpus, Record, batched
 from textsmm.errors import InputError
@@ -106,10 +107,13 @@ def _documents(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator
     _refuse_columns(options, "it has one document a file")
     labelled = options.label_column != "none" and any(document.label for document in part.documents)
     notes.append(f"Read as one document a file{', labelled by folder' if labelled else ''}.")
-    guesses: set[str] = set()
+    guesses: list[str] = []
     for document in part.documents:
-        with naming_errors(document.id):
-            text = read_document(part.path / document.id, options.encoding, guesses)
+        with (
+            naming_errors(document.id),
+            open_text(part.path / document.id, options.encoding, guesses) as file,
+        ):
+            text = file.read()
         # macOS stores accents decomposed, and a file's name need not be valid Unicode.
         name, label = (
             unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
@@ -118,10 +122,7 @@ def _documents(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator
         yield Record(
             part.prefix + name, text, label, "" if options.split_column == "none" else document.split
         )
-    if guesses:
-        notes.append(
-            f"Files not in UTF-8 were read as {', '.join(sorted(guesses))}; set encoding to overrule."
-        )
+    notes += [f"{guess} Files: {files:,}." for guess, files in Counter(guesses).items()]
 
 
 def _refuse_columns(options: CorpusOptions, reason: str) -> None:

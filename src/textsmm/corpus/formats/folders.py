@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,10 @@ _OPENINGS = {
     "ldac": rb"(0\r?\n)*\d+( \d+:\d+)+ *\r?\n(\d+( \d+:\d+)* *\r?(\n|\Z))*[\d: ]*\Z",
     "svmlight": rb"(#.*\n)*(\S+ *\r?\n)*\S+( \d+:[\d.e+-]+)+ *(#.*)?\r?\n",
 }
+_OUR_OUTPUTS = re.compile(
+    rb"(?s)PK\x03\x04.{26}model\.json|\x93NUMPY"
+    rb'|"?id"?,"?(w0|label"?,"?probability"?,"?words|cluster"?,"?words|similarity"?,"?text)\b'
+)
 
 
 @dataclass(frozen=True)
@@ -50,16 +55,17 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test:
         return [Part(path, _file_format(path, options))]
     if (path / DiskCounts.MANIFEST).is_file():
         return [Part(path, "disk")]
-    names = list(_walk(str(path), frozenset()))
+    everything = list(_walk(str(path), frozenset()))
+    names = [name for name in everything if not _is_our_output(path, name)]
     if not names:
         raise InputError("there are no documents in it")
     if options.format != "folder" and (files := _data_files(names, options)):
-        _note_skipped(sorted(set(names) - set(files)), notes)
+        _note_skipped(sorted(set(everything) - set(files)), notes)
         return [Part(path / name, _file_format(path / name, options), split) for name, split in files.items()]
     documents = _documents(names, is_test=is_test)
     if not documents:
         raise InputError(f"there are no text files in it; convert files such as {names[0]} to text first")
-    _note_skipped(sorted(set(names) - {document.id for document in documents}), notes)
+    _note_skipped(sorted(set(everything) - {document.id for document in documents}), notes)
     return [Part(path, "folder", documents=documents)]
 
 
@@ -99,6 +105,20 @@ def _walk(folder: str, ancestors: frozenset[str]) -> Iterator[str]:
             yield entry.name
         else:
             raise InputError(f"{entry.path} is a broken link, a pipe or a device")
+
+
+def _is_our_output(folder: Path, name: str) -> bool:
+    """A model, vectors or a table of results that was saved among the documents."""
+    if (suffix := _suffix(name)) == ".txt":
+        return False
+    with (folder / name).open("rb") as file:
+        opening = file.read(64)
+    if suffix == ".parquet":
+        from pyarrow.parquet import read_schema
+
+        with suppress(OSError, ValueError):  # Reading it says what is wrong.
+            opening = ",".join(read_schema(folder / name).names).encode()
+    return _OUR_OUTPUTS.match(opening) is not None
 
 
 def _split_of(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from statistics import median
 
 from textsmm.corpus.formats.columns import (
     ROLE_NAMES,
@@ -36,6 +37,14 @@ def _could_be_names(row: Cells, below: list[Cells]) -> bool:
     )
 
 
+def _is_data(cell: str, column: list[str]) -> bool:
+    """A number or a text. One word of another script passes for a text, unless its column says otherwise."""
+    if is_number(cell) or cell.count(" ") >= 2:
+        return True
+    stands_out = bool(column) and (is_categorical(column) or 2 * len(cell) <= median(map(len, column)))
+    return is_prose([cell]) and not stands_out
+
+
 def known_header(rows: list[Cells], options: CorpusOptions) -> tuple[int, int] | None:
     """The first row that names a column as people usually do, or as the user did, and how many it names."""
     known = {*" ".join(ROLE_NAMES.values()).split(), *named_columns(options)}
@@ -68,7 +77,8 @@ def _find_header(rows: list[Cells], options: CorpusOptions) -> int | None:
     if options.header:
         return position
     row, below = rows[position], rows[position + 1 :]
-    if not _could_be_names(row, below) or any(is_number(cell.strip()) or is_prose([cell]) for cell in row):
+    is_data = (_is_data(cell.strip(), _column(below, i) if usual > 1 else []) for i, cell in enumerate(row))
+    if not _could_be_names(row, below) or any(is_data):
         return None
     columns = [cells for i in range(len(row)) if (cells := _column(below, i))]
     stands_out = any(
@@ -112,7 +122,7 @@ def _body(
 ) -> Iterator[tuple[int, Cells]]:
     """In a single column, a blank row between documents is an empty document. Elsewhere it is spacing."""
     blanks: list[int] = []
-    skipped = 0
+    skipped = first = 0
     for place, row in rows:
         if one_column and not row:
             blanks.append(place)
@@ -121,8 +131,11 @@ def _body(
             blanks.clear()
             yield place, row
         elif row == header or not any(map(str.strip, row)):
-            skipped += 1
+            skipped, first = skipped + 1, first or place
         else:
             yield place, row
     if skipped:
-        notes.append(f"Blank rows and repeated headers, which were left out: {skipped:,}.")
+        notes.append(
+            f"Blank rows and repeated headers, which are not documents and get no output row: {skipped:,}, "
+            f"the first being row {first}."
+        )

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+import chardet
+
 from textsmm.errors import InputError
 
 SAMPLE_BYTES = 1 << 20
@@ -57,7 +59,9 @@ def naming_errors(name: Path | str) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     except UnicodeError as error:
-        raise InputError(f"{name}: {error}; set encoding, for example to cp1252") from error
+        raise InputError(
+            f"{name}: it does not look like text ({error}); if it is, set encoding, for example to cp1252"
+        ) from error
     except (OSError, EOFError, lzma.LZMAError, zlib.error, BadZipFile) as error:
         raise InputError(f"{name}: it cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
@@ -73,51 +77,22 @@ def parsing_as(kind: str) -> Iterator[None]:
         raise InputError(f"it is not valid {kind}: {' '.join(str(error).split()):.200}") from error
 
 
-def _is_wide(sample: bytes) -> bool:
-    """UTF-16 and UTF-32 have a mark or many zero bytes, and may be valid UTF-8 as well."""
-    return sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or sample.count(0) > len(sample) / 20
-
-
-def _guess_encoding(sample: bytes) -> str:
-    if not _is_wide(sample) and sample.decode(errors="ignore").encode() == sample:
-        return "utf-8"
-    from charset_normalizer import from_bytes
-
-    # Rare code pages win by chance on mostly ASCII text, so only those that people save in compete.
-    common = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253", "cp1255"]
-    common += ["cp1256", "cp874", "gb18030", "big5", "cp932", "euc_jp", "cp949"]
-    matches = from_bytes(sample, cp_isolation=common, threshold=0.5)
-    best = matches.best()
-    if best is None or "\0" in str(best):
-        raise InputError("it does not look like text; if it is, set encoding")
-    western = [m for m in matches if "cp1252" in m.could_be_from_charset and m.chaos <= best.chaos + 0.02]
-    return "cp1252" if western and not best.multi_byte_usage else codecs.lookup(best.encoding).name
-
-
-def _without_mark(encoding: str) -> str:
-    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-
-
 @contextmanager
 def open_text(path: Path, encoding: str | None, notes: list[str]) -> Iterator[IO[str]]:
     """A seekable stream of lines that all end in a newline character, whatever the file uses."""
     with open_bytes(path) as raw:
-        if encoding is None:
-            sample = raw.read(SAMPLE_BYTES)
-            if len(sample) == SAMPLE_BYTES and not _is_wide(sample):
-                # Bytes below "0" are never part of a longer character, so this cuts between two.
-                sample = sample.rstrip(bytes(range(ord("0"), 256))) or sample
-            encoding = _guess_encoding(sample)
-            raw.seek(0)
-            if encoding != "utf-8":
-                notes.append(f"Not UTF-8, and read as {encoding}; set encoding to overrule.")
-        yield io.TextIOWrapper(raw, _without_mark(encoding))
+        found = encoding or _detect(raw.read(SAMPLE_BYTES + 1))
+        raw.seek(0)
+        # ASCII is read as UTF-8, which the rest of a long file may turn out to be.
+        if codecs.lookup(found).name in ("ascii", "utf-8", "utf-8-sig"):
+            found = "utf-8-sig"
+        elif not encoding:
+            notes.append(f"Not UTF-8, and read as {found}; set encoding to overrule.")
+        yield io.TextIOWrapper(raw, found)
 
 
-def read_document(path: Path, encoding: str | None, guesses: set[str]) -> str:
-    with open_bytes(path) as raw:
-        content = raw.read()
-    if encoding is None:
-        encoding = _guess_encoding(content)
-        guesses |= {encoding} - {"utf-8"}
-    return io.TextIOWrapper(io.BytesIO(content), _without_mark(encoding)).read()
+def _detect(sample: bytes) -> str:
+    # Old DOS, Mac and ISO code pages would win by chance on text that is mostly ASCII.
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(sample, encoding_era=era, max_bytes=SAMPLE_BYTES, compat_names=False)
+    return guess["encoding"] or "utf-8"

@@ -217,7 +217,40 @@ def test_an_input_is_known_under_another_name(run, corpus, model):
     for name in "abc":
         Path(f"docs/{name}.txt").write_text("some words")
     assert "also an input" in run("fit", "docs", "-o", "docs/a.txt").err
-    assert "inside the corpus's folder" in run("embed", model, "docs", "-o", "docs/v.npy").err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_our_outputs_inside_a_folder_of_documents_are_not_documents(run, suffix):
+    for name in ["a/1", "a/2", "b/3", "b/4"]:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"{name[0]}one {name[0]}two")
+    for command in 2 * [
+        ["fit", ".", "-k", 2, "-o", "model"],
+        ["embed", "model", ".", "-o", "vectors.npy"],
+        ["embed", "model", ".", "-o", f"a/vectors.{suffix}"],
+        ["classify", "model", ".", "-o", f"test.{suffix}"],
+        ["topics", "model", ".", "-o", f"topics.{suffix}"],
+        ["search", "model", ".", "aone", "-o", f"found.{suffix}"],
+    ]:
+        assert run(*command).status == 0
+        assert textsmm.read_corpus(".").ids == ["a/1", "a/2", "b/3", "b/4"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "filled"),
+    [
+        ("a.txt", "\na1 a2\n\n  \nb1 b2\n\n", "010010"),
+        ("a.csv", 'text\na1 a2\n\n""\nb1 b2\n""\n\n', "10010"),
+        ("a.csv", "text,label\n,a\na1 a2,\n\n,\nb1 b2,b\n,b\n", "0110"),
+        ("a.csv", "id,text\n1,a1 a2\n2,\n3,b1\n", "101"),
+        ("a.jsonl", '{"text": null}\n\n{"text": "a1"}\n{}\n', "010"),
+    ],
+)
+def test_empty_documents_keep_their_rows_and_spacing_is_announced(run, model, name, content, filled):
+    Path(name).write_text(content)
+    result = run("embed", model, name, "-o", "v.npy")
+    assert "".join(str(int(row.any())) for row in np.load("v.npy")) == filled
+    assert ("get no output row: 2, the first being row 4" in result.err) == ("label" in content)
 
 
 @pytest.mark.slow

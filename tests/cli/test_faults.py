@@ -1,5 +1,6 @@
 """Real processes under real faults: signals, failing writes, missing permissions and a memory cap."""
 
+import errno
 import io
 import os
 import pty
@@ -157,6 +158,22 @@ def test_a_killed_fit_resumes_to_the_same_model_and_bars_a_second(run, write_cor
     assert loaded[0] is not None
     np.testing.assert_array_equal(*(textsmm.load(path).estimator.components_ for path in (output, whole)))
     assert names(tmp_path) == ["c.csv", "m.smm", "whole"]
+
+
+def test_a_fit_whose_model_cannot_be_saved_is_resumed(run, corpus, model, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("textsmm.smm.checkpoint.SECONDS_BETWEEN_SAVES", 0)
+    fit = ["fit", corpus, "-k", 4, "-o", "m.smm"]
+    with monkeypatch.context() as patch:
+        patch.setattr(textsmm.TextModel, "save", full)
+        result = run(*fit)
+    assert result.status == 1
+    assert "The same command resumes" in result.err
+    monkeypatch.setattr("textsmm.smm.training.first_guess", None)  # Starting afresh would fail.
+    assert run(*fit).status == 0
+    assert (names(tmp_path), (tmp_path / "m.smm").read_bytes()) == (["m.smm"], model.read_bytes())
 
 
 @pytest.mark.slow

@@ -6,8 +6,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
-from textsmm import SMM, SupervisedSMM, TextModel
-from textsmm.corpus import Corpus
+from textsmm import SMM, BayesianSMM, SupervisedSMM, TextModel
+from textsmm.corpus import Corpus, VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.textmodel import classifier
 from textsmm.textmodel.explore import find_topics, search
@@ -37,7 +37,7 @@ def test_a_text_without_known_words_keeps_its_row_and_gets_no_class(corpus):
     probes = ["", "cat", "xyzzy", " ? "]
     assert skewed.transform(probes).any(axis=1).tolist() == [False, True, False, False]
     assert skewed.predict(probes) == [None, "True", None, None]
-    assert (skewed.predict_proba(probes)[[0, 2, 3]] == 0.5).all()
+    np.testing.assert_allclose(skewed.predict_proba(probes)[[0, 2, 3]], [[2 / 3, 1 / 3]] * 3)
     assert [len(words) for words in skewed.explain(probes)] == [0, 1, 0, 0]
 
 
@@ -58,8 +58,23 @@ def test_the_classifier_is_tempered_linear_discriminant_analysis(corpus):
     )
 
 
-def test_stop_words_alone_get_no_confident_class(model):
-    vague, clear = model.predict_proba(["the of and", "cat dog vet paw fur leash puppy"]).max(axis=1)
+@pytest.mark.parametrize("kind", [SMM, BayesianSMM, SupervisedSMM])
+def test_stop_words_alone_get_the_priors_even_if_one_class_is_fond_of_them(corpus, kind):
+    texts = [text + " your or from" * (label == "pets") for text, label in zip(*corpus, strict=True)]
+    labels, pairs = [label == "pets" for label in corpus[1]], VocabularyOptions(ngrams=2)
+    model = TextModel.fit(texts, labels, estimator=kind(4), vocabulary=pairs)
+    probes = ["the of and", "Your or from xyzzy", "your cat or from"]
+    assert model.predict(probes) == [None, None, "True"]
+    assert [bool(words) for words in model.explain(probes)] == [False, False, True]
+    np.testing.assert_allclose(model.predict_proba(probes[:2]), [[2 / 3, 1 / 3]] * 2)
+
+
+def test_the_commonest_words_of_any_language_get_no_confident_class(corpus):
+    texts = [" ".join(f"{word}x" for word in text.split()) for text in corpus[0]]
+    model = TextModel.fit(texts, corpus[1], estimator=SMM(4))
+    vague, clear = model.predict_proba(["thex ofx andx", "catx dogx vetx pawx furx leashx puppyx"]).max(
+        axis=1
+    )
     assert vague < 0.6 < 0.9 < clear
 
 
@@ -157,6 +172,11 @@ def test_topics_recover_the_themes(model, corpus, themes):
     for topic in topics:
         (label,) = set(labels[topic.members]) | set(labels[topic.typical])
         assert len(set(topic.words) & set(themes[label])) == 5
+
+
+def test_a_single_topic_has_words(model, corpus):
+    (topic,) = find_topics(model, model.transform(corpus[0]), 1)
+    assert len(topic.words) == 10
 
 
 def test_search_ranks_by_cosine_in_one_block_or_many(model, corpus):

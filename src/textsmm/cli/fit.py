@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     corpus, vocabulary = corpus_options(arguments), vocabulary_options(arguments)
     check_output(arguments)
     estimator = _estimator(arguments)
-    with _work_folder(arguments.output) as (scratch, checkpoint):
+    with _work_folder(arguments.output) as (scratch, checkpoint, spare):
         with progress("Reading") as advance:
             dataset = prepare(corpus, vocabulary, scratch, progress=advance)
         for line in dataset.notes:
@@ -34,8 +34,12 @@ def run(arguments: Namespace) -> None:
         if checkpoint.exists():
             note("Found a stopped fit, which is resumed if its corpus and settings are the same.")
         estimator.set_params(checkpoint=str(checkpoint))
-        model = TextModel.fit_dataset(dataset, estimator)
+        # The estimator removes its checkpoint when it ends, which is before the model is safe.
+        model = TextModel.fit_dataset(
+            dataset, estimator, callback=lambda *_: checkpoint.exists() and checkpoint.replace(spare)
+        )
         model.save(arguments.output)
+        spare.unlink(missing_ok=True)
         classifier = f"a classifier of {len(model.classes):,} classes" if model.classes else "no classifier"
         print(f"Wrote {arguments.output}: {model.n_components:,} dimensions, and {classifier}.")
         _print_accuracy(model, dataset)
@@ -63,15 +67,18 @@ def _estimator(arguments: Namespace) -> Any:
 
 
 @contextmanager
-def _work_folder(output: Path) -> Iterator[tuple[Path, Path]]:
-    """A folder for counts and a path for a checkpoint, beside the output, where a cluster can see them.
+def _work_folder(output: Path) -> Iterator[tuple[Path, Path, Path]]:
+    """A folder for counts and paths for a checkpoint and its spare, beside the output, for a cluster to see.
 
-    Only a checkpoint outlives the block. What a killed fit left is cleared by the next.
+    Only the newest checkpoint outlives the block. What a killed fit left is cleared by the next.
     """
     folder = output.absolute().with_name(f".{output.name[:60]}.fitting")
-    checkpoint, lock = folder / "checkpoint", FileLock(folder / "lock", blocking=False)
+    checkpoint, spare = folder / "checkpoint", folder / "spare"
+    lock = FileLock(folder / "lock", blocking=False)
 
     def clear() -> None:
+        if spare.exists() and not checkpoint.exists():
+            spare.replace(checkpoint)
         for path in set(folder.iterdir()) - {checkpoint, Path(lock.lock_file)}:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
@@ -82,7 +89,7 @@ def _work_folder(output: Path) -> Iterator[tuple[Path, Path]]:
         raise InputError(f"another `textsmm fit` is writing {output}: wait, or choose another name") from None
     try:
         clear()
-        yield folder / "corpus", checkpoint
+        yield folder / "corpus", checkpoint, spare
     except OSError as error:
         # A write to a full disk fails without a file's name.
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -102,10 +109,9 @@ def _print_accuracy(model: TextModel, dataset: Dataset) -> None:
     if not (model.classes and len(rows)):
         return
     model.estimator.set_params(cluster=None, verbose=False)
+    # As in the pipeline, a document that gets no label counts as one of the commonest class.
     found = [
-        label for _, block in row_blocks(dataset.documents(rows).counts) for label in model.predict(block)
+        model.predict_proba(block).argmax(axis=1) for _, block in row_blocks(dataset.documents(rows).counts)
     ]
-    right = sum(
-        label == dataset.classes[code] for label, code in zip(found, dataset.labels[rows], strict=True)
-    )
-    print(f"Accuracy on {len(rows):,} test documents: {right / len(rows):.2%}")
+    codes = np.searchsorted(dataset.classes, model.classes)[np.concatenate(found)]
+    print(f"Accuracy on {len(rows):,} test documents: {np.mean(codes == dataset.labels[rows]):.2%}")

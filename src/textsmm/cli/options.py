@@ -76,8 +76,6 @@ def check_output(arguments: Namespace, suffixes: tuple[str, ...] = ()) -> None:
             pass
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}") from error
-    if arguments.source and output.resolve().is_relative_to(Path(arguments.source).resolve()):
-        note(f"Warning: {output} is inside the corpus's folder, where a later command may take it for data.")
 
 
 def _inputs(arguments: Namespace) -> Iterator[Path]:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from textsmm.corpus import DiskCounts
+from textsmm.corpus import DiskCounts, Tokenizer
+from textsmm.corpus.disk import row_blocks
 from textsmm.evaluation import GaussianClassifier, UncertainGaussianClassifier, postprocess
 from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, blocks, row_lengths, sample_rows
 from textsmm.smm import BayesianSMM
@@ -18,21 +20,38 @@ SHORT_PERCENTILE = 5
 
 
 class Classifier(ABC):
-    """Its whole state is `arrays`, whose `SHAPES` count classes (C) and dimensions (K)."""
+    """Its whole state is `arrays`, whose `SHAPES` count classes (C), dimensions (K) and words (V)."""
 
-    SHAPES: tuple[tuple[str, str], ...]
+    SHAPES: tuple[tuple[str, str], ...] = (("priors", "C"), ("is_stop_word", "V"))
 
     def __init__(self, estimator: Any, classes: list[str], method: str, arrays: dict[str, Array]) -> None:
-        sizes = {"C": len(classes), "K": estimator.n_components}
+        sizes = {"C": len(classes), "K": estimator.n_components, "V": len(estimator.intercept_)}
         expected = {name: tuple(sizes[axis] for axis in axes) for name, axes in self.SHAPES}
         if {name: array.shape for name, array in arrays.items()} != expected:
             raise ValueError(f"its classifier should have arrays of the shapes {expected}")
+        if arrays["priors"].min() <= 0:
+            raise ValueError("its classifier's priors must be positive")
         self.estimator, self.classes, self.postprocess = estimator, classes, method
         self.arrays = {name: array.astype(float) for name, array in arrays.items()}
 
-    @abstractmethod
     def probabilities(self, counts: Any) -> Array:
-        """Equal for every class where the vector is zero: the priors could pass for a confident answer."""
+        """Exactly the priors for a document with a zero vector, or with stop words alone.
+
+        A vector cannot show the second: among short texts, a few stop words move it as far as any others.
+        """
+        vectors, found = self._posterior(counts)
+        rows = counts if isinstance(counts, DiskCounts) else sparse.csr_matrix(counts)
+        content = np.concatenate(
+            [block @ (self.arrays["is_stop_word"] == 0) for _, block in row_blocks(rows)]
+        )
+        return np.where((vectors.any(axis=1) & (content > 0))[:, None], found, self.arrays["priors"])
+
+    def is_decided(self, probabilities: Array) -> Array:
+        return np.asarray((probabilities != self.arrays["priors"]).any(axis=1))
+
+    @abstractmethod
+    def _posterior(self, counts: Any) -> tuple[Array, Array]:
+        """The documents' vectors, and the classes' probabilities given those."""
 
     @abstractmethod
     def directions(self, counts: Any, chosen: Array) -> Array:
@@ -43,25 +62,35 @@ class Tempered(Classifier):
     """The Gaussian linear classifier, with its scores scaled down. That changes no label.
 
     Text is not Gaussian, so `sharpness` is fitted to the training labels. And a vector under `short_length`
-    has little evidence behind it, such as stop words alone, which unit length would hide.
+    has little evidence behind it, which unit length would hide.
     """
 
-    SHAPES = (("coef", "CK"), ("intercept", "C"), ("sharpness", ""), ("short_length", ""))
+    SHAPES = (*Classifier.SHAPES, ("coef", "CK"), ("intercept", "C"), ("sharpness", ""), ("short_length", ""))
 
     @classmethod
-    def fit(cls, estimator: Any, vectors: Array, codes: Array, classes: list[str], method: str) -> "Tempered":
+    def fit(
+        cls,
+        estimator: Any,
+        vectors: Array,
+        codes: Array,
+        classes: list[str],
+        method: str,
+        is_stop_word: Array,
+    ) -> "Tempered":
         gaussian = GaussianClassifier().fit(postprocess(vectors, method), codes)
         short = np.percentile(row_lengths(vectors), SHORT_PERCENTILE)
-        found = {"coef": gaussian.coef_, "intercept": gaussian.intercept_, "sharpness": np.ones(())}
-        classifier = cls(estimator, classes, method, found | {"short_length": np.asarray(short)})
+        found = {name: getattr(gaussian, f"{name}_") for name in ("priors", "coef", "intercept")}
+        found |= {"is_stop_word": is_stop_word, "sharpness": np.ones(()), "short_length": np.asarray(short)}
+        classifier = cls(estimator, classes, method, found)
         rows = sample_rows(len(codes), TEMPERING_DOCUMENTS)
         classifier.arrays["sharpness"] = np.asarray(
             _sharpness(classifier._scores(vectors[rows]), codes[rows])
         )
         return classifier
 
-    def probabilities(self, counts: Any) -> Array:
-        return np.asarray(softmax(self._scores(self.estimator.transform(counts)), axis=1))
+    def _posterior(self, counts: Any) -> tuple[Array, Array]:
+        vectors = self.estimator.transform(counts)
+        return vectors, softmax(self._scores(vectors), axis=1)
 
     def directions(self, counts: Any, chosen: Array) -> Array:
         coef = self.arrays["coef"]
@@ -77,32 +106,37 @@ class Tempered(Classifier):
 class Uncertain(Classifier):
     """For a Bayesian estimator: the Gaussian classifier that uses each raw vector's variances."""
 
-    SHAPES = (("priors", "C"), ("means", "CK"), ("covariance", "KK"))
+    SHAPES = (*Classifier.SHAPES, ("means", "CK"), ("covariance", "KK"))
+    FITTED = ("priors", "means", "covariance")
 
     def __init__(self, estimator: Any, classes: list[str], method: str, arrays: dict[str, Array]) -> None:
         super().__init__(estimator, classes, method, arrays)
         variances = np.linalg.eigvalsh(self.arrays["covariance"])
-        if self.arrays["priors"].min() <= 0 or variances[0] < -1e-6 * variances[-1]:
-            raise ValueError("its classifier's priors and covariance must be positive")
+        if variances[0] < -1e-6 * variances[-1]:
+            raise ValueError("its classifier's covariance must be positive")
         self._gaussian = UncertainGaussianClassifier()
-        for name, array in self.arrays.items():
-            setattr(self._gaussian, f"{name}_", array)
+        for name in self.FITTED:
+            setattr(self._gaussian, f"{name}_", self.arrays[name])
         self._gaussian.classes_, self._gaussian.prior_precision_ = np.arange(len(classes)), estimator.lam_
 
     @classmethod
     def fit(
-        cls, estimator: Any, means: Array, variances: Array, codes: Array, classes: list[str]
+        cls,
+        estimator: Any,
+        means: Array,
+        variances: Array,
+        codes: Array,
+        classes: list[str],
+        is_stop_word: Array,
     ) -> "Uncertain":
         gaussian = UncertainGaussianClassifier()
         gaussian.fit(means, codes, variances=variances, prior_precision=estimator.lam_)
-        return cls(
-            estimator, classes, "none", {name: getattr(gaussian, f"{name}_") for name, _ in cls.SHAPES}
-        )
+        found = {name: getattr(gaussian, f"{name}_") for name in cls.FITTED}
+        return cls(estimator, classes, "none", found | {"is_stop_word": is_stop_word})
 
-    def probabilities(self, counts: Any) -> Array:
+    def _posterior(self, counts: Any) -> tuple[Array, Array]:
         means, variances = self.estimator.transform_posterior(counts)
-        found = self._gaussian.predict_proba(means, variances)
-        return np.where(means.any(axis=1, keepdims=True), found, 1 / len(self.classes))
+        return means, self._gaussian.predict_proba(means, variances)
 
     def directions(self, counts: Any, chosen: Array) -> Array:
         """The gradient in ν of μᵀ (I + GS)⁻¹ σ⁻² ν, in the notation of `evaluation.uncertain`."""
@@ -132,7 +166,13 @@ def classifier_type(estimator: Any) -> type[Classifier]:
 
 
 def fit_classifier(
-    estimator: Any, counts: Any, labels: Array, classes: Sequence[str], method: str, vectors: Array | None
+    estimator: Any,
+    vocabulary: Sequence[str],
+    counts: Any,
+    labels: Array,
+    classes: Sequence[str],
+    method: str,
+    vectors: Array | None,
 ) -> Classifier | None:
     """A classifier, unless fewer than two classes have a document with a known word."""
     rows, variances = _teaching_rows(labels), None
@@ -148,9 +188,11 @@ def fit_classifier(
     names = [classes[code] for code in present]
     if len(names) < 2:
         return None
+    english = Tokenizer.model_validate({"stop_words": "english"}).stopped
+    is_stop_word = np.array([english.issuperset(term.lower().split(" ")) for term in vocabulary])
     if variances is None:
-        return Tempered.fit(estimator, vectors[known], codes, names, method)
-    return Uncertain.fit(estimator, vectors[known], variances[known], codes, names)
+        return Tempered.fit(estimator, vectors[known], codes, names, method, is_stop_word)
+    return Uncertain.fit(estimator, vectors[known], variances[known], codes, names, is_stop_word)
 
 
 def _teaching_rows(labels: Array) -> Array:

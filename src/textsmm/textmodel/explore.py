@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from textsmm.errors import InputError
-from textsmm.evaluation import choose_n_clusters, cluster_runs, cluster_words, postprocess, typical_documents
+from textsmm.evaluation import (
+    choose_n_clusters,
+    cluster_runs,
+    cluster_words,
+    postprocess,
+    top_words,
+    typical_documents,
+)
 from textsmm.textmodel.model import Array, TextModel
 
 
@@ -33,7 +40,10 @@ def find_topics(
         raise InputError("no document has a word that the model knows")
     points = postprocess(vectors[rows], "unit")
     clusters = cluster_runs(points, n_topics or choose_n_clusters(points, seed=seed), runs=3, seed=seed)[0]
-    words = cluster_words(points, clusters, model.estimator.components_, n_words)
+    if clusters.any():
+        words = cluster_words(points, clusters, model.estimator.components_, n_words)
+    else:  # One cluster has nothing to differ from, so it gets the corpus's weightiest words.
+        words = top_words(np.exp(model.estimator.intercept_)[None], n_words)
     typical = typical_documents(points, clusters, n_documents)
     return [
         Topic([model.vocabulary[column] for column in columns], rows[clusters == number], rows[nearest])

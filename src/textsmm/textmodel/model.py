@@ -87,12 +87,15 @@ class TextModel:
         return cls._fit(documents, classes, estimator)
 
     @classmethod
-    def fit_dataset(cls, dataset: Dataset, estimator: Any = None) -> Self:
-        """Fit on the training documents of a prepared corpus, whose counts may stay on disk."""
-        return cls._fit(dataset.documents(dataset.train, labels=True), dataset.classes, estimator)
+    def fit_dataset(cls, dataset: Dataset, estimator: Any = None, **options: Any) -> Self:
+        """Fit on the training documents of a prepared corpus, whose counts may stay on disk.
+
+        `options`, such as `callback`, go to the estimator's `fit`.
+        """
+        return cls._fit(dataset.documents(dataset.train, labels=True), dataset.classes, estimator, **options)
 
     @classmethod
-    def _fit(cls, documents: Documents, classes: list[str], estimator: Any) -> Self:
+    def _fit(cls, documents: Documents, classes: list[str], estimator: Any, **options: Any) -> Self:
         from textsmm.smm import SMM, SupervisedSMM
 
         estimator = SMM() if estimator is None else estimator
@@ -100,7 +103,7 @@ class TextModel:
         supervised = isinstance(estimator, SupervisedSMM)
         if supervised and len(np.unique(labels[labels >= 0])) < 2:
             raise InputError("a supervised model needs training documents of two classes or more")
-        estimator.fit(documents.counts, labels if supervised else None)
+        estimator.fit(documents.counts, labels if supervised else None, **options)
         model = cls(estimator, documents.vocabulary, documents.tokenizer)
         return model.fit_classifier(documents.counts, labels, classes)
 
@@ -119,7 +122,9 @@ class TextModel:
         from textsmm.textmodel.classifier import fit_classifier
 
         labels = np.asarray(labels)
-        self.classifier = fit_classifier(self.estimator, counts, labels, classes, postprocess, vectors)
+        self.classifier = fit_classifier(
+            self.estimator, self.vocabulary, counts, labels, classes, postprocess, vectors
+        )
         return self
 
     def counts(self, documents: Input) -> Any:
@@ -140,19 +145,19 @@ class TextModel:
         return np.asarray(self.estimator.transform(counts))
 
     def predict_proba(self, documents: Input) -> Array:
-        """Probabilities of shape (documents, classes), all equal for a document without a known word."""
+        """Probabilities of shape (documents, classes), or the classes' shares where there is no label."""
         classifier, counts = self._need_classifier(), self.counts(documents)
         if not counts.shape[0]:
             return np.zeros((0, len(self.classes)))
         return classifier.probabilities(counts)
 
     def predict(self, documents: Input) -> list[str | None]:
-        """Each document's likeliest label, or `None` for one without a known word."""
+        """Each document's likeliest label, or `None` for one with no known word but stop words."""
         return self.labels_of(self.predict_proba(documents))
 
     def labels_of(self, probabilities: Array) -> list[str | None]:
         """The label for each row of `predict_proba`."""
-        decided = np.ptp(probabilities, axis=1) > 0
+        decided = self._need_classifier().is_decided(probabilities)
         pairs = zip(probabilities.argmax(axis=1).tolist(), decided.tolist(), strict=True)
         return [self.classes[best] if sure else None for best, sure in pairs]
 
@@ -166,8 +171,11 @@ class TextModel:
         classifier, counts = self._need_classifier(), self.counts(documents)
         if not counts.shape[0]:
             return []
-        best = (self.predict_proba(counts) if probabilities is None else probabilities).argmax(axis=1)
-        found = self._words.drivers(counts, classifier.directions(counts, best), n_words)
+        probabilities = self.predict_proba(counts) if probabilities is None else probabilities
+        directions = classifier.directions(counts, probabilities.argmax(axis=1))
+        found = self._words.drivers(
+            counts, directions * classifier.is_decided(probabilities)[:, None], n_words
+        )
         return [self._named(*pair) for pair in found]
 
     def nearest_words(self, word: str, n_words: int = 10) -> Scored:

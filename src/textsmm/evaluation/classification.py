@@ -1,10 +1,11 @@
 """Choosing a classifier by name, and scoring its predictions."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import bdtr
+from scipy.stats import binomtest
 
 from textsmm.errors import InputError
 from textsmm.evaluation.gaussian import GaussianClassifier
@@ -13,7 +14,6 @@ from textsmm.evaluation.uncertain import UncertainGaussianClassifier
 from textsmm.evaluation.vectors import Array
 
 CLASSIFIERS = ("gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm")
-Z_95 = 1.959963984540054
 
 
 class ClassificationScores(NamedTuple):
@@ -36,16 +36,13 @@ def make_classifier(name: str, *, strength: float = 1.0) -> LinearClassifier:
 
 def classification_scores(truth: Array, predictions: Array) -> ClassificationScores:
     """Accuracy with its 95% Wilson interval, and F1 averaged over the classes that either side names."""
-    n = len(truth)
-    right = truth == predictions
-    accuracy = float(right.mean())
-    widen = Z_95**2 / n
-    centre = (accuracy + widen / 2) / (1 + widen)
-    margin = float(np.sqrt(widen * accuracy * (1 - accuracy) + widen**2 / 4)) / (1 + widen)
-    _, codes, mentions = np.unique(np.hstack([truth, predictions]), return_inverse=True, return_counts=True)
-    f1 = 2 * np.bincount(codes[:n][right], minlength=len(mentions)) / mentions
-    low, high = np.clip([centre - margin, centre + margin], [0, accuracy], [accuracy, 1]).tolist()
-    return ClassificationScores(accuracy, low, high, float(f1.mean()))
+    from sklearn.metrics import f1_score
+
+    right = binomtest(int(np.sum(truth == predictions)), len(truth))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        f1 = f1_score(truth, predictions, average="macro")
+    return ClassificationScores(*map(float, (right.statistic, *right.proportion_ci(method="wilson"), f1)))
 
 
 def confusion(truth: Array, predictions: Array, n_classes: int) -> sparse.csr_matrix:
@@ -57,7 +54,7 @@ def paired_test(truth: Array, first: Array, second: Array) -> float:
     """The p-value of McNemar's exact two-sided test that two sets of predictions are equally accurate."""
     wins = int(np.sum((first == truth) & (second != truth)))
     losses = int(np.sum((first != truth) & (second == truth)))
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
+    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def holm(p_values: list[float]) -> list[float]:

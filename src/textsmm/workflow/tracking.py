@@ -29,8 +29,7 @@ from mlflow.entities import Metric, Param, Run  # noqa: E402
 
 # What a served model imports. The package itself is logged as code, since it is not on PyPI.
 _SERVING_NEEDS = (
-    "charset-normalizer mlflow numba numpy pandas psutil pyarrow pydantic regex rich scikit-learn scipy "
-    "threadpoolctl"
+    "chardet mlflow numba numpy pandas psutil pyarrow pydantic regex rich scikit-learn scipy threadpoolctl"
 )
 
 

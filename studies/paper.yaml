@@ -18,8 +18,8 @@ models:
   l2_smm_gamma1000: {kind: smm, n_components: 100, penalty: l2, gamma: 1000, lam: 1.0e-4, weighting: counts, max_iter: 20, postprocess: none}
 
   # The paper's own solver (section 2.4)
-  l1_smm_newton: {kind: smm, solver: newton, n_components: 100, penalty: l1, gamma: 10, lam: 1.0e-4, weighting: counts, max_iter: 15, postprocess: none}
-  l2_smm_newton: {kind: smm, solver: newton, n_components: 100, penalty: l2, gamma: 10, lam: 1.0e-4, weighting: counts, max_iter: 15, postprocess: none}
+  l1_smm_newton: {kind: smm, solver: newton, n_components: 100, penalty: l1, gamma: 10, lam: 1.0e-4, weighting: counts, max_iter: 8, postprocess: none}
+  l2_smm_newton: {kind: smm, solver: newton, n_components: 100, penalty: l2, gamma: 10, lam: 1.0e-4, weighting: counts, max_iter: 8, postprocess: none}
 
   # The Gaussian mixture that section 3.2 suggests
   l1_smm_gmm: {kind: smm, n_components: 100, penalty: l1, gamma: 10, lam: 1.0e-4, weighting: counts, max_iter: 20, postprocess: none, clustering: gmm}

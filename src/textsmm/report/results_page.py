@@ -76,7 +76,7 @@ def study_section(study: str, findings: Findings) -> tuple[str, dict[str, bytes]
     if findings.quoted == "paper":
         parts = PaperStudy(findings).parts()
         captions = CAPTIONS
-        closing = scores_table(models, ("accuracy", "nmi", "ari", "purity", "fit_seconds", "embed_seconds"))
+        closing = scores_table(models, ("accuracy", "nmi", "ari", "purity"))
     else:
         blocks.append(escape_markdown(lead_sentence(rows)))
         timing = charts.quality_against_time(models)

@@ -39,6 +39,14 @@ def thoroughness(weighting: str) -> float:
     return 2.5 if weighting == "counts" else 1.0
 
 
+def forgetting(weighting: str, n_components: int, sample_size: int) -> float:
+    """The part of a vector that is dropped between visits.
+
+    On plain counts the prior is weak, so with K near the sample's size a vector piles up each sample's noise.
+    """
+    return float(np.clip(0.6 * (n_components / sample_size - 0.1), 0, 0.3)) if weighting == "counts" else 0.0
+
+
 def training_sample(n_components: int) -> int:
     return max(1024, 2 * n_components)
 

@@ -84,6 +84,7 @@ class FastSolver:
     workers: Mapper
     # The part of all documents seen that `problem` holds. Under one, the solver only nudges T.
     novelty: float = 1.0
+    forgetting: float = 0.0
 
     def steps(self, progress: Progress) -> Iterator[bool]:
         """Advance `progress`, yielding after each update whether a fit could resume exactly from there."""
@@ -166,4 +167,6 @@ class FastSolver:
             progress.basis /= scales
             progress.gradient_means *= scales
             progress.states[0] *= scales
+        if self.sample_size < len(progress.basis):
+            progress.states[0] *= np.float32(1 - self.forgetting)
         progress.objectives = np.append(progress.objectives, 0)

@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import sposv
 
 from textsmm.smm.arrays import Floats, Indices, row_dots, slices
 from textsmm.smm.inference import Subspace
@@ -20,7 +21,9 @@ from textsmm.smm.sampling import Sample, Sampler, everything
 from textsmm.smm.shards import Shard
 
 MOST_HALVINGS = 20
-EXTRACTION_STEPS, EXTRACTION_TOLERANCE = 40, 1e-3
+EXTRACTION_TOLERANCE = 1e-3
+# The paper extracts in 3 to 5 steps. A small vocabulary makes it cheap to go on.
+EXTRACTION_STEPS, STEPS_WHEN_CHEAP, CHEAP_VOCABULARY = 6, 40, 5000
 BLOCKS_PER_ROUND = 8
 
 
@@ -44,10 +47,12 @@ def newton_directions(
                 expected[row, sample.items] * weights[sample.items],
             ]
         )
-        x = others.take(np.concatenate([own, sample.items]), axis=0) * np.sqrt(a)[:, None]
+        x = others.take(np.concatenate([own, sample.items]), axis=0)
+        x *= np.sqrt(a)[:, None]
         hessian = x.T @ x
-        hessian.flat[:: size + 1] += ridge + 1e-4 * hessian.trace() / size + 1e-12
-        directions[row] = np.linalg.solve(hessian, gradients[row])
+        diagonal = hessian.ravel()[:: size + 1]
+        diagonal += ridge + 1e-4 * diagonal.sum() / size + 1e-12
+        directions[row] = sposv(hessian.T, gradients[row], overwrite_a=True)[1]
     return directions
 
 
@@ -138,7 +143,7 @@ def step_rows(
 
 
 def _sampler(importance: Floats, n_components: int) -> Sampler:
-    return Sampler(importance, max(384, 3 * n_components))
+    return Sampler(importance, max(200, 2 * n_components))
 
 
 class _Solver:
@@ -190,9 +195,11 @@ class _Solver:
 def iterate(problem: Problem, rng: np.random.Generator, threads: Threads) -> Iterator[tuple[Floats, float]]:
     """T and the objective after each iteration, from W = 0 and a small random T."""
     solver, (n_docs, n_words) = _Solver(problem, rng, threads), problem.counts.shape
-    # At this scale the first vectors come out about as large as their prior expects.
-    basis = rng.standard_normal((n_words, problem.n_components), np.float32) / np.sqrt(
-        1 + solver.lengths.mean()
+    # From a T this small, the first steps find the strongest directions before they fit single documents.
+    basis = (
+        0.1
+        * rng.standard_normal((n_words, problem.n_components), np.float32)
+        / np.sqrt(1 + solver.lengths.mean())
     )
     vectors = np.zeros((n_docs, problem.n_components), np.float32)
     sweep = solver.sweep(basis, vectors)
@@ -215,7 +222,7 @@ def extract(shard: Shard, *, subspace: Subspace) -> Floats:
     vectors = np.zeros((len(shard.rows), n_components), np.float32)
     block = Block(counts, subspace.words(everything(n_words)), vectors)
     docs, sample = block.everyone, _sampler(np.exp(subspace.offsets), n_components).draw(0.5)
-    for _ in range(EXTRACTION_STEPS):
+    for _ in range(STEPS_WHEN_CHEAP if n_words <= CHEAP_VOCABULARY else EXTRACTION_STEPS):
         lengths = step_vectors(block, counts, vectors, docs, sample)
         docs = docs[lengths > EXTRACTION_TOLERANCE * np.linalg.norm(vectors[docs], axis=1)]
         if not docs.size:

@@ -25,6 +25,7 @@ class Options(NamedTuple):
     thoroughness: float
     tol: float
     sample_size: int
+    forgetting: float
     batch_size: int | None
     seed: int
     n_jobs: int | None
@@ -41,9 +42,19 @@ class Options(NamedTuple):
         )
         thoroughness = defaults.thoroughness(model.weighting)
         sample_size = sample_size or defaults.training_sample(model.n_components)
+        forgetting = defaults.forgetting(model.weighting, model.n_components, sample_size)
         places = model.n_jobs, model.cluster, model.checkpoint
         return cls(
-            max_iter, thoroughness, model.tol, sample_size, batch_size, seed, *places, model.verbose, callback
+            max_iter,
+            thoroughness,
+            model.tol,
+            sample_size,
+            forgetting,
+            batch_size,
+            seed,
+            *places,
+            model.verbose,
+            callback,
         )
 
     def schedule(self, n_docs: int) -> Schedule:
@@ -88,7 +99,10 @@ def train_fast(problem: Problem, options: Options) -> tuple[Floats, list[float]]
         _progress_bar(schedule.n_steps, options.verbose) as show,
     ):
         progress = (checkpoint and checkpoint.load()) or first_guess(problem, schedule, pool)
-        for resumable in FastSolver(problem, schedule, options.sample_size, pool, mapper).steps(progress):
+        solver = FastSolver(
+            problem, schedule, options.sample_size, pool, mapper, forgetting=options.forgetting
+        )
+        for resumable in solver.steps(progress):
             show(progress.step)
             if progress.step % schedule.steps_per_pass == 0 and options.is_last(
                 progress.objectives[:-1].tolist()

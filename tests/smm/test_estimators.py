@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from textsmm import SMM, BayesianSMM, SupervisedSMM
 from textsmm.errors import InputError
-from textsmm.smm import estimator, from_state
+from textsmm.smm import defaults, estimator, from_state
 
 MAKERS = {
     "default": SMM,
@@ -163,3 +163,13 @@ def test_partial_fit_learns_words_and_documents_that_are_new(draw):
 
 def test_the_example_in_the_docstring_runs():
     assert tuple(doctest.testmod(estimator)) == (0, 2)
+
+
+def test_short_documents_get_more_even_dimensions_and_the_same_logits(draw, monkeypatch):
+    titles = draw(600, 80, length=8)
+    model = SMM(10).fit(titles)
+    monkeypatch.setattr(defaults, "whitening", lambda *_: None)
+    plain = SMM(10).fit(titles)
+    vectors, plain_vectors = model.transform(titles), plain.transform(titles)
+    assert np.linalg.cond(vectors) < 0.7 * np.linalg.cond(plain_vectors)
+    np.testing.assert_allclose(vectors @ model.components_, plain_vectors @ plain.components_, atol=1e-4)

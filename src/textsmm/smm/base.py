@@ -65,7 +65,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """The i-vectors, of shape (documents, K). Each depends on the model and its own document alone."""
         vectors: Floats = self._infer(X)[0]
         vectors /= np.float32(np.sqrt(self.lam_))
-        return vectors
+        return vectors if self._whitening is None else vectors @ self._whitening
 
     def predict_words(self, X: Any) -> Floats:
         """The chance of each word being the document's next, of shape (documents, words). It is dense."""
@@ -78,6 +78,8 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Tᵀ, of shape (K, words), on the paper's scale."""
         check_is_fitted(self)
         basis = self._subspace.basis
+        if self._whitening is not None:
+            basis = basis @ np.linalg.inv(self._whitening)
         return basis.T if self.lam_ == 1 else basis.T * np.float32(np.sqrt(self.lam_))
 
     def get_state(self) -> tuple[dict[str, Any], dict[str, Floats]]:
@@ -131,8 +133,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _warn_if_wiped_out(self) -> None:
         # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
-        length = self._statistics.weighted_counts.sum() / self._statistics.n_docs
-        if length * self._subspace.curvature.values.sum() < 1e-3:
+        if self._statistics.mean_length * self._subspace.curvature.values.sum() < 1e-3:
             cause = (
                 "the documents do not differ"
                 if self.gamma == "auto"
@@ -147,6 +148,9 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return float(self.gamma)
         strength = defaults.strength(self.penalty, statistics, weighted, self._penalty_factor)
         return strength / max(Penalty.from_paper(self.penalty, 1.0, lam))
+
+    def _whitens(self) -> bool:
+        return False
 
     def _class_means(self, y: Any, statistics: Statistics, n_docs: int, *, afresh: bool) -> ClassMeans | None:
         return None
@@ -173,6 +177,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.sparsity_ = 1 - np.count_nonzero(basis) / basis.size
         with threads(1):
             subspace = Subspace.of(basis, self.intercept_)
+            self._whitening = defaults.whitening(basis, statistics.mean_length) if self._whitens() else None
         # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
         importance = np.exp(self.intercept_) * np.sqrt(np.einsum("ik,ik->i", basis, basis) + 1e-3)
         self._subspace = subspace.with_fixed_sample(Sampler(importance, sample_size).draw(0.5))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textsmm.smm.arrays import Counts
+from textsmm.smm.arrays import Counts, Floats
 from textsmm.smm.statistics import Statistics
 
 PROBED_DOCUMENTS = 2048
@@ -14,8 +14,7 @@ def strength(penalty: str, statistics: Statistics, counts: Counts, factor: float
     Under L2, a direction survives if its squared singular value in the residuals c_d − N_d φ is above γ.
     Noise alone gives one of about the document length, so γ is a few times that, but well under the largest.
     """
-    length = statistics.weighted_counts.sum() / statistics.n_docs
-    usual = 3 * length * (statistics.n_docs / 5000) ** 0.2
+    usual = 3 * statistics.mean_length * (statistics.n_docs / 5000) ** 0.2
     l2 = factor * float(min(usual, _largest_signal(counts, statistics) / 6))
     return l2 if penalty == "l2" else l2**0.5 / 6
 
@@ -32,6 +31,20 @@ def _largest_signal(counts: Counts, statistics: Statistics) -> float:
         signal = float(np.linalg.norm(documents))
         documents /= signal or 1
     return float(signal * statistics.n_docs / probe.shape[0])
+
+
+def whitening(basis: Floats, length: float) -> Floats | None:
+    """The symmetric matrix that evens out the dimensions of short documents' vectors; None for long ones.
+
+    In a title even "the" is rare enough to keep a high idf, so such words take the largest dimensions and
+    would decide the clusters. The L2 penalty makes WᵀW proportional to TᵀT, so T alone gives the matrix.
+    """
+    power = 0.5 * np.clip((25 - length) / 15, 0, 1)
+    if not power or not basis.any():
+        return None
+    values, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+    scales = ((values / values.mean() + 0.2) / 1.2) ** -power
+    return np.asarray((axes * scales) @ axes.T, np.float32)
 
 
 def thoroughness(weighting: str) -> float:

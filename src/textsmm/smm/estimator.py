@@ -100,6 +100,9 @@ class SMM(BaseSMM):
             )
         return training.train_newton(problem, options)
 
+    def _whitens(self) -> bool:
+        return self.weighting == "tfidf" and self.penalty == "l2"
+
     def _extractor(self) -> Callable[[Shard], Floats]:
         if self.solver == "fast":
             return super()._extractor()

@@ -35,5 +35,9 @@ class Statistics:
         return Statistics(*seen, self.weighted_counts + added.counts), weighted
 
     @property
+    def mean_length(self) -> float:
+        return float(self.weighted_counts.sum() / self.n_docs)
+
+    @property
     def offsets(self) -> Floats:
         return log_frequencies(self.weighted_counts)

@@ -171,5 +171,5 @@ def test_short_documents_get_more_even_dimensions_and_the_same_logits(draw, monk
     monkeypatch.setattr(defaults, "whitening", lambda *_: None)
     plain = SMM(10).fit(titles)
     vectors, plain_vectors = model.transform(titles), plain.transform(titles)
-    assert np.linalg.cond(vectors) < 0.7 * np.linalg.cond(plain_vectors)
+    assert np.log(np.linalg.cond(vectors)) < 0.5 * np.log(np.linalg.cond(plain_vectors))
     np.testing.assert_allclose(vectors @ model.components_, plain_vectors @ plain.components_, atol=1e-4)

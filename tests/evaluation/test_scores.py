@@ -142,3 +142,9 @@ def test_fishers_projection_matches_scikit_learn(blobs, n_classes):
     for axis in range(min(2, n_classes - 1)):
         assert abs(np.corrcoef(ours[:, axis], reference[:, axis])[0, 1]) == pytest.approx(1)
     assert np.linalg.matrix_rank(ours) == 2
+
+
+def test_the_interval_is_the_published_one():
+    """Newcombe (1998), Table II: the score interval for 81 of 263."""
+    scores = evaluation.classification_scores(np.ones(263, int), (np.arange(263) < 81).astype(int))
+    assert (scores.accuracy_low, scores.accuracy_high) == pytest.approx((0.2553, 0.3662), abs=1e-4)

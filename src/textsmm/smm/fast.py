@@ -47,7 +47,12 @@ class Progress:
     @classmethod
     def at(cls, basis: Floats, states: Floats, vector_squares: Floats) -> "Progress":
         return cls(
-            basis, np.zeros_like(basis), np.zeros(len(basis), np.float32), states, vector_squares, np.zeros(1)
+            basis,
+            np.zeros(basis.shape, np.float32),
+            np.zeros(len(basis), np.float32),
+            states,
+            vector_squares,
+            np.zeros(1),
         )
 
 
@@ -62,7 +67,7 @@ def first_guess(problem: Problem, schedule: Schedule, threads: Threads) -> Progr
         n_taken = int(problem.class_means.means.any(axis=0).sum())
         vectors = np.roll(vectors, n_taken, axis=1)
         vectors[:, :n_taken] = means[:, :n_taken]
-    basis = start.basis_for(counts, vectors)
+    basis = start.basis_for(counts, vectors, threads)
     scales = np.maximum(
         LEAST_STARTING_SCALE, problem.penalty.balance(basis, n_docs * np.square(vectors).mean(axis=0))
     )

@@ -149,6 +149,14 @@ def sparse_scatter(pairs: Rows, vectors: Floats, out: Floats) -> None:
 
 
 @kernel
+def tally(counts: Rows, totals: Floats, documents: Floats) -> None:
+    """Add to each word's total count, and to the number of documents that have it."""
+    for n, word in enumerate(counts.columns):
+        totals[word] += counts.values[n]
+        documents[word] += 1
+
+
+@kernel
 def renumber(words: Indices, n_words: int) -> tuple[Indices, Indices]:
     """The distinct words, and the place of each entry among them."""
     place_of = np.zeros(n_words, np.int32)

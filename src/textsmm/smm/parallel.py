@@ -1,5 +1,6 @@
 """Maps over shards. Results come back in the shards' order, so sums do not depend on who computed them."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,13 +19,36 @@ class Mapper(Protocol):
 
 
 class Threads:
-    def __init__(self, pool: ThreadPoolExecutor | None = None) -> None:
-        self._pool = pool
+    """The calling thread and `n_helpers` more, each taking the next item when it is free.
+
+    `Executor.map` would wake the caller after every item, which costs much when items take a millisecond.
+    """
+
+    def __init__(self, pool: ThreadPoolExecutor, n_helpers: int) -> None:
+        self._pool, self._n_helpers = pool, n_helpers
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        if self._pool is None or len(items) == 1:
-            return [function(item) for item in items]
-        return list(self._pool.map(function, items))
+        waiting, results = deque(enumerate(items)), {}
+
+        def work() -> None:
+            try:
+                while (taken := _take(waiting)) is not None:
+                    results[taken[0]] = function(taken[1])
+            finally:
+                waiting.clear()  # After an error or Ctrl-C, the others stop too.
+
+        helpers = [self._pool.submit(work) for _ in range(min(self._n_helpers, len(items) - 1))]
+        work()
+        for helper in helpers:
+            helper.result()
+        return [results[number] for number in range(len(items))]
+
+
+def _take(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @cache
@@ -35,12 +59,6 @@ def _libraries() -> ThreadpoolController:
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[Threads]:
     """`n_jobs` threads, or one for each core, each with single-threaded BLAS."""
-    with _libraries().limit(limits=1):
-        if n_jobs == 1:
-            yield Threads()
-            return
-        pool = ThreadPoolExecutor(effective_n_jobs(n_jobs or -1))
-        try:
-            yield Threads(pool)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    n_threads = 1 if n_jobs == 1 else effective_n_jobs(n_jobs or -1)
+    with _libraries().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+        yield Threads(pool, n_threads - 1)

@@ -9,6 +9,7 @@ from textsmm.smm import kernels
 from textsmm.smm.arrays import Floats, slices
 from textsmm.smm.likelihood import as_rows
 from textsmm.smm.parallel import Threads
+from textsmm.smm.weighting import Totals
 
 # Rarer words cost the SVD much and tell it little.
 SVD_WORDS = 8000
@@ -32,7 +33,7 @@ def _whitened(vectors: Floats) -> Floats:
 
 def leading_vectors(counts: Any, n_components: int, rng: np.random.Generator, threads: Threads) -> Floats:
     """Principal components of the documents at unit length, each with the prior's variance of one."""
-    totals = np.bincount(counts.indices, counts.data, counts.shape[1])
+    totals = Totals.of(counts).counts
     common = np.sort(np.argsort(-totals, kind="stable")[: max(SVD_WORDS, 4 * n_components)])
     scaled = counts[:, common]
     scaled.data *= ((totals[common] + 1) ** -0.25).astype(np.float32)[scaled.indices]
@@ -46,14 +47,13 @@ def leading_vectors(counts: Any, n_components: int, rng: np.random.Generator, th
     return leading
 
 
-def basis_for(counts: Any, vectors: Floats) -> Floats:
+def basis_for(counts: Any, vectors: Floats, threads: Threads) -> Floats:
     """Each word's row is the mean vector of the documents that use it, shrunk for rare words."""
-    totals = np.bincount(counts.indices, counts.data, counts.shape[1])
+    totals = Totals.of(counts).counts
     total = max(totals.sum(), 1e-20)
     lengths = counts @ np.ones(counts.shape[1], np.float32)
     centred = vectors - lengths @ vectors / np.float32(total)
-    basis = np.zeros((counts.shape[1], vectors.shape[1]), np.float32)
-    kernels.sparse_scatter(as_rows(counts), centred, basis)
+    basis = _times(counts.T.tocsr(), centred, threads)
     # This much shrinkage lifts the logit of a word that one document uses by about one there.
     shrinkage = (counts.data @ counts.data / total) * np.square(vectors).sum(axis=1).mean()
     basis /= (totals + shrinkage + 1e-20).astype(np.float32)[:, None]

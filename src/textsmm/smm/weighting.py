@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from textsmm.smm import kernels
 from textsmm.smm.arrays import Counts, Floats, slices
+from textsmm.smm.likelihood import as_rows
 
 READ_SIZE = 2048
 SMOOTHING = 0.1
@@ -69,10 +71,13 @@ class Totals(NamedTuple):
     def of(cls, counts: Counts) -> "Totals":
         n_words = counts.shape[1]
         totals = cls(np.zeros(n_words), np.zeros(n_words))
-        for rows in slices(counts.shape[0], READ_SIZE):
-            block = counts[rows]
-            totals.counts[:] += np.bincount(block.indices, block.data, n_words)
-            totals.documents[:] += np.bincount(block.indices, minlength=n_words)
+        parts = (
+            [counts]
+            if sparse.issparse(counts)
+            else (counts[rows] for rows in slices(counts.shape[0], READ_SIZE))
+        )
+        for part in parts:
+            kernels.tally(as_rows(part), *totals)
         return totals
 
 

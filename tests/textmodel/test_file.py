@@ -72,11 +72,12 @@ def test_the_tokenisers_settings_are_kept(corpus, tmp_path):
     assert load(tmp_path / "m.smm").tokenizer("the Cät of the dog") == ["cat", "dog", "cat dog"]
 
 
-def test_numpy_alone_reads_the_basis(model, saved):
-    with np.load(saved.path) as file:
-        np.testing.assert_array_equal(
-            file["estimator/basis"].T * model.estimator.lam_**0.5, model.estimator.components_
-        )
+def test_numpy_alone_reads_the_basis(corpus, tmp_path):
+    """On plain counts nothing is evened out, so the stored basis is that of `components_`."""
+    model = TextModel.fit(corpus[0], estimator=SMM(4, weighting="counts", lam=4))
+    model.save(tmp_path / "m.smm")
+    with np.load(tmp_path / "m.smm") as file:
+        np.testing.assert_array_equal(file["estimator/basis"].T * 2, model.estimator.components_)
 
 
 def test_version_1_files_still_load(any_model):

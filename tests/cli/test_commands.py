@@ -132,8 +132,7 @@ def test_search(run, corpus, model, small_batches):
     found = run("search", model, corpus, "a1 a2 a3", "-n", 21).out
     rows = [line.split("\t") for line in found.splitlines()]
     assert rows[0] == ["1.000", "=cmd()", "a1 a2 [2J [bold]a3"]
-    # Evening out lifts the spare dimensions of so small a corpus, which mixes the later places.
-    assert (len(rows), [row[2][0] for row in rows[:10]]) == (21, ["a"] * 10)
+    assert [row[2][0] for row in rows] == ["a"] * 21
     run("embed", model, corpus, "-o", "v.npy")
     assert run("search", model, corpus, "a1 a2 a3", "-n", 21, "--vectors", "v.npy").out == found
     run("search", model, corpus, "a1 a2 a3", "-n", 1, "-o", "s.csv")

@@ -76,6 +76,11 @@ def test_own_classifiers_learn_from_some_labels_and_keep_their_codes(name, build
         assert (model.predict(replace(planted, labels=None)) == truth)[60:].mean() > 0.95
 
 
+def test_mgctm_keeps_a_few_clusters_apart_at_its_default_size(planted):
+    model = KINDS["mgctm"](n_clusters=3).fit(planted)
+    assert adjusted_rand_score(planted.labels, model.cluster(planted)) > 0.95
+
+
 def test_mgctm_finds_the_clusters_and_puts_common_words_in_its_global_topic(fitted, planted):
     model = fitted("mgctm")
     assert adjusted_rand_score(planted.labels, model.cluster(planted)) > 0.95

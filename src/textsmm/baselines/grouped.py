@@ -33,7 +33,7 @@ GroupedSettingsT = TypeVar("GroupedSettingsT", bound=GroupedSettings)
 class GroupedTopics(CountModel[GroupedSettingsT]):
     nonnegative = True
 
-    def _arrange(self, n_groups: int, switch_prior: float | None) -> None:
+    def _arrange(self, n_groups: int, switch_prior: float | None, most_own: int | None = None) -> None:
         """Split the topics. Without `switch_prior`, own and shared topics together are one Dirichlet."""
         from textsmm.baselines.kernels.grouped import Layout
 
@@ -43,6 +43,7 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
             message = f"{type(self).__name__} uses {size} components: one for each group and a shared one."
             warnings.warn(message, stacklevel=2)
         own = max(1, (size - self.settings.shared_topics) // n_groups)
+        own = min(own, most_own or own)
         shared = size - own * n_groups
         self._layout = Layout(
             n_groups, own, shared, alpha, switch_prior or own * alpha, switch_prior or shared * alpha

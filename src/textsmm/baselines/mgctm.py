@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 class MGCTMSettings(GroupedSettings):
     max_iter: PositiveInt = 5
     n_clusters: PositiveInt | None = None
+    # With many topics of its own, a cluster costs a document more than it gains, and the clusters dissolve.
+    max_own_topics: PositiveInt = 5
     switch_prior: float = Field(default=1.0, ge=0.01)
 
 
@@ -32,7 +34,7 @@ class MGCTM(GroupedTopics[MGCTMSettings]):
         return self._best_groups(documents)
 
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
-        self._arrange(self._n_clusters(), self.settings.switch_prior)
+        self._arrange(self._n_clusters(), self.settings.switch_prior, self.settings.max_own_topics)
         self._run_em(counts, self._first_clusters(counts), np.full(counts.shape[0], -1), callback)
 
     def _n_clusters(self) -> int:

@@ -177,7 +177,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.sparsity_ = 1 - np.count_nonzero(basis) / basis.size
         with threads(1):
             subspace = Subspace.of(basis, self.intercept_)
-            self._whitening = defaults.whitening(basis, statistics.mean_length) if self._whitens() else None
+            self._whitening = defaults.whitening(basis, statistics) if self._whitens() else None
         # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
         importance = np.exp(self.intercept_) * np.sqrt(np.einsum("ik,ik->i", basis, basis) + 1e-3)
         self._subspace = subspace.with_fixed_sample(Sampler(importance, sample_size).draw(0.5))

@@ -33,17 +33,21 @@ def _largest_signal(counts: Counts, statistics: Statistics) -> float:
     return float(signal * statistics.n_docs / probe.shape[0])
 
 
-def whitening(basis: Floats, length: float) -> Floats | None:
+def whitening(basis: Floats, statistics: Statistics) -> Floats | None:
     """The symmetric matrix that evens out the dimensions of short documents' vectors; None for long ones.
 
     In a title even "the" is rare enough to keep a high idf, so such words take the largest dimensions and
     would decide the clusters. The L2 penalty makes WᵀW proportional to TᵀT, so T alone gives the matrix.
     """
-    power = 0.5 * np.clip((25 - length) / 15, 0, 1)
+    shortness = np.clip((25 - statistics.mean_length) / 15, 0, 1)
+    # In a tiny corpus the weak dimensions are noise, which is better left weak.
+    power = 0.5 * shortness * min(1, statistics.n_docs / 500)
     if not power or not basis.any():
         return None
     values, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-    scales = ((values / values.mean() + 0.2) / 1.2) ** -power
+    # When K is far above the number of real directions, the plain mean would blow up the noise in the rest.
+    usual = max(values.mean(), 0.5 * (values @ values) / values.sum())
+    scales = ((values / usual + 0.2) / 1.2) ** -power
     return np.asarray((axes * scales) @ axes.T, np.float32)
 
 

@@ -1,5 +1,6 @@
 """Disks, checkpoints and workers change where the work is done, and not the model."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -72,6 +73,16 @@ def test_a_killed_fit_resumes_to_the_same_model(corpus, expected, tmp_path):
     np.testing.assert_array_equal(model.components_, expected.components_)
     np.testing.assert_array_equal(model.objective_history_, expected.objective_history_)
     assert not path.exists()
+
+
+@pytest.mark.slow
+def test_the_run_that_compiles_gives_the_same_model_as_later_ones(corpus, tmp_path):
+    sparse.save_npz(tmp_path / "counts.npz", corpus)
+    fit = f"SMM(**{OPTIONS}).fit_transform(scipy.sparse.load_npz('counts.npz'))"
+    script = f"import joblib, scipy; from textsmm import SMM; print(joblib.hash({fit}))"
+    options = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}}
+    first, later = (subprocess.check_output([sys.executable, "-c", script], **options) for _ in range(2))
+    assert first == later
 
 
 def test_another_fits_checkpoint_is_not_used(corpus, expected, tmp_path, monkeypatch):

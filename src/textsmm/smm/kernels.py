@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats, Indices
-from textsmm.smm.simd import exp, f32, inlined, kernel, larger, prefetch_row
+from textsmm.smm.simd import exp, f32, kernel, larger, prefetch_row
 
 LOOK_AHEAD = 4
 
@@ -56,7 +56,7 @@ def _exponentiate(logits: Floats, peak: Any, out: Floats) -> Any:
     return total
 
 
-@inlined
+@kernel
 def _add_scaled(target: Floats, scale: Any, source: Floats) -> None:
     for j in range(target.size):
         target[j] += scale * source[j]
@@ -68,7 +68,7 @@ def _scale(target: Floats, scale: Any) -> None:
         target[j] *= scale
 
 
-@inlined
+@kernel
 def _look_ahead(matrix: Floats, columns: Indices, n: int) -> None:
     prefetch_row(matrix, columns[min(n + LOOK_AHEAD, columns.size - 1)])
 

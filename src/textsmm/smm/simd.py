@@ -8,9 +8,9 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-# Kernels release the GIL, so threads run them side by side.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-inlined = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+# Kernels release the GIL, so threads run them side by side. Unless they are inlined, one that calls
+# another rounds differently when just compiled than when loaded from the cache.
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 f32 = np.float32
 
 
@@ -50,7 +50,7 @@ from_bits: Any = intrinsic(_from_bits)
 prefetch: Any = intrinsic(_prefetch)
 
 
-@inlined
+@kernel
 def prefetch_row(matrix: Any, row: int) -> None:
     """Start loading a row that will soon be needed. Sparse loops otherwise spend their time waiting."""
     start = np.intp(matrix.ctypes.data) + row * matrix.strides[0]
@@ -58,7 +58,7 @@ def prefetch_row(matrix: Any, row: int) -> None:
         prefetch(start + offset)
 
 
-@inlined
+@kernel
 def exp(x: Any) -> Any:
     """exp(x) for x ≤ 0, to float32 accuracy. Unlike the C library's, it is vectorised."""
     # The floor keeps later products clear of denormal numbers, which are very slow.

@@ -17,7 +17,7 @@ from textsmm.smm.problem import Problem, has_converged
 from textsmm.smm.schedule import Schedule, usual_passes
 from textsmm.smm.weighting import READ_SIZE
 
-NEWTON_ITERATIONS = 20
+NEWTON_ITERATIONS = 15
 
 
 class Options(NamedTuple):

@@ -9,7 +9,8 @@ from numba import njit
 
 from textsmm.baselines.base import Array, Sparse
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Inlined, or a kernel that calls another rounds differently when just compiled than when cached.
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 
 #: The least value of a factor, which keeps products clear of slow denormal numbers.
 FLOOR = 1e-15

@@ -21,6 +21,9 @@ from textsmm.smm.sampling import Sample, Sampler, everything
 from textsmm.smm.shards import Shard
 
 MOST_HALVINGS = 20
+# The ridge on H_i, in mean squared vector lengths. It moves no optimum, but without it a rare word fits its
+# few documents in one step, and training vectors come out unlike new ones.
+DAMPING = 5.0
 EXTRACTION_TOLERANCE = 1e-3
 # The paper extracts in 3 to 5 steps. A small vocabulary makes it cheap to go on.
 EXTRACTION_STEPS, STEPS_WHEN_CHEAP, CHEAP_VOCABULARY = 6, 40, 5000
@@ -124,7 +127,8 @@ def step_rows(
     """
     expected = np.exp(np.maximum(basis @ vectors.T + offsets[:, None] + log_scales, -50))
     pseudo_gradient = penalty.pseudo_gradient(basis, gradient)  # Eq. 8 and 9
-    steps = newton_directions(counts, expected, vectors, sample, penalty.l2, pseudo_gradient)  # Eq. 10
+    ridge = penalty.l2 + DAMPING * float(np.vdot(vectors, vectors)) / len(vectors)
+    steps = newton_directions(counts, expected, vectors, sample, ridge, pseudo_gradient)  # Eq. 10
     if penalty.l1:
         steps = sign_projection(steps, pseudo_gradient)
 

@@ -49,8 +49,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+class _Terminated(KeyboardInterrupt):
+    """Python exits as if by Ctrl-C once a plain KeyboardInterrupt has passed through an `exec`."""
+
+
 def _interrupt(number: int, _frame: Any) -> None:
-    raise KeyboardInterrupt(number)
+    raise _Terminated(number)
 
 
 def _interruption(error: BaseException | None) -> KeyboardInterrupt | None:

@@ -7,6 +7,7 @@ from textsmm.report.outputs import hardware
 SECTIONS = {
     "hardware": lambda _: f"The figures on this page were measured on {hardware()}.",
     "peers": comparison.peers,
+    "other-corpora": comparison.other_corpora,
     "dimensions": comparison.dimensions,
     "cores": scale.cores,
     "documents": scale.documents,

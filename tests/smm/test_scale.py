@@ -145,5 +145,7 @@ def test_two_workers_give_the_same_model_even_if_one_is_killed(corpus, expected,
 @pytest.mark.slow
 def test_a_number_starts_local_workers(corpus):
     pytest.importorskip("distributed")
+    environment = dict(os.environ)
     there, here = (BayesianSMM(**OPTIONS, cluster=place).fit(corpus) for place in (2, None))
     np.testing.assert_array_equal(there.components_, here.components_)
+    assert os.environ.get("MALLOC_TRIM_THRESHOLD_") == environment.get("MALLOC_TRIM_THRESHOLD_")

@@ -43,6 +43,7 @@ def workers(cluster: int | str | None, otherwise: Threads) -> Iterator[Mapper]:
         return
     try:
         import distributed
+        from dask import config
     except ImportError as error:
         raise InputError('workers need Dask: run `pip install ".[dask]"` in a clone of textsmm') from error
     dask: Any = distributed
@@ -50,6 +51,9 @@ def workers(cluster: int | str | None, otherwise: Threads) -> Iterator[Mapper]:
         address = cluster
         if not isinstance(cluster, str):
             local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
+            # Dask would leave its allocator and BLAS settings in this process's environment, and the
+            # allocator's one halves the solver's speed in every process that is started afterwards.
+            stack.enter_context(config.set({"distributed.nanny.pre-spawn-environ": {}}))
             address = stack.enter_context(dask.LocalCluster(n_workers=cluster, threads_per_worker=1, **local))
         try:
             client = stack.enter_context(dask.Client(address, timeout=SECONDS_TO_WAIT, set_as_default=False))

@@ -1,7 +1,7 @@
 """How SMM's cost grows with documents, threads and workers, and how near the hardware's limit it runs."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,50 +14,41 @@ from textsmm import SMM
 from textsmm.corpus import DiskCounts
 from textsmm.smm import defaults
 from textsmm.smm.arrays import slices
+from textsmm.smm.exact import evaluate_on
 from textsmm.smm.inference import Points, Subspace
-from textsmm.smm.likelihood import Block, Words
 from textsmm.smm.parallel import threads
-from textsmm.smm.sampling import Sampler, everything
+from textsmm.smm.sampling import Sampler
 from textsmm.smm.shards import Shard, share_of
 from textsmm.smm.vectors import Effort
 
 DOCUMENTS_PER_VECTOR, WORDS_PER_DOCUMENT = 200, 150
 
 
-def _best_seconds(function: Any, *arguments: Any, repeats: int = 2) -> float:
-    return min(timed(function, *arguments)[1] for _ in range(repeats))
+def _best_in_turn(*functions: Callable[[], Any]) -> Any:
+    """Each one's best time of five. They take turns, so that a slow spell of the machine favours none."""
+    return np.min([[timed(function)[1] for function in functions] for _ in range(5)], axis=0)
 
 
 def exact_pass_share(model: SMM, counts: Any) -> tuple[float, float]:
     """The GFLOP/s of one exact gradient in W and T, and those of a large float32 matrix product."""
-    basis, vectors = model.components_.T, model.transform(counts)
-    words, square = Words(basis, model.intercept_, everything(len(basis))), np.ones((4096, 4096), np.float32)
-    peak = 2 * 4096**3 / _best_seconds(np.matmul, square, square, repeats=3)
+    point, square = (
+        (model.components_.T, model.intercept_, model.transform(counts)),
+        np.ones((4096, 4096), np.float32),
+    )
 
-    def gradients(rows: slice) -> Any:
-        block = Block(counts[rows], words, vectors[rows])
-        residuals = block.residuals(block.everyone, last_use=True).pairs
-        return block.sum_over_words(block.everyone, residuals), block.sum_over_documents(
-            residuals, vectors[rows]
-        )
+    def exact_pass() -> None:
+        with threads(None) as pool:
+            evaluate_on(pool, counts, *point, in_vectors=True, in_basis=True)
 
-    def of_half(blocks: list[slice]) -> Any:
-        total = np.zeros_like(basis)
-        for rows in blocks:
-            total += gradients(rows)[1]
-        return total
-
-    with threads(None) as pool:
-        blocks = slices(len(vectors), 512)
-        seconds = _best_seconds(lambda: sum(pool.map(of_half, [blocks[::2], blocks[1::2]])))
-    return 6 * len(vectors) * basis.size / seconds / 1e9, peak / 1e9
+    seconds, peak_seconds = _best_in_turn(exact_pass, lambda: square @ square)
+    return 6 * counts.shape[0] * model.components_.size / seconds / 1e9, 2 * 4096**3 / peak_seconds / 1e9
 
 
 def _traffic(model: SMM, counts: Any) -> tuple[float, float]:
     """The megabytes of T as sent to a worker, and of the answer for a shard of 256 documents."""
     subspace = Subspace.of(model.components_.T, model.intercept_)
     sample = Sampler(np.exp(model.intercept_), defaults.training_sample(100)).draw(0.5)
-    shard = Shard(model.weighting_(counts), np.arange(256), sample)
+    shard = Shard(model.weighting_(counts), np.arange(256), lambda: sample)
     share = share_of(shard, subspace=subspace, kind=Points, effort=Effort(3, 0.1))
     return len(pickle.dumps(subspace)) / 1e6, len(pickle.dumps(share)) / 1e6
 
@@ -66,7 +57,7 @@ def cores(corpora: Corpora) -> str:
     data = corpora["20NG paper"]
     counts = data.counts[data.train]
     model = SMM().fit(counts)
-    one, two = (_best_seconds(SMM(n_jobs=n_jobs).fit, counts) for n_jobs in (1, 2))
+    one, two = _best_in_turn(lambda: SMM(n_jobs=1).fit(counts), lambda: SMM(n_jobs=2).fit(counts))
     reached, peak = exact_pass_share(model, counts)
     on_workers, seconds = timed(SMM(cluster=2).fit, counts)
     sent, returned = _traffic(model, counts)

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from scipy.special import logsumexp
 
+from textsmm.smm import exact
+from textsmm.smm.gradient import summed
 from textsmm.smm.inference import Points, Posteriors, Subspace
-from textsmm.smm.likelihood import Block, Words
+from textsmm.smm.likelihood import Block, Words, as_rows
+from textsmm.smm.parallel import threads
 from textsmm.smm.penalties import Penalty
 from textsmm.smm.sampling import Sampler, everything
 
@@ -24,9 +28,9 @@ def finite_differences(function, at):
 
 
 def gradients(counts, offsets, basis, vectors, sample):
-    block = Block(counts, Words(basis, offsets, sample), vectors)
-    residuals, in_basis = block.residuals(block.everyone), np.zeros_like(basis)
-    in_basis[block.touched_words] = block.sum_over_documents(residuals.pairs, vectors)
+    block = Block(as_rows(counts), Words(basis, offsets, sample), vectors)
+    residuals = block.residuals(block.everyone)
+    in_basis = summed([block.sum_over_documents(residuals.pairs, vectors)], basis)
     return residuals, block.sum_over_words(block.everyone, residuals.pairs), in_basis
 
 
@@ -46,10 +50,34 @@ def test_sampled_normaliser_is_unbiased_and_its_gradient_nearly(counts, point, r
     offsets, basis, vectors = point
     sampler, rng = Sampler(np.exp(offsets), 25), np.random.default_rng(0)
     draws = [gradients(counts, *point, sampler.draw(rng.random(25))) for _ in range(1000)]
-    normalisers = np.mean([np.exp(residuals.log_normalisers) for residuals, _, _ in draws], axis=0)
+    observed = (counts.toarray() * (offsets + vectors @ basis.T)).sum(axis=1)
+    logs = [(observed - residuals.likelihoods) / counts.sum(axis=1) for residuals, _, _ in draws]
+    normalisers = np.exp(logs).mean(axis=0)
     np.testing.assert_allclose(normalisers, np.exp(offsets + vectors @ basis.T).sum(axis=1), rtol=0.01)
-    exact = reference.residuals(counts, *point).T @ vectors
-    assert np.linalg.norm(np.mean([draw[2] for draw in draws], axis=0) - exact) < 0.05 * np.linalg.norm(exact)
+    true = reference.residuals(counts, *point).T @ vectors
+    assert np.linalg.norm(np.mean([draw[2] for draw in draws], axis=0) - true) < 0.05 * np.linalg.norm(true)
+
+
+@pytest.mark.parametrize(
+    ("n_docs", "n_words", "size", "spread"),
+    [(1, 1, 1, 1), (5, 129, 1, 1), (64, 128, 7, 1), (1100, 300, 20, 1), (70, 700, 3, 100)],
+)
+def test_the_tiled_pass_matches_float64(n_docs, n_words, size, spread, draw, reference):
+    """The sizes end on and past a tile's edge, and the last case has logits in the hundreds."""
+    counts, rng = draw(n_docs, n_words, length=3), np.random.default_rng(0)
+    offsets, basis, vectors = (
+        rng.standard_normal(shape, np.float32) for shape in [n_words, (n_words, size), (n_docs, size)]
+    )
+    vectors *= spread
+    with threads(2) as pool:
+        found = exact.evaluate_on(pool, counts, basis, offsets, vectors, in_vectors=True, in_basis=True)
+    point = offsets, basis.astype(float), vectors
+    residuals = reference.residuals(counts, *point)
+    assert found.likelihoods.sum() == pytest.approx(reference.likelihood(counts, *point), rel=1e-5, abs=1e-5)
+    logits = offsets + vectors @ point[1].T
+    np.testing.assert_allclose(found.log_normalisers, logsumexp(logits, axis=1), atol=1e-5 * spread)
+    np.testing.assert_allclose(found.in_vectors, residuals @ basis, atol=1e-3)
+    np.testing.assert_allclose(found.in_basis, residuals.T @ vectors, atol=1e-3 * spread)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -79,10 +107,10 @@ def test_objective_and_basis_gradient_of_each_inference(kind, counts, point):
         return (counts.toarray() * logits).sum() - counts.sum(axis=1) @ normalisers - 0.5 * divergence
 
     subspace = Subspace.of(basis, offsets)
-    documents = kind(counts, subspace, subspace.words(None), np.stack([vectors, variances]))
+    documents = kind(as_rows(counts), subspace, subspace.words(None), np.stack([vectors, variances]))
     gradient, objective = documents.gradient_and_objective()
     assert objective == pytest.approx(bound(basis.astype(float)), rel=1e-5)
-    np.testing.assert_allclose(gradient, finite_differences(bound, basis), atol=5e-3)
+    np.testing.assert_allclose(summed(gradient, basis), finite_differences(bound, basis), atol=5e-3)
 
 
 def test_pseudo_gradient_is_equation_9():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats
-from textsmm.smm.simd import f32, kernel
+from textsmm.smm.simd import dot, f32, kernel
 
 MEMORY_OF_MEANS = 0.8
 MEMORY_OF_SQUARES = 0.99
@@ -32,9 +32,8 @@ def ascend(basis: Floats, means: Floats, squares: Floats, gradient: Floats, step
     n_components = basis.shape[1]
     keep, take = f32(1 - step.mean_rate), f32(step.mean_rate * step.gradient_scale)
     for i in range(basis.shape[0]):
-        row, mean, new, square = basis[i], means[i], gradient[i], f32(0)
-        for k in range(n_components):
-            square += new[k] * new[k]
+        row, mean, new = basis[i], means[i], gradient[i]
+        square = dot(new, new)
         squares[i] += step.square_rate * (step.gradient_scale**2 * square / n_components - squares[i])
         size = step.size / (np.sqrt(squares[i]) + 1e-12)
         forward, threshold, shrink = f32(size), f32(size * step.l1), f32(1 / (1 + size * step.l2))

@@ -17,7 +17,7 @@ from textsmm.smm import defaults, training
 from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, slices
 from textsmm.smm.cluster import workers
 from textsmm.smm.inference import Points, Subspace
-from textsmm.smm.parallel import threads
+from textsmm.smm.parallel import single_threaded_blas, threads
 from textsmm.smm.penalties import Penalty
 from textsmm.smm.problem import ClassMeans, Problem
 from textsmm.smm.sampling import Sampler
@@ -89,6 +89,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return state_of(self)
 
+    @single_threaded_blas()
     def _learn(self, X: Any, y: Any, callback: Callback | None, *, afresh: bool) -> Self:
         check_parameters(self.get_params())
         counts = check_counts(self, X, reset=afresh)
@@ -139,7 +140,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 if self.gamma == "auto"
                 else f"gamma={self.gamma_:g} is too high"
             )
-            warnings.warn(f"the penalty wiped out T, so every vector is about zero: {cause}", stacklevel=4)
+            warnings.warn(f"the penalty wiped out T, so every vector is about zero: {cause}", stacklevel=5)
 
     def _gamma(self, statistics: Statistics, weighted: Counts, lam: float) -> float:
         if self.penalty is None:
@@ -158,6 +159,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _solve(self, problem: Problem, options: training.Options) -> tuple[Floats, list[float]]:
         return training.train_fast(problem, options)
 
+    @single_threaded_blas()
     def _adopt(
         self,
         basis: Floats,
@@ -174,10 +176,9 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.objective_history_, self.n_iter_ = np.array(history), len(history)
         self.intercept_ = statistics.offsets
         self.n_features_in_, self._n_features_out = basis.shape
-        self.sparsity_ = 1 - np.count_nonzero(basis) / basis.size
-        with threads(1):
-            subspace = Subspace.of(basis, self.intercept_)
-            self._whitening = defaults.whitening(basis, statistics) if self._whitens() else None
+        self.sparsity_ = np.count_nonzero(basis == 0) / basis.size
+        subspace = Subspace.of(basis, self.intercept_)
+        self._whitening = defaults.whitening(basis, statistics) if self._whitens() else None
         # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
         importance = np.exp(self.intercept_) * np.sqrt(np.einsum("ik,ik->i", basis, basis) + 1e-3)
         self._subspace = subspace.with_fixed_sample(Sampler(importance, sample_size).draw(0.5))

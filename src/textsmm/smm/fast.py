@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from textsmm.smm import adam, kernels, start
+from textsmm.smm import adam, start
 from textsmm.smm.arrays import Floats, slices
+from textsmm.smm.gradient import summed
 from textsmm.smm.inference import Subspace, curvature_sample
 from textsmm.smm.parallel import Mapper, Threads
 from textsmm.smm.penalties import ITERATIONS_BEFORE_BALANCING
@@ -26,7 +27,7 @@ SAMPLING_POWER = 0.9
 MOST_KEPT_NUMBERS = 20_000_000
 MOST_STARTING_DOCUMENTS = 16_384
 STEPS_PER_CURVATURE = 8
-WORDS_PER_UPDATE = 2048
+WORDS_PER_UPDATE = 4096
 
 
 @dataclass
@@ -123,8 +124,8 @@ class FastSolver:
                 self.problem.counts,
                 rows,
                 # Evenly spread offsets make the batch's samples cover the most words.
-                sampler.draw((offsets + n / len(batch)) % 1),
-                progress.states[:, rows] if progress.states.size else None,
+                partial(sampler.draw, (offsets + n / len(batch)) % 1),
+                progress.states.take(rows, axis=1) if progress.states.size else None,
                 class_means.of_rows(rows) if class_means else None,
             )
             for n, rows in enumerate(batch)
@@ -135,10 +136,8 @@ class FastSolver:
             progress.objectives[-1] += share.objective
             if share.state is not None:
                 progress.states[:, shard.rows] = share.state
-        batch_size, n_components = sum(len(shard.rows) for shard in shards), self.problem.n_components
-        progress.vector_squares = np.sum([share.vector_squares for share in shares], axis=0) / np.float32(
-            batch_size
-        )
+        batch_size = sum(len(shard.rows) for shard in shards)
+        progress.vector_squares = np.sum([share.vector_squares for share in shares], axis=0) / batch_size
         step = adam.Step(
             self._step_size(progress),
             self.schedule.n_docs / self.novelty / batch_size,
@@ -147,10 +146,10 @@ class FastSolver:
             *self.problem.penalty,
         )
 
+        products = [product for share in shares for product in share.gradient]
+
         def update_words(words: slice) -> None:
-            gradient = np.zeros((words.stop - words.start, n_components), np.float32)
-            for share in shares:
-                kernels.add_rows(gradient, words.start, share.words, share.gradient)
+            gradient = summed(products, progress.basis, words)
             moments = progress.gradient_means[words], progress.gradient_squares[words]
             adam.ascend(progress.basis[words], *moments, gradient, step)
 
@@ -166,7 +165,9 @@ class FastSolver:
 
     def _finish_pass(self, progress: Progress) -> None:
         penalty = self.problem.penalty
-        progress.objectives[-1] -= self.problem.unigram_likelihood + penalty.total(progress.basis)
+        progress.objectives[-1] -= self.problem.unigram_likelihood + penalty.total(
+            progress.basis, self.threads
+        )
         if len(progress.objectives) > ITERATIONS_BEFORE_BALANCING and not self.problem.class_means:
             scales = penalty.balance(progress.basis, self.schedule.n_docs * progress.vector_squares) ** 0.25
             progress.basis /= scales

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from textsmm.smm.arrays import Floats
+from textsmm.smm.gradient import Product
+from textsmm.smm.kernels import Rows, sparse_gather
 from textsmm.smm.likelihood import Block, Words
 from textsmm.smm.sampling import Sample, Sampler, everything
 from textsmm.smm.vectors import Curvature, Effort, climb
@@ -51,19 +52,19 @@ class Points:
     # The arrays of K numbers that `state` holds for each document.
     n_parts = 1
 
-    def __init__(self, counts: Any, subspace: Subspace, words: Words, state: Floats) -> None:
+    def __init__(self, counts: Rows, subspace: Subspace, words: Words, state: Floats) -> None:
         self.subspace, self.vectors = subspace, state[0]
         self.block = Block(counts, words, self.vectors)
 
     def improve(self, effort: Effort, prior_means: Floats | None = None) -> None:
         climb(self.block, self.vectors, self.subspace.curvature, effort, prior_means)
 
-    def gradient_and_objective(self, prior_means: Floats | None = None) -> tuple[Floats, float]:
-        """The gradient in the block's touched rows of T, and the block's part of the objective."""
+    def gradient_and_objective(self, prior_means: Floats | None = None) -> tuple[list[Product], float]:
+        """The block's part of the gradient in T, and of the objective."""
         residuals = self.block.residuals(self.block.everyone, last_use=True)
         strayed = self.vectors if prior_means is None else self.vectors - prior_means
         objective = residuals.likelihoods.sum() - 0.5 * np.square(strayed).sum(dtype=np.float64)
-        return self.block.sum_over_documents(residuals.pairs, self.vectors), float(objective)
+        return [self.block.sum_over_documents(residuals.pairs, self.vectors)], float(objective)
 
 
 class Posteriors(Points):
@@ -75,7 +76,7 @@ class Posteriors(Points):
 
     n_parts = 2
 
-    def __init__(self, counts: Any, subspace: Subspace, words: Words, state: Floats) -> None:
+    def __init__(self, counts: Rows, subspace: Subspace, words: Words, state: Floats) -> None:
         super().__init__(counts, subspace, words, state)
         self.counts, self.variances = counts, state[1]
         self.squares = Words(subspace.squared_basis, subspace.offsets, words.sample)
@@ -103,11 +104,13 @@ class Posteriors(Points):
             )
             self._set_variances(1 / (1 + curvatures))
 
-    def gradient_and_objective(self, prior_means: Floats | None = None) -> tuple[Floats, float]:
+    def gradient_and_objective(self, prior_means: Floats | None = None) -> tuple[list[Product], float]:
         from_variances = self.block.sum_over_documents(self._minus_expected_counts(), self.variances)
         gradient, objective = super().gradient_and_objective(prior_means)
-        gradient += from_variances * self.subspace.basis.take(self.block.touched_words, axis=0)
+        gradient.append(from_variances._replace(times_basis=True))
         # The shift belongs in the normaliser alone, so the observed words give theirs back.
-        shift = self.variances * (self.counts @ self.subspace.squared_basis)
+        shift = np.zeros_like(self.variances)
+        sparse_gather(self.block.everyone, self.counts, self.subspace.squared_basis, shift)
+        shift *= self.variances
         divergence = self.variances - np.log(self.variances) - 1
         return gradient, objective - 0.5 * float((shift + divergence).sum(dtype=np.float64))

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats, Indices
-from textsmm.smm.simd import exp, f32, kernel, larger, prefetch_row
+from textsmm.smm.sampling import Sample
+from textsmm.smm.simd import add_scaled, dot, exp, f32, kernel, larger, prefetch_row
 
 LOOK_AHEAD = 4
 
@@ -57,12 +58,6 @@ def _exponentiate(logits: Floats, peak: Any, out: Floats) -> Any:
 
 
 @kernel
-def _add_scaled(target: Floats, scale: Any, source: Floats) -> None:
-    for j in range(target.size):
-        target[j] += scale * source[j]
-
-
-@kernel
 def _scale(target: Floats, scale: Any) -> None:
     for j in range(target.size):
         target[j] *= scale
@@ -85,8 +80,24 @@ def _observed(d: int, sampled: Rows, dense: Floats, rare: Rows, sparse: Floats) 
 
 
 @kernel
-def split(counts: Rows, column_of: Indices) -> tuple[Rows, Rows, Floats]:
+def take_rows(starts: Indices, columns: Indices, values: Floats, rows: Indices) -> Rows:
+    """Some rows of a CSR matrix. SciPy's indexing would hold the GIL for most of its time."""
+    new_starts = np.zeros(rows.size + 1, np.int32)
+    for a, d in enumerate(rows):
+        new_starts[a + 1] = new_starts[a] + starts[d + 1] - starts[d]
+    taken = Rows(new_starts, np.empty(new_starts[-1], np.int32), np.empty(new_starts[-1], np.float32))
+    for a, d in enumerate(rows):
+        for at, n in enumerate(range(starts[d], starts[d + 1]), new_starts[a]):
+            taken.columns[at], taken.values[at] = columns[n], values[n]
+    return taken
+
+
+@kernel
+def split(counts: Rows, sampled_words: Indices, n_words: int) -> tuple[Rows, Rows, Floats]:
     """Part the counts into those of sampled words, by column, and the rest, by word. Also give each N_d."""
+    column_of = np.full(n_words, -1, np.int32)
+    for column, word in enumerate(sampled_words):
+        column_of[word] = column
     n_docs, size = counts.starts.size - 1, counts.values.size
     starts = np.zeros((2, n_docs + 1), np.int32)
     columns, values = np.empty((2, size), np.int32), np.empty((2, size), np.float32)
@@ -107,12 +118,21 @@ def split(counts: Rows, column_of: Indices) -> tuple[Rows, Rows, Floats]:
 
 
 @kernel
-def add_offsets(dense: Floats, offsets: Floats, log_weights: Floats, sampled: Rows) -> None:
-    """Add the sampled words' offsets. A document's own words are certain, so they lose their weight."""
+def add_offsets(
+    logits: tuple[Floats, Floats], offsets: Floats, sample: Sample, sampled: Rows, rare: Rows
+) -> None:
+    """Add m, and the sampled words' log weights. A document's own words are certain, so they lose theirs."""
+    dense, sparse = logits
+    log_weights, weighted = np.empty_like(sample.weights), np.empty_like(sample.weights)
+    for column, word in enumerate(sample.items):
+        log_weights[column] = np.log(sample.weights[column])
+        weighted[column] = offsets[word] + log_weights[column]
     for d in range(dense.shape[0]):
-        _add_scaled(dense[d], f32(1), offsets)
+        add_scaled(dense[d], f32(1), weighted)
         for n in range(sampled.starts[d], sampled.starts[d + 1]):
             dense[d, sampled.columns[n]] -= log_weights[sampled.columns[n]]
+    for n, word in enumerate(rare.columns):
+        sparse[n] += offsets[word]
 
 
 @kernel
@@ -123,10 +143,7 @@ def sparse_dots(docs: Indices, pairs: Rows, basis: Floats, vectors: Floats) -> F
         vector = vectors[a]
         for n in range(pairs.starts[d], pairs.starts[d + 1]):
             _look_ahead(basis, pairs.columns, n)
-            row, total = basis[pairs.columns[n]], f32(0)
-            for k in range(vector.size):
-                total += row[k] * vector[k]
-            out[n] = total
+            out[n] = dot(basis[pairs.columns[n]], vector)
     return out
 
 
@@ -136,16 +153,7 @@ def sparse_gather(docs: Indices, pairs: Rows, basis: Floats, out: Floats) -> Non
     for a, d in enumerate(docs):
         for n in range(pairs.starts[d], pairs.starts[d + 1]):
             _look_ahead(basis, pairs.columns, n)
-            _add_scaled(out[a], pairs.values[n], basis[pairs.columns[n]])
-
-
-@kernel
-def sparse_scatter(pairs: Rows, vectors: Floats, out: Floats) -> None:
-    """out_i += Σ_d x_di w_d."""
-    for d in range(vectors.shape[0]):
-        for n in range(pairs.starts[d], pairs.starts[d + 1]):
-            _look_ahead(out, pairs.columns, n)
-            _add_scaled(out[pairs.columns[n]], pairs.values[n], vectors[d])
+            add_scaled(out[a], pairs.values[n], basis[pairs.columns[n]])
 
 
 @kernel
@@ -157,26 +165,26 @@ def tally(counts: Rows, totals: Floats, documents: Floats) -> None:
 
 
 @kernel
-def renumber(words: Indices, n_words: int) -> tuple[Indices, Indices]:
-    """The distinct words, and the place of each entry among them."""
-    place_of = np.zeros(n_words, np.int32)
-    distinct, places = np.empty(words.size, np.int32), np.empty(words.size, np.int32)
-    found = 0
-    for n, word in enumerate(words):
-        if not place_of[word]:
-            distinct[found] = word
-            found += 1
-            place_of[word] = found
-        places[n] = place_of[word] - 1
-    return distinct[:found], places
-
-
-@kernel
-def add_rows(out: Floats, first_word: int, words: Indices, rows: Floats) -> None:
-    """Add the rows whose words fall in the stretch of the vocabulary that `out` covers."""
-    for n, word in enumerate(words):
-        if first_word <= word < first_word + out.shape[0]:
-            _add_scaled(out[word - first_word], f32(1), rows[n])
+def by_word(sampled_words: Indices, rare: Rows, n_words: int) -> Rows:
+    """The transpose of these rows: one for each sampled word, with a single 1, and then those of `rare`."""
+    size = sampled_words.size + rare.columns.size
+    columns, values = np.empty(size, np.int32), np.empty(size, np.float32)
+    # A counting sort. Each word's next free place ends up as the following word's start.
+    free = np.zeros(n_words + 2, np.int32)
+    for words in (sampled_words, rare.columns):
+        for word in words:
+            free[word + 2] += 1
+    for word in range(n_words):
+        free[word + 2] += free[word + 1]
+    for column, word in enumerate(sampled_words):
+        columns[free[word + 1]], values[free[word + 1]] = column, 1
+        free[word + 1] += 1
+    for d in range(rare.starts.size - 1):
+        for n in range(rare.starts[d], rare.starts[d + 1]):
+            at = free[rare.columns[n] + 1]
+            columns[at], values[at] = sampled_words.size + d, rare.values[n]
+            free[rare.columns[n] + 1] += 1
+    return Rows(free[:-1], columns, values)
 
 
 @kernel
@@ -188,9 +196,9 @@ def residuals(
     logits: tuple[Floats, Floats],
     count_weight: float,
     out: tuple[Floats, Floats],
-) -> tuple[Floats, Floats]:
-    """Write count_weight · c_d − N_d φ_d, and return each c_d · log φ_d and log normaliser."""
-    likelihoods, normalisers = np.empty(docs.size), np.empty(docs.size)
+) -> Floats:
+    """Write count_weight · c_d − N_d φ_d, and return each c_d · log φ_d."""
+    likelihoods = np.empty(docs.size)
     for a, d in enumerate(docs):
         first, last = rare.starts[d], rare.starts[d + 1]
         dense, sparse = logits[0][d], logits[1][first:last]
@@ -198,14 +206,13 @@ def residuals(
         observed = _observed(d, sampled, dense, rare, logits[1])
         peak = max(_peak(dense, dense, f32(0)), _peak(sparse, sparse, f32(0)))
         total = _exponentiate(dense, peak, dense_out) + _exponentiate(sparse, peak, sparse_out)
-        normalisers[a] = peak + np.log(np.float64(total))
-        likelihoods[a] = observed - lengths[d] * normalisers[a]
+        likelihoods[a] = observed - lengths[d] * (peak + np.log(np.float64(total)))
         _scale(dense_out, -lengths[d] / total)
         _scale(sparse_out, -lengths[d] / total)
-        _add_scaled(sparse_out, f32(count_weight), rare.values[first:last])
+        add_scaled(sparse_out, f32(count_weight), rare.values[first:last])
         for n in range(sampled.starts[d], sampled.starts[d + 1]):
             dense_out[sampled.columns[n]] += count_weight * sampled.values[n]
-    return likelihoods, normalisers
+    return likelihoods
 
 
 @kernel
@@ -217,13 +224,11 @@ def line_search(
     logits: tuple[Floats, Floats],
     change: tuple[Floats, Floats],
     slopes: Floats,
-    prior_slopes: Floats,
-    prior_curvatures: Floats,
 ) -> Floats:
     """Each document's best step along `change`, by Newton's method inside a bracket."""
-    steps = np.zeros(docs.size, np.float32)
+    steps, prior_slopes, prior_curvatures = np.zeros(docs.size, np.float32), slopes[1], slopes[2]
     for a, d in enumerate(docs):
-        if slopes[a] <= 0:
+        if slopes[0, a] <= 0:
             continue
         first, last = rare.starts[d], rare.starts[d + 1]
         dense, sparse = logits[0][d], logits[1][first:last]
@@ -253,5 +258,5 @@ def move(
 ) -> None:
     for a, d in enumerate(docs):
         first, last = rare.starts[d], rare.starts[d + 1]
-        _add_scaled(logits[0][d], steps[a], change[0][a])
-        _add_scaled(logits[1][first:last], steps[a], change[1][first:last])
+        add_scaled(logits[0][d], steps[a], change[0][a])
+        add_scaled(logits[1][first:last], steps[a], change[1][first:last])

@@ -4,13 +4,13 @@ The softmax's normaliser is a weighted sum over a sample of the words, plus each
 which are always exact. When the sample is the whole vocabulary, so is everything else.
 """
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from textsmm.smm import kernels
 from textsmm.smm.arrays import Floats, Indices
+from textsmm.smm.gradient import Product
 from textsmm.smm.kernels import Rows
 from textsmm.smm.sampling import Sample
 
@@ -30,28 +30,22 @@ class Words:
     def __init__(self, basis: Floats, offsets: Floats, sample: Sample) -> None:
         self.basis, self.offsets, self.sample = basis, offsets, sample
         self.sampled_basis = basis if len(sample.items) == len(basis) else basis.take(sample.items, axis=0)
-        self.log_weights = np.log(sample.weights)
-        self.sampled_offsets = offsets[sample.items] + self.log_weights
-        self.column_of = np.full(len(basis), -1, np.int32)
-        self.column_of[sample.items] = np.arange(len(sample.items))
 
 
 class Residuals(NamedTuple):
     pairs: Pairs
     likelihoods: Floats
-    log_normalisers: Floats
 
 
 class Block:
     """Some documents, and their logits η_d = m + T w_d (Eq. 3), which solvers move along with w_d."""
 
-    def __init__(self, counts: Any, words: Words, vectors: Floats) -> None:
+    def __init__(self, counts: Rows, words: Words, vectors: Floats) -> None:
         self.words = words
-        self.sampled, self.rare, self.lengths = kernels.split(as_rows(counts), words.column_of)
+        self.sampled, self.rare, self.lengths = kernels.split(counts, words.sample.items, len(words.basis))
         self.everyone = np.arange(len(vectors))
-        dense, sparse = self.project(self.everyone, vectors)
-        kernels.add_offsets(dense, words.sampled_offsets, words.log_weights, self.sampled)
-        self.logits = dense, sparse + words.offsets[self.rare.columns]
+        self.logits = self.project(self.everyone, vectors)
+        kernels.add_offsets(self.logits, words.offsets, words.sample, self.sampled, self.rare)
 
     def project(self, docs: Indices, vectors: Floats, words: Words | None = None) -> Pairs:
         """T w_d for each document. `words` may hold another basis on the same sample."""
@@ -63,7 +57,7 @@ class Block:
         dense, sparse = self.logits
         out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32), np.empty_like(sparse)
         found = kernels.residuals(docs, self.sampled, self.rare, self.lengths, self.logits, count_weight, out)
-        return Residuals(out, *found)
+        return Residuals(out, found)
 
     def sum_over_words(self, docs: Indices, pairs: Pairs, words: Words | None = None) -> Floats:
         """Σ_i x_di t_i. Of the residuals, this is the likelihood's gradient in w_d (Eq. 15)."""
@@ -74,29 +68,19 @@ class Block:
         kernels.sparse_gather(docs, self.rare._replace(values=pairs[1]), words.basis, sums)
         return sums
 
-    def sum_over_documents(self, pairs: Pairs, vectors: Floats) -> Floats:
-        """Σ_d x_di w_d for the `touched_words`. Of the residuals, this is the gradient in t_i (Eq. 8)."""
-        distinct, places = self._rare_words
-        n_sampled = pairs[0].shape[1]
-        sums = np.empty((n_sampled + len(distinct), vectors.shape[1]), np.float32)
-        np.matmul(pairs[0].T, vectors, out=sums[:n_sampled])
-        sums[n_sampled:] = 0
-        kernels.sparse_scatter(Rows(self.rare.starts, places, pairs[1]), vectors, sums[n_sampled:])
-        return sums
+    def sum_over_documents(self, pairs: Pairs, vectors: Floats) -> Product:
+        """Σ_d x_di w_d for each word. Of the residuals, this is the gradient in t_i (Eq. 8)."""
+        sampled = self.words.sample.items
+        terms = np.empty((len(sampled) + len(vectors), vectors.shape[1]), np.float32)
+        np.matmul(pairs[0].T, vectors, out=terms[: len(sampled)])
+        terms[len(sampled) :] = vectors
+        rare = self.rare._replace(values=pairs[1])
+        return Product(kernels.by_word(sampled, rare, len(self.words.basis)), terms)
 
-    @property
-    def touched_words(self) -> Indices:
-        return np.concatenate([self.words.sample.items, self._rare_words[0]])
-
-    @cached_property
-    def _rare_words(self) -> tuple[Indices, Indices]:
-        found: tuple[Indices, Indices] = kernels.renumber(self.rare.columns, len(self.words.basis))
-        return found
-
-    def best_steps(self, docs: Indices, change: Pairs, *slopes_and_curvatures: Floats) -> Floats:
-        """Where each objective peaks along `change`, given its slope and its prior's slope and curvature."""
+    def best_steps(self, docs: Indices, change: Pairs, slopes: Floats) -> Floats:
+        """Where each objective peaks along `change`, given rows of slope, prior slope and prior curvature."""
         counts = self.sampled, self.rare, self.lengths
-        steps: Floats = kernels.line_search(docs, *counts, self.logits, change, *slopes_and_curvatures)
+        steps: Floats = kernels.line_search(docs, *counts, self.logits, change, slopes)
         return steps
 
     def move(self, docs: Indices, change: Pairs, steps: Floats) -> None:

@@ -4,20 +4,20 @@ Gradients and the tests that a step helps are exact. H only steers, so the part 
 counts is estimated from a sample. The paper prints H with a minus sign; ascent needs the positive form.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import sposv
 
+from textsmm.smm import exact
 from textsmm.smm.arrays import Floats, Indices, row_dots, slices
 from textsmm.smm.inference import Subspace
-from textsmm.smm.likelihood import Block, Words
 from textsmm.smm.parallel import Threads
 from textsmm.smm.penalties import ITERATIONS_BEFORE_BALANCING, Penalty
 from textsmm.smm.problem import Problem
-from textsmm.smm.sampling import Sample, Sampler, everything
+from textsmm.smm.sampling import Sample, Sampler
 from textsmm.smm.shards import Shard
 
 MOST_HALVINGS = 20
@@ -27,15 +27,20 @@ DAMPING = 5.0
 EXTRACTION_TOLERANCE = 1e-3
 # The paper extracts in 3 to 5 steps. A small vocabulary makes it cheap to go on.
 EXTRACTION_STEPS, STEPS_WHEN_CHEAP, CHEAP_VOCABULARY = 6, 40, 5000
-BLOCKS_PER_ROUND = 8
 
 
 def newton_directions(
-    counts: Any, expected: Floats, others: Floats, sample: Sample, ridge: float, gradients: Floats
+    counts: Any,
+    expected: Callable[[int, Indices, Floats], Floats],
+    others: Floats,
+    sample: Sample,
+    ridge: float,
+    gradients: Floats,
 ) -> Floats:
     """H⁻¹∇ for each row of `counts`, with H = Σ_j max(c_j, expected_j) x_j x_jᵀ + ridge · I.
 
     With documents as rows and x = t_i this is Eq. 16; with words as rows and x = w_d, Eq. 14.
+    `expected(row, js, xs)` gives the expected counts.
     """
     directions, size = np.zeros_like(gradients), others.shape[1]
     weights = np.zeros(len(others), np.float32)
@@ -44,13 +49,11 @@ def newton_directions(
         own = counts.indices[entries]
         weights[sample.items] = sample.weights
         weights[own] = 0
-        a = np.concatenate(
-            [
-                np.maximum(counts.data[entries], expected[row, own]),
-                expected[row, sample.items] * weights[sample.items],
-            ]
-        )
-        x = others.take(np.concatenate([own, sample.items]), axis=0)
+        js = np.concatenate([own, sample.items])
+        x = others.take(js, axis=0)
+        a = expected(row, js, x)
+        np.maximum(a[: len(own)], counts.data[entries], out=a[: len(own)])
+        a[len(own) :] *= weights[sample.items]
         x *= np.sqrt(a)[:, None]
         hessian = x.T @ x
         diagonal = hessian.ravel()[:: size + 1]
@@ -69,36 +72,31 @@ def orthant_projection(basis: Floats, steps: Floats) -> Floats:
     return np.where(basis * (basis + steps) < 0, 0, basis + steps)
 
 
-def step_vectors(block: Block, counts: Any, vectors: Floats, docs: Indices, sample: Sample) -> Floats:
-    """Eq. 5 in place, halving each document's step until its objective rises. Returns the steps' lengths."""
-    residuals = block.residuals(docs)
-    before = residuals.likelihoods - 0.5 * row_dots(vectors[docs], vectors[docs])
-    gradients = block.sum_over_words(docs, residuals.pairs) - vectors[docs]  # Eq. 15
-    expected = _expected_from(residuals.pairs[0], counts := counts[docs])
-    steps = newton_directions(counts, expected, block.words.basis, sample, 1.0, gradients)
+def _log_scales(counts: Any, found: exact.Evaluation) -> Floats:
+    """log(N_d / Σ_i exp η_di), so that N_d φ_di = exp(η_di + log_scale_d)."""
+    lengths = counts @ np.ones(counts.shape[1], np.float32)
+    return np.asarray(np.log(np.maximum(lengths, 1e-30)) - found.log_normalisers, np.float32)
 
-    # Each round moves the documents still waiting from their last trial to the next.
-    waiting, taken = np.arange(len(docs)), np.zeros(len(docs), np.float32)
-    for halvings in range(MOST_HALVINGS + 1):
-        trial = 0.5**halvings if halvings < MOST_HALVINGS else 0.0
-        moving, shift = docs[waiting], (np.float32(trial) - taken[waiting])[:, None] * steps[waiting]
-        block.move(moving, block.project(moving, shift), np.ones(len(moving), np.float32))
-        vectors[moving] += shift
-        taken[waiting] = trial
-        after = block.residuals(moving).likelihoods - 0.5 * row_dots(vectors[moving], vectors[moving])
-        waiting = waiting[after < before[waiting] - 1e-6 * np.abs(before[waiting])]
+
+def step_vectors(counts: Any, basis: Floats, offsets: Floats, vectors: Floats, sample: Sample) -> Floats:
+    """Eq. 5, halving each document's step until its objective rises."""
+    found = exact.evaluate(counts, basis, offsets, vectors, in_vectors=True)
+    before, log_scales = found.likelihoods - 0.5 * row_dots(vectors, vectors), _log_scales(counts, found)
+
+    def expected(d: int, words: Indices, rows: Floats) -> Floats:
+        return np.asarray(np.exp(np.maximum(rows @ vectors[d] + offsets[words] + log_scales[d], -50)))
+
+    steps = newton_directions(counts, expected, basis, sample, 1.0, found.in_vectors - vectors)  # Eq. 15
+    result, waiting = vectors.copy(), np.arange(len(vectors))
+    for _ in range(MOST_HALVINGS):
+        new = vectors[waiting] + steps[waiting]
+        after = exact.evaluate(counts[waiting], basis, offsets, new).likelihoods - 0.5 * row_dots(new, new)
+        helps = after >= before[waiting] - 1e-6 * np.abs(before[waiting])
+        result[waiting[helps]] = new[helps]
+        waiting, steps = waiting[~helps], steps / 2
         if not waiting.size:
             break
-    lengths: Floats = taken * np.linalg.norm(steps, axis=1)
-    return lengths
-
-
-def _expected_from(residuals: Floats, counts: Any) -> Floats:
-    """N_d φ_d, written over c_d − N_d φ_d."""
-    entries = counts.tocoo()
-    np.negative(residuals, out=residuals)
-    residuals[entries.row, entries.col] += entries.data
-    return residuals
+    return result
 
 
 class Sweep(NamedTuple):
@@ -106,7 +104,6 @@ class Sweep(NamedTuple):
 
     objective: float
     gradient: Floats
-    # log(N_d / Σ_i exp η_di), so that N_d φ_di = exp(η_di + log_scale_d).
     log_scales: Floats
 
 
@@ -128,7 +125,9 @@ def step_rows(
     expected = np.exp(np.maximum(basis @ vectors.T + offsets[:, None] + log_scales, -50))
     pseudo_gradient = penalty.pseudo_gradient(basis, gradient)  # Eq. 8 and 9
     ridge = penalty.l2 + DAMPING * float(np.vdot(vectors, vectors)) / len(vectors)
-    steps = newton_directions(counts, expected, vectors, sample, ridge, pseudo_gradient)  # Eq. 10
+    steps = newton_directions(  # Eq. 10
+        counts, lambda word, docs, _: expected[word, docs], vectors, sample, ridge, pseudo_gradient
+    )
     if penalty.l1:
         steps = sign_projection(steps, pseudo_gradient)
 
@@ -162,29 +161,16 @@ class _Solver:
         return sampler.draw(self.rng.random(sampler.size))
 
     def sweep(self, basis: Floats, vectors: Floats) -> Sweep:
-        offsets, penalty = self.problem.offsets, self.problem.penalty
-        words, sample = Words(basis, offsets, everything(len(basis))), self._draw(np.exp(offsets))
-        log_scales = np.log(np.maximum(self.lengths, 1e-30))
+        problem, sample = self.problem, self._draw(np.exp(self.problem.offsets))
 
-        def of_block(rows: slice) -> tuple[float, Floats]:
-            counts = self.counts[rows]
-            block = Block(counts, words, vectors[rows])
-            step_vectors(block, counts, vectors[rows], block.everyone, sample)
-            residuals = block.residuals(block.everyone, last_use=True)
-            log_scales[rows] -= residuals.log_normalisers
-            return residuals.likelihoods.sum(), block.sum_over_documents(residuals.pairs, vectors[rows])
+        def of_block(docs: slice) -> None:
+            vectors[docs] = step_vectors(self.counts[docs], basis, problem.offsets, vectors[docs], sample)
 
-        objective = (
-            -self.problem.unigram_likelihood
-            - penalty.total(basis)
-            - 0.5 * np.square(vectors).sum(dtype=np.float64)
-        )
-        gradient, blocks = np.zeros_like(basis), slices(len(vectors))
-        for some in slices(len(blocks), BLOCKS_PER_ROUND):
-            for likelihood, share in self.threads.map(of_block, blocks[some]):
-                objective += likelihood
-                gradient += share
-        return Sweep(float(objective), gradient, log_scales)
+        self.threads.map(of_block, slices(len(vectors)))
+        found = exact.evaluate_on(self.threads, self.counts, basis, problem.offsets, vectors, in_basis=True)
+        costs = problem.penalty.total(basis, self.threads) + 0.5 * np.square(vectors).sum(dtype=np.float64)
+        objective = found.likelihoods.sum() - problem.unigram_likelihood - costs
+        return Sweep(float(objective), found.in_basis, _log_scales(self.counts, found))
 
     def step_basis(self, basis: Floats, vectors: Floats, sweep: Sweep) -> Floats:
         sample, problem = self._draw(self.lengths), self.problem
@@ -224,11 +210,11 @@ def extract(shard: Shard, *, subspace: Subspace) -> Floats:
     """The shard's vectors with T fixed, by Eq. 5 from zero."""
     counts, (n_words, n_components) = shard.counts[shard.rows], subspace.basis.shape
     vectors = np.zeros((len(shard.rows), n_components), np.float32)
-    block = Block(counts, subspace.words(everything(n_words)), vectors)
-    docs, sample = block.everyone, _sampler(np.exp(subspace.offsets), n_components).draw(0.5)
+    docs, sample = np.arange(len(vectors)), _sampler(np.exp(subspace.offsets), n_components).draw(0.5)
     for _ in range(STEPS_WHEN_CHEAP if n_words <= CHEAP_VOCABULARY else EXTRACTION_STEPS):
-        lengths = step_vectors(block, counts, vectors, docs, sample)
-        docs = docs[lengths > EXTRACTION_TOLERANCE * np.linalg.norm(vectors[docs], axis=1)]
+        old = vectors[docs]
+        vectors[docs] = new = step_vectors(counts[docs], subspace.basis, subspace.offsets, old, sample)
+        docs = docs[np.linalg.norm(new - old, axis=1) > EXTRACTION_TOLERANCE * np.linalg.norm(new, axis=1)]
         if not docs.size:
             break
     return vectors[None]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Protocol, TypeVar
 
+import numpy as np
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
@@ -56,9 +57,24 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc gives freed memory back to the system, and pays to get it again for the next shard, unless it
+    has once seen a larger block freed. This block is never written to, so it costs nothing."""
+    np.empty(16 * 2**20, np.uint8)
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS's own threads would round differently on each machine, and spin on a core after each call."""
+    with _libraries().limit(limits=1):
+        yield
+
+
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[Threads]:
     """`n_jobs` threads, or one for each core, each with single-threaded BLAS."""
+    _keep_freed_memory()
     n_threads = 1 if n_jobs == 1 else effective_n_jobs(n_jobs or -1)
-    with _libraries().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
+    with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
         yield Threads(pool, n_threads - 1)

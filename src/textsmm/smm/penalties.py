@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats, slices
+from textsmm.smm.parallel import Threads
 
 # Solvers trade scale between T and W only very slowly. Short fits score better for it, so only a
 # fit that runs longer than this, and so is after the optimum, is put in balance at each iteration.
@@ -26,8 +27,10 @@ class Penalty(NamedTuple):
         costs: Floats = 0.5 * self.l2 * np.einsum("ik,ik->i", basis, basis).astype(np.float64)
         return costs + self.l1 * np.abs(basis).sum(axis=1) if self.l1 else costs
 
-    def total(self, basis: Floats) -> float:
-        return float(sum(self.of_rows(basis[words]).sum() for words in slices(len(basis), 4096)))
+    def total(self, basis: Floats, threads: Threads) -> float:
+        return float(
+            sum(threads.map(lambda words: self.of_rows(basis[words]).sum(), slices(len(basis), 4096)))
+        )
 
     def pseudo_gradient(self, basis: Floats, likelihood_gradient: Floats) -> Floats:
         """The objective's steepest ascent: Eq. 8, and Eq. 9 where t_ik = 0."""

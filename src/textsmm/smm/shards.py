@@ -1,15 +1,17 @@
 """A shard of documents and its share of the gradient: the unit of work for threads, disks and workers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textsmm.smm import kernels
-from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, Indices, slices
+from textsmm.smm.arrays import Counts, Floats, Indices, slices
+from textsmm.smm.gradient import Product, summed
 from textsmm.smm.inference import Points, Subspace
+from textsmm.smm.kernels import Rows, take_rows
+from textsmm.smm.likelihood import as_rows
 from textsmm.smm.sampling import Sample
 from textsmm.smm.vectors import Effort
 
@@ -20,9 +22,17 @@ class Shard:
 
     counts: Counts
     rows: Indices
-    sample: Sample | None = None
+    # Draws its sample of words. Without it, the shard gets the subspace's own.
+    draw: Callable[[], Sample] | None = None
     state: Floats | None = None
     prior_means: Floats | None = None
+
+    def read(self, part: slice) -> Rows:
+        counts: Any = self.counts
+        if not sparse.issparse(counts):
+            return as_rows(counts[self.rows[part]])
+        rows: Rows = take_rows(counts.indptr, counts.indices, counts.data, self.rows[part].astype(np.int64))
+        return rows
 
     def portable(self) -> "Shard":
         """As sent to a worker: with its own rows if the corpus is in memory, else their place on disk."""
@@ -32,8 +42,7 @@ class Shard:
 
 
 class Share(NamedTuple):
-    words: Indices
-    gradient: Floats
+    gradient: list[Product]
     objective: float
     vector_squares: Floats
     state: Floats | None
@@ -42,17 +51,9 @@ class Share(NamedTuple):
 def _blocks(
     shard: Shard, subspace: Subspace, kind: type[Points], state: Floats
 ) -> Iterator[tuple[slice, Points]]:
-    words = subspace.words(shard.sample)
-
-    def is_whole(rows: Indices) -> bool:
-        return sparse.issparse(shard.counts) and len(rows) == shard.counts.shape[0]
-
+    words = subspace.words(shard.draw() if shard.draw else None)
     for part in slices(len(shard.rows)):
-        rows = shard.rows[part]
-        yield (
-            part,
-            kind(shard.counts if is_whole(rows) else shard.counts[rows], subspace, words, state[:, part]),
-        )
+        yield part, kind(shard.read(part), subspace, words, state[:, part])
 
 
 def _starting_state(shard: Shard, subspace: Subspace, kind: type[Points]) -> Floats:
@@ -64,19 +65,18 @@ def _starting_state(shard: Shard, subspace: Subspace, kind: type[Points]) -> Flo
 def share_of(shard: Shard, *, subspace: Subspace, kind: type[Points], effort: Effort) -> Share:
     """Improve the shard's vectors, then find its gradient in T. Pure, so a lost result can be made again."""
     state, objective = _starting_state(shard, subspace, kind), 0.0
-    total = np.zeros_like(subspace.basis) if len(shard.rows) > BLOCK_SIZE else None
+    gradient: list[Product] = []
     for part, documents in _blocks(shard, subspace, kind, state):
         prior_means = None if shard.prior_means is None else shard.prior_means[part]
         documents.improve(effort, prior_means)
-        gradient, block_objective = documents.gradient_and_objective(prior_means)
-        words, objective = documents.block.touched_words, objective + block_objective
-        if total is not None:
-            kernels.add_rows(total, 0, words, gradient)
-    if total is not None:
-        words, gradient = np.arange(len(total), dtype=np.int32), total
+        products, block_objective = documents.gradient_and_objective(prior_means)
+        gradient, objective = gradient + products, objective + block_objective
+        # However many blocks a shard has, its answer stays about the size of T.
+        if part.start and sum(len(product.terms) for product in gradient) > 2 * len(subspace.basis):
+            gradient = [Product.of_matrix(summed(gradient, subspace.basis))]
     # A posterior's E w² is ν² + σ².
     squares = np.square(state[0]).sum(axis=0) + state[1:].sum(axis=(0, 1))
-    return Share(words, gradient, objective, squares, None if shard.state is None else state)
+    return Share(gradient, objective, squares, None if shard.state is None else state)
 
 
 def extract(shard: Shard, *, subspace: Subspace, kind: type[Points], effort: Effort) -> Floats:

@@ -68,3 +68,17 @@ def exp(x: Any) -> Any:
     series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
     series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * series)))
     return series * from_bits(np.int32((np.int32(twos) + 127) << 23))
+
+
+@kernel
+def add_scaled(target: Any, scale: Any, source: Any) -> None:
+    for j in range(target.size):
+        target[j] += scale * source[j]
+
+
+@kernel
+def dot(left: Any, right: Any) -> Any:
+    total = f32(0)
+    for j in range(left.size):
+        total += left[j] * right[j]
+    return total

@@ -37,7 +37,7 @@ class Weighting(NamedTuple):
         # 1 + log c, continued below one by its tangent, since counts may be fractions.
         damped = np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1))
         weighted = sparse.csr_array(
-            (damped * self.word_weights[counts.indices], counts.indices, counts.indptr), counts.shape
+            (damped * self.word_weights.take(counts.indices), counts.indices, counts.indptr), counts.shape
         )
         lengths = weighted @ np.ones(counts.shape[1], np.float32)
         scales = np.sqrt(self.usual_length / np.maximum(lengths, 1e-20))

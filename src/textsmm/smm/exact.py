@@ -4,6 +4,7 @@ The matrix products are taken a tile at a time. A tile stays in the cache from o
 and is small enough for BLAS to multiply without first copying it.
 """
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from textsmm.smm.parallel import Threads
 from textsmm.smm.simd import add_scaled, exp, f32, kernel, larger
 
 TILE_WORDS, TILE_DOCUMENTS = 128, 64
-GROUPS_AT_ONCE = 4
+GROUPS_AT_ONCE = 8
 # Each part of the corpus has a gradient in T of its own, so the sum does not depend on the threads.
 MOST_PARTS = 4
 
@@ -35,15 +36,15 @@ def _exponentiate(logits: Floats, offsets: Floats, peaks: Floats, totals: Floats
     shrink, sums = peaks.copy(), np.zeros_like(peaks)
     for i, offset in enumerate(offsets):
         row = logits[i]
-        for d in range(TILE_DOCUMENTS):
+        for d in range(peaks.size):
             peaks[d] = larger(peaks[d], row[d] + offset)
     for i, offset in enumerate(offsets):
         row = logits[i]
-        for d in range(TILE_DOCUMENTS):
+        for d in range(peaks.size):
             mass = exp(row[d] + offset - peaks[d])
             row[d] = mass
             sums[d] += mass
-    for d in range(TILE_DOCUMENTS):
+    for d in range(peaks.size):
         shrink[d] = exp(shrink[d] - peaks[d])
         totals[d] = totals[d] * shrink[d] + sums[d]
     return shrink
@@ -57,7 +58,7 @@ def _sum_over_words(
 
     `columns` holds the vectors as (groups, K, documents). Returns each tile's peaks, and Σ_i mass.
     """
-    peaks = np.full((1 - -len(basis) // TILE_WORDS, len(columns), TILE_DOCUMENTS), f32(-1e30))
+    peaks = np.full((1 + ceil(len(basis) / TILE_WORDS), len(columns), TILE_DOCUMENTS), f32(-1e30))
     totals = np.zeros(peaks.shape[1:])
     for tile, first in enumerate(range(0, len(basis), TILE_WORDS)):
         last = first + TILE_WORDS
@@ -69,9 +70,10 @@ def _sum_over_words(
             shrink = _exponentiate(logits, offsets[first:last], peak, totals[group])
             if sums.size:
                 np.dot(basis[first:last].T, logits, part)
-                for k, row in enumerate(sums[group]):
-                    for d in range(TILE_DOCUMENTS):
-                        row[d] = row[d] * shrink[d] + part[k, d]
+                for k in range(len(part)):
+                    row, added = sums[group, k], part[k]
+                    for d in range(row.size):
+                        row[d] = row[d] * shrink[d] + added[d]
     return peaks[1:], totals
 
 
@@ -83,8 +85,9 @@ def _sum_over_documents(masses: Floats, scales: Floats, vectors: Floats, out: Fl
         rows = out[first : first + TILE_WORDS]
         for group in range(len(vectors)):
             for d, scale in enumerate(scales[tile, group]):
-                for k in range(scaled.shape[1]):
-                    scaled[d, k] = scale * vectors[group, d, k]
+                row, vector = scaled[d], vectors[group, d]
+                for k in range(row.size):
+                    row[k] = scale * vector[k]
             np.dot(masses[group, first : first + TILE_WORDS], scaled, part[: len(rows)])
             add_scaled(rows.ravel(), f32(1), part.ravel())
 
@@ -110,7 +113,7 @@ def evaluate(
     likelihoods = row_dots(observed.astype(np.float64), vectors) + counts @ offsets.astype(np.float64)
     found = Evaluation(likelihoods, np.empty(n_docs), observed, counts.T @ vectors if in_basis else basis[:0])
 
-    n_groups = min(GROUPS_AT_ONCE, -(-n_docs // TILE_DOCUMENTS))
+    n_groups = min(GROUPS_AT_ONCE, ceil(n_docs / TILE_DOCUMENTS))
     masses, part = aligned_zeros(n_groups, n_words, TILE_DOCUMENTS), aligned_zeros(size, TILE_DOCUMENTS)
     for docs in slices(n_docs, n_groups * TILE_DOCUMENTS):
         groups, n = _in_groups(vectors[docs]), docs.stop - docs.start
@@ -135,7 +138,7 @@ def evaluate_on(
     threads: Threads, counts: Any, basis: Floats, offsets: Floats, vectors: Floats, **wanted: bool
 ) -> Evaluation:
     """`evaluate` for a whole corpus."""
-    size = TILE_DOCUMENTS * -(-len(vectors) // (MOST_PARTS * TILE_DOCUMENTS))
+    size = TILE_DOCUMENTS * ceil(len(vectors) / (MOST_PARTS * TILE_DOCUMENTS))
     parts = threads.map(
         lambda docs: evaluate(counts[docs], basis, offsets, vectors[docs], **wanted),
         slices(len(vectors), size),

@@ -10,20 +10,23 @@ import pytest
 import textsmm
 
 PACKAGE = Path(textsmm.__file__).parent
-# A part may import only from earlier rows.
-LAYERS = [
-    {"errors"},
-    {"files", "memory"},
-    {"corpus", "smm", "evaluation"},
-    {"baselines"},
-    {"models"},
-    {"textmodel"},
-    {"report"},
-    {"workflow"},
-    {"cli"},
-    {"__init__", "__main__"},
-]
-LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+# What each part may import, as in docs/architecture.md. Each names only parts above it.
+BASE = {"errors", "files", "memory", "export", "results"}
+MAY_IMPORT = {
+    "errors": set(),
+    **{part: {"errors"} for part in ("files", "memory", "results")},
+    "export": {"errors", "files"},
+    **dict.fromkeys(("corpus", "smm", "evaluation"), BASE),
+    "baselines": BASE | {"corpus"},
+    "models": BASE | {"corpus", "smm", "baselines"},
+    "textmodel": BASE | {"corpus", "smm", "evaluation"},
+    "scoring": BASE | {"corpus", "evaluation"},
+    "report": BASE | {"evaluation"},
+    "workflow": BASE | {"corpus", "evaluation", "models", "textmodel", "scoring", "report"},
+    "cli": BASE | {"corpus", "evaluation", "models", "textmodel", "workflow"},
+    "__init__": BASE | {"corpus", "smm", "textmodel"},
+    "__main__": {"cli"},
+}
 TOOLS = {"dask", "dvc", "gensim", "matplotlib", "mlflow"}
 HEAVY = TOOLS | {"numba", "numpy", "pandas", "pyarrow", "pydantic", "rich", "scipy", "sklearn"}
 
@@ -43,8 +46,7 @@ def imports():
 def test_imports_run_one_way():
     edges = {(where.parts[0], name[1]) for where, name in imports() if name[0] == "textsmm" and name[1:]}
     assert ("cli", "textmodel") in edges
-    assert not {(user, used) for user, used in edges if user != used and LEVEL[used] >= LEVEL[user]}
-    assert ("baselines", "smm") not in edges
+    assert not {(user, used) for user, used in edges if user != used and used not in MAY_IMPORT[user]}
 
 
 def test_one_module_and_the_served_script_import_mlflow():

@@ -1,9 +1,10 @@
 """Writing files so that a kill or a full disk never leaves half of one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 
@@ -25,3 +26,19 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def write_npy(path: str | os.PathLike[str], blocks: Iterable[Any]) -> None:
+    """Save blocks of rows as they come, so that they need not fit in memory together."""
+    from numpy.lib.format import write_array_header_1_0
+
+    n_rows = 0
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        for block in blocks:
+            n_rows += len(block)
+            # NumPy pads its header so that the number of rows can grow in place.
+            file.seek(0)
+            shape = (n_rows, *block.shape[1:])
+            write_array_header_1_0(file, {"descr": block.dtype.str, "fortran_order": False, "shape": shape})
+            file.seek(0, os.SEEK_END)
+            file.write(block.tobytes())

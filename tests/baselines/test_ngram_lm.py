@@ -59,3 +59,10 @@ def test_word_order_alone_tells_classes_apart(ngrams):
     model = NgramLM().fit(documents(texts, np.array([4, 2, -1]), ngrams))
     assert model.predict(documents(["cat sat", "dog sat"], ngrams=ngrams)).tolist() == [4, 2]
     assert model.log_likelihoods(documents(["cat sat"], ngrams=ngrams))[1] == 3
+
+
+def test_phrases_in_the_vocabulary_take_no_probability():
+    texts, labels = random_texts(0, 24), np.arange(24) % 2
+    plain, phrased = documents(texts, labels), documents(texts, labels, ngrams=2)
+    phrased.vocabulary = [*WORDS, "the cat", "dog sat"]
+    assert NgramLM().fit(phrased).perplexity(phrased) == NgramLM().fit(plain).perplexity(plain)

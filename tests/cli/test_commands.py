@@ -269,3 +269,21 @@ def test_dask_workers_give_the_same_vectors(run, corpus, model, write_corpus, tm
     np.testing.assert_allclose(far, expected, atol=1e-3 * abs(expected).max())
     assert textsmm.load("m.smm").predict(source["text"]) == textsmm.load(model).predict(source["text"])
     assert sorted(path.name for path in Path().iterdir()) == ["far.parquet", "m.smm"]
+
+
+def test_new_documents_are_read_from_the_columns_of_training(run, tmp_path):
+    """The class shows in the subject alone, and the other columns look like labels and are not."""
+    rows = [f"{label}1 {label}2,the same old words,{label}" for label in "ab" * 15]
+    (tmp_path / "old.csv").write_text("\n".join(["subject,body,label", *rows]))
+    columns = ["--text-column", "subject", "--text-column", "body"]
+    assert run("fit", "old.csv", "-o", "m.smm", "-k", 2, *columns).status == 0
+    for extra in (["priority"], ["priority", "channel"]):
+        rows = [
+            ",".join(["the same old words", f"{label}1 {label}2", *["low"] * len(extra)]) for label in "bab"
+        ]
+        (tmp_path / "new.csv").write_text("\n".join([",".join(["Body", "Subject", *extra]), *rows]))
+        result = run("classify", "m.smm", "new.csv")
+        assert [line.split()[1] for line in result.out.splitlines()[1:]] == list("bab")
+        assert "Agrees" not in result.err
+    (tmp_path / "other.csv").write_text("id,text\n1,b1 b2\n")
+    assert run("classify", "m.smm", "other.csv").out.splitlines()[1].split()[1] == "b"

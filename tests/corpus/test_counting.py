@@ -73,11 +73,11 @@ def random_texts(size):
 def test_counts_equal_scikit_learns(ours, theirs, monkeypatch):
     monkeypatch.setattr(records, "BATCH_DOCUMENTS", 70)
     texts = random_texts(300)
-    vectorizer, counts = count_corpus(texts, VocabularyOptions(**ours), train=np.arange(300) < 200)
+    vectorizer, counts = count_corpus(texts[:200], VocabularyOptions(**ours))
     reference = CountVectorizer(min_df=2, **theirs).fit(texts[:200])
     assert vectorizer.vocabulary == list(reference.get_feature_names_out())
-    for found in (counts, vectorizer.transform(texts)):
-        assert (found != reference.transform(texts)).nnz == 0
+    for found, size in ((counts, 200), (vectorizer.transform(texts), 300)):
+        assert (found != reference.transform(texts[:size])).nnz == 0
         assert found.dtype == np.float32
         assert found.has_canonical_format
 
@@ -148,3 +148,9 @@ def test_one_query_loads_no_heavy_library():
         "print({'sklearn', 'pandas', 'gensim', 'pyarrow', 'joblib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_terms_that_outgrow_memory_are_refused_with_their_size(monkeypatch):
+    monkeypatch.setattr("textsmm.memory.memory_limit", lambda: 100_000)
+    with pytest.raises(InputError, match=r"Counting [\d,]+ distinct terms needs .* lower ngrams"):
+        count_corpus([f"w{n} v{n} u{n}" for n in range(2000)], VocabularyOptions(ngrams=3))

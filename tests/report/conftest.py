@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from textsmm.corpus import Dataset
-from textsmm.report import ModelResult
-from textsmm.report.scoring import describe_training, score_classification, score_clustering
+from textsmm.results import ModelResult
+from textsmm.scoring import describe_training, score_classification, score_clustering
 
 
 @pytest.fixture(scope="session")

@@ -9,11 +9,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from textsmm.report import ClassifyResult, ModelResult, TrainResult, print_summary, write_report
-from textsmm.report.leaderboard import lead_sentence
+from textsmm.report import print_summary, write_report
+from textsmm.report.leaderboard import lead_sentence, scores_table
 from textsmm.report.model_views import confusion_view
 from textsmm.report.ranking import standings, sweeps
-from textsmm.report.scoring import corpus_facts
+from textsmm.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
+from textsmm.scoring import corpus_facts
 
 MARKUP = '"><script>a("&")</script>'
 
@@ -22,7 +23,16 @@ def test_users_words_stay_text_everywhere(planted, assess, read_page, tmp_path, 
     dataset, vectors, basis = planted((MARKUP, "体育", "</svg>\0"), word="<i>词", text="<iframe src=x>")
     names = ["=1+1", r"$\nope$ [/b] <u>:x:模型"]
     results = [
-        assess(name, dataset, vectors, basis, "lda", sweep=names[1], params={"p": name, "q": len(name)})
+        assess(
+            name,
+            dataset,
+            vectors,
+            basis,
+            "lda",
+            sweep=names[1],
+            is_entry=True,
+            params={"p": name, "q": len(name)},
+        )
         for name in names
     ]
     page = read_page(write_report(results, corpus_facts(dataset, "<em>.csv"), tmp_path))
@@ -97,14 +107,23 @@ def test_a_sweeps_best_point_ignores_test_scores_and_lucky_seeds(criterion, sign
             f"{gamma}/{seed}",
             10 * gamma,
             sweep="smm",
-            params={"gamma": gamma, "seed": seed},
-            train=TrainResult(**{criterion: sign * value}),
+            params={"gamma": gamma, "seed": seed, "tuned": seed},
+            train=TrainResult(**{criterion: sign * value}, chosen={"tuned": seed}),
         )
         for (gamma, seed), value in validation.items()
     ]
     assert sweeps(points)[0].best.name == "2/0"
     assert [row.result.name for row in standings(points) if row.leads] == ["2/0"]
     assert "no best point" in sweeps([scored("a", 1, sweep="smm")])[0].verdict
+
+
+def test_a_supervised_models_nmi_does_not_compete():
+    models = [
+        scored(name, 10, cluster=ClusterResult(nmi=nmi), supervised=name == "taught")
+        for name, nmi in (("taught", 0.9), ("good", 0.6), ("poor", 0.3))
+    ]
+    assert [row[1].style for row in scores_table(models, ["nmi"]).rows] == ["", "best", ""]
+    assert "good has the clusters" in lead_sentence(standings(models))
 
 
 def test_classes_named_by_numbers_are_not_given_other_numbers():
@@ -117,7 +136,8 @@ def test_classes_named_by_numbers_are_not_given_other_numbers():
 
 def test_printing_the_summary_loads_no_heavy_library():
     script = (
-        "import sys, pathlib; from textsmm.report import ModelResult, print_summary;"
+        "import sys, pathlib; from textsmm.report import print_summary;"
+        "from textsmm.results import ModelResult;"
         "print_summary([ModelResult(name='a', kind='smm')], pathlib.Path());"
         "sys.exit(bool({'sklearn', 'matplotlib'} & set(sys.modules)))"
     )

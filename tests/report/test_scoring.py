@@ -7,9 +7,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 from textsmm.errors import InputError
-from textsmm.report import ClassifyResult, ClusterResult
-from textsmm.report.scoring import describe_training, score_classification, score_clustering
-from textsmm.report.scoring.train import histogram
+from textsmm.results import ClassifyResult, ClusterResult
+from textsmm.scoring import describe_training, score_classification, score_clustering
+from textsmm.scoring.train import histogram
 
 
 @pytest.mark.parametrize("unlabelled", [0, 0.3])
@@ -36,9 +36,9 @@ def test_folds_score_every_document_once(planted):
         LinearDiscriminantAnalysis(), vectors, dataset.labels, cv=PredefinedSplit(folds)
     )
     assert (len(result.truth), result.accuracy) == (240, pytest.approx(expected.mean()))
-    leaky = score_classification(dataset, vectors, supervised=True)
-    assert leaky.accuracy is None
-    assert "labels of every fold" in leaky.notes[0]
+    # A supervised model's vectors have seen every fold, so only the predictions of its refits count.
+    refits = score_classification(dataset, vectors, supervised=True, predictions=np.zeros(240, int))
+    assert (refits.accuracy, refits.precision_at_10) == (pytest.approx(1 / 3), None)
 
 
 @pytest.mark.parametrize("classifier", ["gaussian", "logistic", "svm"])
@@ -129,7 +129,7 @@ def test_the_smallest_corpora_are_scored_or_left_blank(planted, n_documents, for
 def test_a_sampled_corpus_says_so(planted, monkeypatch):
     dataset, vectors, _ = planted()
     for module in ("classify", "cluster"):
-        monkeypatch.setattr(f"textsmm.report.scoring.{module}.MAX_DOCUMENTS", 60)
+        monkeypatch.setattr(f"textsmm.scoring.{module}.MAX_DOCUMENTS", 60)
     classified, clustered = score_classification(dataset, vectors), score_clustering(dataset, vectors)
     assert len(classified.truth) == sum(cluster.size for cluster in clustered.clusters) == 60
     assert "60 documents" in classified.notes[0]
@@ -169,5 +169,14 @@ def test_uncertain_vectors_are_scored_raw_and_with_their_variances(planted):
 
 def test_a_supervised_models_vectors_choose_no_setting(planted):
     dataset, vectors, _ = planted()
-    result = score_classification(dataset, vectors, classifier="svm", postprocess="best", supervised=True)
-    assert (result.postprocess, result.strength, result.validation_accuracy) == ("unit", 1, None)
+    options = {"classifier": "svm", "postprocess": "best", "strength": 10}
+    result = score_classification(dataset, vectors, supervised=True, **options)
+    assert (result.postprocess, result.strength, result.validation_accuracy) == ("unit", 10, None)
+
+
+def test_the_same_clusters_are_as_coherent_whichever_model_made_them(planted):
+    dataset, vectors, basis = planted()
+    other_words = np.random.default_rng(0).normal(size=basis.shape)
+    with_basis, without = (score_clustering(dataset, vectors, basis=given) for given in (other_words, None))
+    assert with_basis.clusters[0].words != without.clusters[0].words
+    assert with_basis.cluster_coherence == without.cluster_coherence

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from textsmm.report import CorpusFacts, ModelResult, write_report
+from textsmm.report import write_report
 from textsmm.report.leaderboard import leaderboard
 from textsmm.report.paper import PaperStudy
 from textsmm.report.ranking import standings
-from textsmm.report.results import Findings
 from textsmm.report.results_page import main
 from textsmm.report.tables import Cell, Table
+from textsmm.results import CorpusFacts, Findings, ModelResult
 from textsmm.workflow.params import load_params
 
 

@@ -11,8 +11,8 @@ import pytest
 from textsmm import SMM, TextModel, load
 from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
+from textsmm.textmodel.archive import VERSION
 
-KEPT = Path(__file__).parent / "version1"
 PROBES = ["The cat and the VET", "a rocket to the moon, on credit", "tax", "", "unheard of"]
 
 
@@ -80,10 +80,11 @@ def test_numpy_alone_reads_the_basis(corpus, tmp_path):
         np.testing.assert_array_equal(file["estimator/basis"].T * 2, model.estimator.components_)
 
 
-def test_version_1_files_still_load(any_model):
-    """REWRITE_MODEL_FILES=1 writes the kept files again, which is wrong once a release can make them."""
-    path = KEPT / f"{type(any_model.estimator).__name__}.smm"
-    if os.environ.get("REWRITE_MODEL_FILES"):
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_files_of_every_version_still_load(any_model, version):
+    """WRITE_MODEL_FILES=1 writes the missing files of a new version."""
+    path = Path(__file__).parent / f"version{version}" / f"{type(any_model.estimator).__name__}.smm"
+    if os.environ.get("WRITE_MODEL_FILES") and version == VERSION and not path.exists():
         any_model.save(path)
         found = {"vectors": any_model.transform(PROBES).tolist(), "labels": any_model.predict(PROBES)}
         path.with_suffix(".json").write_text(json.dumps(found) + "\n")
@@ -125,8 +126,8 @@ def test_foreign_files_are_refused(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    with pytest.raises(InputError, match=r"format 2, newer .* upgrade"):
-        saved.load({"format": "textsmm-model", "version": 2, "novel": True})
+    with pytest.raises(InputError, match=f"format {VERSION + 1}, newer .* upgrade"):
+        saved.load({"format": "textsmm-model", "version": VERSION + 1, "novel": True})
 
 
 def test_pickled_and_compressed_members_are_refused(saved):
@@ -143,6 +144,12 @@ def test_a_claim_of_huge_arrays_is_refused_with_the_size(saved):
     )
     with pytest.raises(InputError, match=r"needs 4,000\.0 GB"):
         saved.load(members={"estimator/basis.npy": header.getvalue()})
+
+
+def test_a_file_larger_than_memory_is_refused_with_the_size(saved, monkeypatch):
+    monkeypatch.setattr("textsmm.memory.memory_limit", lambda: 1000)
+    with pytest.raises(InputError, match=r"loading .* needs .* GB of memory"):
+        load(saved.path)
 
 
 def test_parts_that_disagree_are_refused(any_model, tmp_path):

@@ -1,10 +1,14 @@
 """Kills, servers that go away, and several processes on one store."""
 
+import errno
 import json
 import os
 import random
+import shutil
 import signal
 import socket
+import subprocess
+import sys
 import time
 import urllib.request
 
@@ -21,28 +25,89 @@ def read_until(child, text):
 
 
 def test_kills_and_interrupts_at_random_moments_of_each_stage(project):
-    project.set(models={"kept": project.smm}).repro()
-    kept = (project / "data/models/kept/model.smm").read_bytes()
-    project.set(models={"kept": project.smm, "new": project.smm | {"seed": 1}})
-    moments = random.Random(0)
-    for number, stage in enumerate(
-        ["check", "train@new", "classify@new", "cluster@new", "report", "publish"]
-    ):
-        child = project.start("dvc", "repro")
-        read_until(child, f"Running stage '{stage}'")
-        time.sleep(moments.uniform(0.1, 2.5))
-        if number % 2 == 0:
+    project.set(models={"smm": project.smm}).repro()
+    earlier = (project / "data/models/smm/model.smm").read_bytes()
+    project.write_corpus(project.planted_rows(seed=1))
+    project.set(sweep={"models": ["smm"], "gamma": [5]})
+    moments, stopped = random.Random(0), 0
+    stages = [
+        "check",
+        "preprocess",
+        "train@smm",
+        "classify@smm",
+        "cluster@smm",
+        "sweep@",
+        "report",
+        "publish",
+    ]
+    for number, stage in enumerate(stages):
+        child = project.start("dvc", "repro", *([stage] if stage.endswith("smm") else []))
+        assert read_until(child, f"Running stage '{stage}")
+        time.sleep(moments.uniform(0.05, 0.2 if stage == "check" else 1.2))
+        stopped += child.poll() is None
+        if number % 2:
             os.killpg(child.pid, signal.SIGINT)
             child.communicate()
         project.kill(child)
-        assert (project / "data/models/kept/model.smm").read_bytes() == kept
-    assert not project.repro() & {"preprocess", "train@kept"}
+        assert (project / project.runs()[0]["tags"]["model_file"]).read_bytes() == earlier
+        if stage == "classify@smm":  # DVC had cleared the stage's folder.
+            project.dvc("checkout", "--force", stage)
+            assert (project / "data/models/smm/model.smm").read_bytes() == earlier
+    assert stopped == len(stages)
+    project.repro()
     assert [(run["name"], run["status"]) for run in project.runs()] == [
-        ("kept", "FINISHED"),
-        ("new", "FINISHED"),
+        (name, "FINISHED") for name in ("smm", "smm", "smm gamma=5")
     ]
     assert "RUNNING" not in {run["status"] for run in project.runs("textsmm-stages")}
-    assert textsmm.load(project / "data/models/new/model.smm").classes == ["a", "b", "c"]
+    assert (project / "data/models/smm/model.smm").read_bytes() != earlier
+    assert textsmm.load(project / "data/models/smm/model.smm").classes == ["a", "b", "c"]
+
+
+# The project is copied to a small disk that only this script sees, and copied back at the end.
+ON_A_SMALL_DISK = """
+set -e
+mount -t tmpfs -o size=30m disk "$1" && cp -a . "$1" && cd "$1"
+fails() { if "$PYTHON" -m "$@" >> "$LOG" 2>&1; then echo "did not fail: $*"; exit 1; fi; }
+for fault in "cat /dev/zero > filler" "rm filler && mount -o remount,ro ."; do
+    eval "$fault" || true
+    for stage in check preprocess "train lsa" "classify lsa" "cluster lsa" report; do
+        fails textsmm.workflow $stage
+    done
+    diff -r data "$OLDPWD/data" && diff -r reports "$OLDPWD/reports" || exit 1
+    fails dvc repro
+done
+mount -o remount,rw .
+"$PYTHON" -m dvc repro
+cp -a . "$OLDPWD"
+"""
+
+
+def test_a_really_full_and_then_read_only_disk_spoils_nothing(project, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    private = ["unshare", "--map-root-user", "--mount"]
+    if (
+        not shutil.which("unshare")
+        or subprocess.run([*private, "mount", "-t", "tmpfs", "x", disk]).returncode
+    ):
+        pytest.skip("this system lets no process mount a disk of its own")
+    project.repro()
+    project.set(corpus={"source": "corpus.csv", "seed": 1}, models={"lsa": project.lsa | {"seed": 1}})
+    env = os.environ | {"PYTHON": sys.executable, "LOG": str(tmp_path / "log")}
+    done = subprocess.run([*private, "sh", "-c", ON_A_SMALL_DISK, "sh", disk], cwd=project.folder, env=env)
+    log = (tmp_path / "log").read_text()
+    assert done.returncode == 0 and "Traceback" not in log, log
+    assert min(log.count(os.strerror(code)) for code in (errno.ENOSPC, errno.EROFS)) >= 6
+    assert [run["params"]["seed"] for run in project.runs()] == ["0", "1"]
+
+
+def test_two_pipelines_at_once_in_one_folder_leave_one_whole_result(project):
+    both = [project.start("dvc", "repro") for _ in range(2)]
+    outputs = "".join(child.communicate()[0] for child in both)
+    assert "Traceback" not in outputs
+    project.repro()
+    assert [(run["name"], run["status"]) for run in project.runs()] == [("lsa", "FINISHED")]
+    assert "RUNNING" not in {run["status"] for run in project.runs("textsmm-stages")}
+    assert project.results()["lsa"].classify.accuracy > 0.9
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])

@@ -70,6 +70,20 @@ def test_moved_then_edited_and_shared(project, tmp_path):
     assert project.repro() == set() and [run["name"] for run in project.runs()] == ["lsa"]
 
 
+def test_edited_source_and_a_removed_entry_leave_nothing_stale(project, tmp_path):
+    package = shutil.copytree(Path(textsmm.__file__).parent, tmp_path / "src" / "textsmm")
+    env = {"PYTHONPATH": str(package.parent)}
+    project.set(models={"lsa": project.lsa, "other": project.lsa | {"seed": 1}}).repro(env=env)
+    assert project.set(models={"lsa": project.lsa}).repro(env=env) == {"report"}
+    before = json.loads((project / "reports/metrics.json").read_text())
+    assert list(before) == ["lsa"] and before["lsa"]["accuracy"] > 0.9
+
+    with (package / "baselines/lsa.py").open("a") as source:
+        source.write("\nLSA._embed = lambda _, counts: np.ones((counts.shape[0], 4))\n")
+    assert project.repro(env=env) == stages_of("lsa") | {"report"}
+    assert json.loads((project / "reports/metrics.json").read_text())["lsa"]["accuracy"] < 0.5
+
+
 def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project, tmp_path):
     project.folder = project.folder.rename(tmp_path / "my project")  # DVC's queue needs a path in ASCII.
     project.set(models={"smm": project.smm})
@@ -86,7 +100,9 @@ def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project, tmp_pa
     for run in rows + project.runs("textsmm-stages"):
         assert run["status"] == "FINISHED" and any(run["artifacts"].iterdir())
         assert run["artifacts"].is_relative_to(project / "mlartifacts")
-    assert len(list(project.folder.glob("mlartifacts/models/*/artifacts/artifacts/model.smm"))) == 2
+    for run in rows:
+        model = textsmm.load(project / run["tags"]["model_file"])
+        assert model.estimator.gamma_ == float(run["params"]["gamma"])
     table = project.dvc("exp", "show", "--csv")
     assert "smm.accuracy" in table and "0.001" in table
 

@@ -12,7 +12,12 @@ from scipy import sparse
 import textsmm
 from textsmm.corpus import Dataset, DiskCounts, dataset
 from textsmm.models import Model
-from textsmm.workflow import fingerprints, training
+from textsmm.report.ranking import standings
+from textsmm.scoring import Choice
+from textsmm.workflow import fingerprints, training, tuning
+from textsmm.workflow.layout import Layout
+from textsmm.workflow.outputs import gather
+from textsmm.workflow.params import load_params
 
 SUPERVISED = {"kind": "supervised_smm", "n_components": 4, "max_iter": 10}
 
@@ -42,7 +47,7 @@ def test_from_corpus_to_report_and_a_renamed_entry_leaves_no_row(project):
     models = {"smm": project.smm, "bayes": bayes, "tfidf": tfidf, "lm": {"kind": "ngram_lm"}}
     results = project.set(models=models).run().results()
     assert all(result.classify.accuracy > 0.9 for result in results.values())
-    assert results["lm"].cluster.nmi is None and results["lm"].train.perplexity > 1
+    assert results["lm"].cluster.nmi is None and results["lm"].train.text_perplexity > 1
     scores = results["smm"].metrics()
     assert scores["nmi"] > 0.8 and scores["precision_at_10"] > 0.8 and 1 < scores["perplexity"] < 80
     assert results["smm"].train.curve[-1][1] > results["smm"].train.curve[0][1]
@@ -58,13 +63,13 @@ def test_from_corpus_to_report_and_a_renamed_entry_leaves_no_row(project):
 
 
 def test_test_labels_reach_only_the_scorer(project):
-    """With the test labels scrambled, nothing changes but the test scores."""
+    """With random test labels, some of a class of their own, nothing changes but the test scores."""
     tuned = {"tune": {"gamma": [0.1, 10]}}
-    project.set(models={"smm": project.smm | tuned, "taught": SUPERVISED | tuned, "lm": {"kind": "ngram_lm"}})
+    models = {"smm": project.smm | tuned, "taught": SUPERVISED | tuned, "lm": {"kind": "ngram_lm"}}
+    project.set(models=models | {"mgctm": {"kind": "mgctm", "n_components": 7, "shared_topics": 1}})
     rows = [row | {"split": "test" if i >= 120 else "train"} for i, row in enumerate(project.planted_rows())]
-    scrambled = rows[:120] + [
-        row | {"label": {"a": "b", "b": "c", "c": "a"}[row["label"]]} for row in rows[120:]
-    ]
+    labels = np.random.default_rng(0).choice(list("abcz"), 30)
+    scrambled = rows[:120] + [row | {"label": label} for row, label in zip(rows[120:], labels, strict=True)]
     outcomes, accuracies = [], []
     for corpus in (rows, scrambled):
         project.write_corpus(corpus)
@@ -74,13 +79,19 @@ def test_test_labels_reach_only_the_scorer(project):
             textsmm.load(project / "data/models/taught/model.smm").predict_proba([rows[-1]["text"]]).tolist()
         )
         choices = [
-            (r.train.chosen, r.classify.postprocess, r.cluster.postprocess, r.classify.predictions)
+            (
+                r.train.chosen,
+                r.train.held_out,
+                r.classify.postprocess,
+                r.cluster.postprocess,
+                r.classify.predictions,
+            )
             for r in results
         ]
         outcomes.append((arrays, saved, choices, [r.metrics()["validation_accuracy"] for r in results]))
         accuracies.append([result.classify.accuracy for result in results])
-    assert len(outcomes[0][0]) == 3 and outcomes[0] == outcomes[1]
-    assert min(accuracies[0]) > 0.9 and max(accuracies[1]) < 0.1
+    assert len(outcomes[0][0]) == 5 and outcomes[0] == outcomes[1]
+    assert min(accuracies[0]) > 0.9 and max(accuracies[1]) < 0.5
 
 
 def texts_of(project, part):
@@ -99,11 +110,53 @@ def test_trials_never_see_validation_and_the_final_fit_sees_all_of_training(proj
     assert all(documents.labels is None for _, documents in fits)
 
 
-def test_a_supervised_model_is_validated_by_a_fit_without_those_labels(project, fits):
-    result = project.set(models={"taught": SUPERVISED}).run().results()["taught"]
-    held_out, final = [set(documents.texts) for _, documents in fits]
+@pytest.mark.parametrize("trials", [{}, {"tune": {"gamma": [1, 10]}, "tune_documents": 40}])
+def test_a_supervised_model_is_validated_by_a_fit_on_all_other_documents(project, fits, trials):
+    result = project.set(models={"taught": SUPERVISED | trials}).run().results()["taught"]
+    *_, final, held_out = [set(documents.texts) for _, documents in fits]
     assert held_out == final - texts_of(project, "validation") != final
     assert result.train.validation_accuracy > 0.9 and result.classify.validation_accuracy is None
+
+
+def test_the_choices_of_a_supervised_models_held_out_fit_are_used(project, monkeypatch):
+    monkeypatch.setattr(tuning, "choose_classifier", lambda *_, **__: Choice("none", 10.0, 0.5))
+    monkeypatch.setattr(tuning, "choose_cluster_postprocessing", lambda *_: "sqrt")
+    models = {"svm": SUPERVISED | {"classifier": "svm"}, "own": {"kind": "disclda", "n_components": 7}}
+    svm, own = project.set(models=models).run().results().values()
+    assert (svm.classify.postprocess, svm.classify.strength) == ("none", 10)
+    assert svm.cluster.postprocess == own.cluster.postprocess == "sqrt"
+
+
+def test_entries_keep_their_own_rows_when_sweeps_cross_them(project):
+    models = {"one": project.smm | {"penalty": "l1"}, "two": project.smm}
+    project.set(models=models, sweep={"models": ["one", "two"], "penalty": ["l2", "same"]}).run()
+    results = [
+        result for _, result in gather(load_params(project / "params.yaml"), Layout(*[project.folder] * 2))
+    ]
+    assert sorted(result.name for result in results) == ["one", "one penalty=l2", "two", "two penalty=l2"]
+
+    project.set(sweep={"models": ["one"], "penalty": ["l1", "l2"]}).run()
+    assert [row.headline for row in standings(list(project.results().values()))] == [True, True]
+
+
+def test_an_entry_that_the_corpus_cannot_serve_is_refused_before_any_training(project, capsys):
+    project.write_corpus([{"text": row["text"]} for row in project.planted_rows()])
+    assert project.set(models={"lsa": project.lsa, "taught": SUPERVISED}).stage("preprocess") == 1
+    assert "models.taught: supervised_smm needs labelled" in capsys.readouterr().err
+
+
+def test_the_papers_solver_runs_beside_entries_on_workers(project):
+    newton = project.smm | {"solver": "newton", "max_iter": 3}
+    result = project.set(models={"newton": newton}, compute={"dask": 2}).run().results()["newton"]
+    assert len(result.train.curve) == 3
+
+
+def test_an_interrupt_inside_another_error_is_an_interrupt(project, monkeypatch):
+    def interrupted(_):
+        raise ImportError from KeyboardInterrupt()
+
+    monkeypatch.setattr("textsmm.workflow.stages.Stages.preprocess", interrupted)
+    assert project.stage("preprocess") == 130
 
 
 def test_cross_validation_refits_a_supervised_model_for_each_fold(project):

@@ -1,5 +1,6 @@
 """The MLflow store, used from this process."""
 
+import json
 import os
 import socket
 import subprocess
@@ -8,6 +9,7 @@ from contextlib import chdir
 
 import pytest
 
+import textsmm
 from textsmm.errors import InputError
 from textsmm.workflow import store
 from textsmm.workflow.stage_log import stage_log
@@ -51,6 +53,22 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
     models = Experiment(project.folder, store.MODELS_EXPERIMENT)
     (model,) = models.client.search_logged_models([models.id])
     assert model.artifact_location.startswith(project.folder.as_uri())
+
+
+def test_each_row_names_its_own_model_and_the_view_shows_one_corpus(project):
+    project.set(models={"smm": project.smm}).run("report", "publish")
+    (old,) = project.runs()
+    models = Experiment(project.folder, store.MODELS_EXPERIMENT)
+    models.client.set_tag(old["run_uuid"], "model_file", "data/models/smm/model.smm")  # as 0.1.0 stored it
+    project.write_corpus(project.planted_rows(seed=1))
+    for size in (3, 2):
+        project.set(models={"smm": project.smm | {"n_components": size}}).run("report", "publish")
+    rows = project.runs()
+    assert [textsmm.load(project / row["tags"]["model_file"]).n_components for row in rows] == [4, 3, 2]
+    assert rows[0] == old and rows[0]["params"]["gamma_used"] == "1"
+
+    view = json.loads(models.client.get_experiment(models.id).tags["mlflow.sharedViewState.scores"])
+    assert [row.data.params["n_components"] for row in models.runs(view["searchFilter"])] == ["2", "3"]
 
 
 def test_dead_runs_are_closed_and_live_ones_left_alone(project):

@@ -24,6 +24,11 @@ def batch_size(n_documents: int) -> int:
     return min(2000, max(50, ceil(n_documents / 5)))
 
 
+def shuffled(counts: Sparse, seed: int) -> Sparse:
+    """Online updates forget earlier batches, and corpora often come sorted by class."""
+    return counts[np.random.default_rng(seed).permutation(counts.shape[0])]
+
+
 def as_bags(counts: Sparse) -> list[Any]:
     cuts = counts.indptr[1:-1]
     rows = zip(np.split(counts.indices, cuts), np.split(counts.data, cuts), strict=True)
@@ -43,8 +48,6 @@ class LDA(CountModel[LDASettings]):
         from textsmm.baselines.kernels.plsa import fit_plsa
 
         settings = self.settings
-        # Online updates forget earlier batches, and corpora often come sorted by class.
-        shuffled = counts[np.random.default_rng(settings.seed).permutation(counts.shape[0])]
         self._lda = LdaModel(
             num_topics=settings.n_components,
             id2word=FakeDict(counts.shape[1]),
@@ -60,7 +63,7 @@ class LDA(CountModel[LDASettings]):
         start = fit_plsa(counts, spectral_start(counts, settings.n_components, settings.seed), n_iter=8)
         self._lda.state.sstats[:] = start.T * (counts.sum() / settings.n_components)
         self._lda.sync_state()
-        self._lda.update(as_bags(shuffled))
+        self._lda.update(as_bags(shuffled(counts, settings.seed)))
 
     def _embed(self, counts: Sparse) -> Array:
         # Inference starts from a random draw: the same one for every document keeps rows independent.

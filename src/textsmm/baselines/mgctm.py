@@ -27,7 +27,7 @@ class MGCTMSettings(GroupedSettings):
 
 class MGCTM(GroupedTopics[MGCTMSettings]):
     settings_class = MGCTMSettings
-    trials = ({}, {"eta": 0.01}, {"weighting": "log"}, {"shared_topics": 30})
+    trials = ({}, {"eta": 0.01}, {"weighting": "log"}, {"max_own_topics": 3})
     tuning_documents = 3000
 
     def cluster(self, documents: Documents) -> Array:

@@ -54,7 +54,9 @@ class NgramLM(Model[NgramSettings]):
         labels = self._labels(documents)
         self._classes, sizes = self._class_sizes(labels)
         self._log_prior = np.log(sizes / sizes.sum())
-        self._ids = {word: number for number, word in enumerate(documents.vocabulary, _START + 1)}
+        has_phrases = documents.tokenizer is not None and documents.tokenizer.ngrams > 1
+        words = [word for word in documents.vocabulary if not (has_phrases and " " in word)]
+        self._ids = {word: number for number, word in enumerate(words, _START + 1)}
         self._base = len(self._ids) + _START + 1
         stream, places, owners = self._encode(documents.subset(np.flatnonzero(labels >= 0)))
         classes = np.searchsorted(self._classes, labels[labels >= 0])[owners]

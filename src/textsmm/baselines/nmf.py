@@ -5,7 +5,7 @@ from pydantic import PositiveInt
 
 from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
 from textsmm.baselines.counts import CountModel, CountSettings, Weighting
-from textsmm.baselines.lda import batch_size
+from textsmm.baselines.lda import batch_size, shuffled
 
 
 class NMFSettings(CountSettings, VectorSettings):
@@ -25,7 +25,7 @@ class NMF(CountModel[NMFSettings]):
         from gensim.utils import FakeDict
 
         self._nmf = Nmf(
-            counts.T.tocsc(),
+            shuffled(counts, self.settings.seed).T.tocsc(),
             num_topics=self.settings.n_components,
             id2word=FakeDict(counts.shape[1]),
             chunksize=batch_size(counts.shape[0]),

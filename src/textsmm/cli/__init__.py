@@ -13,7 +13,7 @@ from typing import Any
 
 from textsmm.cli.arguments import build_parser
 from textsmm.cli.terminal import note
-from textsmm.errors import InputError
+from textsmm.errors import InputError, interruption
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + 13
     except BaseException as error:
-        if (stop := _interruption(error)) is not None:
+        if (stop := interruption(error)) is not None:
             note("textsmm: interrupted")
             return 128 + int(stop.args[0] if stop.args else signal.SIGINT)
         if not isinstance(error, InputError | OSError | MemoryError):
@@ -55,13 +55,6 @@ class _Terminated(KeyboardInterrupt):
 
 def _interrupt(number: int, _frame: Any) -> None:
     raise _Terminated(number)
-
-
-def _interruption(error: BaseException | None) -> KeyboardInterrupt | None:
-    """Compiled code that is interrupted, while imported or called, reports some other error on top."""
-    while error is not None and not isinstance(error, KeyboardInterrupt):
-        error = error.__cause__ or error.__context__
-    return error
 
 
 def _describe(error: Exception) -> str:

@@ -25,10 +25,10 @@ def run(arguments: Namespace) -> None:
             Corpus([str(i + 1) for i in range(len(texts))], texts, [None] * len(texts))
         ]
     else:
-        batches = read_batches(arguments, "Classifying")
+        batches = read_batches(arguments, model.text_columns, "Classifying")
     tables = _classify(model, batches, arguments.words)
     if arguments.output:
-        from textsmm.textmodel.tables import write_batches
+        from textsmm.export import write_batches
 
         write_batches(tables, arguments.output)
         note(f"Wrote {arguments.output}.")
@@ -44,6 +44,7 @@ def run(arguments: Namespace) -> None:
 def _classify(model: TextModel, batches: Iterable[Corpus], n_words: int) -> Iterator[dict[str, Any]]:
     """The columns of the result, a batch at a time."""
     undecided = labelled = agreed = 0
+    knows_labels = False
     for batch in batches:
         counts = model.counts(batch)
         probabilities = model.predict_proba(counts)
@@ -57,9 +58,10 @@ def _classify(model: TextModel, batches: Iterable[Corpus], n_words: int) -> Iter
             "words": [", ".join(word for word, _ in words) for words in drivers],
             **{f"p({name})": column for name, column in zip(model.classes, probabilities.T, strict=True)},
         }
+        knows_labels |= not set(model.classes).isdisjoint(batch.labels)
         checked = [label == given for label, given in zip(labels, batch.labels, strict=True) if given]
         undecided, labelled, agreed = undecided + blank.sum(), labelled + len(checked), agreed + sum(checked)
     if undecided:
         note(f"Documents with only stop words or unknown words, which get no label: {undecided:,}.")
-    if labelled:
+    if knows_labels:  # Otherwise that column is about something else.
         note(f"Agrees with {agreed / labelled:.2%} of the corpus's own {labelled:,} labels.")

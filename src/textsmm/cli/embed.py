@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from numpy.lib import format as npy
-
 from textsmm.cli.options import TABLES, check_output, read_batches
 from textsmm.cli.terminal import note
 from textsmm.corpus import Corpus, DiskCounts, DiskStrings
 from textsmm.evaluation.vectors import blocks
-from textsmm.files import atomic_path
+from textsmm.files import write_npy
 from textsmm.textmodel import TextModel, load
 from textsmm.textmodel.model import Array
 
@@ -26,7 +24,9 @@ def run(arguments: Namespace) -> None:
     check_output(arguments, (".npy", *TABLES))
     output, model = arguments.output, load(arguments.model)
     model.estimator.set_params(n_jobs=arguments.jobs, cluster=arguments.cluster)
-    batches = read_batches(arguments, "Embedding" if arguments.cluster is None else "Reading")
+    batches = read_batches(
+        arguments, model.text_columns, "Embedding" if arguments.cluster is None else "Reading"
+    )
     total = empty = 0
 
     def counted(embedded: Embedded) -> Embedded:
@@ -39,8 +39,10 @@ def run(arguments: Namespace) -> None:
         embedded: Embedded = ((batch.ids, model.transform(batch)) for batch in batches)
     else:
         embedded = _on_cluster(model, batches, output.parent)
-    write = _write_npy if output.suffix.lower() == ".npy" else _write_table
-    write(counted(embedded), output, model.n_components)
+    if output.suffix.lower() == ".npy":
+        write_npy(output, (vectors for _, vectors in counted(embedded)))
+    else:
+        _write_table(counted(embedded), output, model.n_components)
     if empty:
         note(f"Documents without a word that the model knows, whose vectors are zero: {empty:,}.")
     print(f"Wrote {output}: {total:,} vectors of {model.n_components:,} dimensions.")
@@ -63,25 +65,8 @@ def _on_cluster(model: TextModel, batches: Iterable[Corpus], shared: Path) -> Em
             yield ids[rows], model.transform(counts.select(rows))
 
 
-def _write_npy(embedded: Embedded, output: Path, n_components: int) -> None:
-    """NumPy pads its header so that the number of rows can be filled in afterwards."""
-    n_rows = 0
-    with atomic_path(output) as draft, draft.open("wb") as file:
-
-        def write_header() -> None:
-            file.seek(0)
-            header = {"descr": "<f4", "fortran_order": False, "shape": (n_rows, n_components)}
-            npy.write_array_header_1_0(file, header)
-
-        write_header()
-        for _, vectors in embedded:
-            file.write(vectors.astype("<f4", copy=False).tobytes())
-            n_rows += len(vectors)
-        write_header()
-
-
 def _write_table(embedded: Embedded, output: Path, n_components: int) -> None:
-    from textsmm.textmodel.tables import write_batches
+    from textsmm.export import write_batches
 
     names = [f"w{k}" for k in range(n_components)]
     write_batches(({"id": ids, **dict(zip(names, rows.T, strict=True))} for ids, rows in embedded), output)

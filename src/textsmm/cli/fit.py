@@ -54,16 +54,8 @@ def _estimator(arguments: Namespace) -> Any:
     if "label_weight" in values and not kind.supervised:
         raise InputError("--label-weight is only for --kind supervised_smm")
     settings = validated(kind.settings_class, values)
-
-    from textsmm import smm
-
-    return getattr(smm, kind.estimator_name)(
-        **settings.model_dump(exclude_unset=True, exclude={"seed"}),
-        random_state=settings.seed,
-        n_jobs=arguments.jobs,
-        cluster=arguments.cluster,
-        verbose=sys.stderr.isatty(),
-    )
+    runtime = {"n_jobs": arguments.jobs, "cluster": arguments.cluster, "verbose": sys.stderr.isatty()}
+    return kind(runtime, **dict(settings)).new_estimator()
 
 
 @contextmanager

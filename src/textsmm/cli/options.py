@@ -2,7 +2,7 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from textsmm.cli.terminal import note, progress
 from textsmm.corpus import Corpus, CorpusOptions, VocabularyOptions, iter_corpus
+from textsmm.corpus.options import NewDocumentsOptions
 from textsmm.errors import InputError
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -47,11 +48,12 @@ def vocabulary_options(arguments: Namespace) -> VocabularyOptions:
     return validated(VocabularyOptions, values)
 
 
-def read_batches(arguments: Namespace, activity: str) -> Iterator[Corpus]:
-    """The corpus in order, under a progress bar, and afterwards the notes on how it was read."""
+def read_batches(arguments: Namespace, text_columns: Sequence[str], activity: str) -> Iterator[Corpus]:
+    """A fitted model's documents in order, under a progress bar, and then the notes on their reading."""
+    options = NewDocumentsOptions(**dict(corpus_options(arguments)), trained_on=tuple(text_columns))
     done, notes = 0, []
     with progress(activity) as advance:
-        for batch in iter_corpus(corpus_options(arguments)):
+        for batch in iter_corpus(options):
             yield batch
             done, notes = done + len(batch), batch.notes
             advance(done)

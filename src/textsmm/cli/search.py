@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
         stems = Path(scratch) / "ids", Path(scratch) / "openings"
 
         def remembered() -> Iterator[Corpus]:
-            for batch in read_batches(arguments, "Searching"):
+            for batch in read_batches(arguments, model.text_columns, "Searching"):
                 DiskStrings.append(stems[0], batch.ids)
                 DiskStrings.append(stems[1], (text[:OPENING] for text in batch.texts or [""] * len(batch)))
                 yield batch
@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
     if not len(rows):
         raise InputError("no document has a word that the model knows")
     if arguments.output:
-        from textsmm.textmodel.tables import write_table
+        from textsmm.export import write_table
 
         write_table({"id": ids, "similarity": cosines, "text": openings}, arguments.output)
         note(f"Wrote {arguments.output}.")

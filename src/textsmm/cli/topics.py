@@ -33,7 +33,7 @@ def _cluster(model: TextModel, arguments: Namespace) -> None:
     ids: list[str] = []
     openings: list[str] = []
     vectors = []
-    for batch in read_batches(arguments, "Embedding"):
+    for batch in read_batches(arguments, model.text_columns, "Embedding"):
         ids += batch.ids
         openings += (text[:160] for text in batch.texts or [""] * len(batch))
         vectors.append(model.transform(batch))
@@ -54,7 +54,7 @@ def _cluster(model: TextModel, arguments: Namespace) -> None:
     if left_out := int((numbers == 0).sum()):
         note(f"Documents without a word that the model knows, which are in no cluster: {left_out:,}.")
     if arguments.output:
-        from textsmm.textmodel.tables import write_table
+        from textsmm.export import write_table
 
         words = np.array([None, *(", ".join(topic.words) for topic in topics)], object)[numbers]
         write_table({"id": ids, "cluster": np.ma.masked_equal(numbers, 0), "words": words}, arguments.output)

@@ -191,9 +191,9 @@ class TermCounter:
 
 
 def count_corpus(
-    texts: Iterable[str], options: VocabularyOptions | None = None, *, train: NDArray[np.bool_] | None = None
+    texts: Iterable[str], options: VocabularyOptions | None = None
 ) -> tuple[Vectorizer, sparse.csr_matrix]:
-    """Learn a vocabulary from `texts`, or from those in the mask `train`, and count all of them.
+    """Learn a vocabulary from `texts`, and count them.
 
     The counts are returned in memory; `prepare` keeps them on disk.
     """
@@ -204,7 +204,5 @@ def count_corpus(
     for block in blocks:
         block.resize(block.shape[0], blocks[-1].shape[1])
     counts = sparse.vstack(blocks, "csr")
-    vocabulary, columns = counter.choose(
-        counts, np.ones(counts.shape[0], bool) if train is None else train, []
-    )
+    vocabulary, columns = counter.choose(counts, np.ones(counts.shape[0], bool), [])
     return Vectorizer(counter.tokenizer, vocabulary), renumber(counts, columns, len(vocabulary))

@@ -65,9 +65,14 @@ class Dataset:
     validation: NDArray[np.bool_]
     test: NDArray[np.bool_]
     folds: NDArray[Any] | None = None
+    text_columns: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def n_training_classes(self) -> int:
+        return len(np.unique(self.labels[self.train & (self.labels >= 0)]))
 
     def documents(self, rows: Rows | None = None, *, labels: bool = False) -> Documents:
         """Documents for a model: all, or those of `rows`. Test documents always come unlabelled."""
@@ -84,6 +89,7 @@ class Dataset:
             "classes": self.classes,
             "has_texts": self.texts is not None,
             "tokenizer": self.tokenizer and self.tokenizer.model_dump(),
+            "text_columns": self.text_columns,
             "vocabulary": self.vocabulary,
         }
         (folder / MANIFEST).write_text(json.dumps(facts))
@@ -105,6 +111,7 @@ class Dataset:
                     vocabulary=facts["vocabulary"],
                     tokenizer=facts["tokenizer"] and Tokenizer(**facts["tokenizer"]),
                     notes=facts["notes"],
+                    text_columns=facts.get("text_columns", []),
                     **arrays,
                 )
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:

@@ -56,6 +56,13 @@ class CorpusOptions(BaseModel):
     folds: int | None = Field(default=None, ge=2, le=1000)
     seed: int = Field(default=0, ge=0)
 
+    @property
+    def text_names(self) -> list[str]:
+        """The text's columns, if they were all given by name."""
+        columns = self.text_column if isinstance(self.text_column, list) else [self.text_column]
+        names = [column for column in columns if isinstance(column, str) and not column.isdigit()]
+        return names if names == columns else []
+
     @field_validator("source", "test_source", "vocabulary_file", "labels_file", mode="before")
     @classmethod
     def _path_as_text(cls, value: Any) -> Any:
@@ -77,6 +84,13 @@ class CorpusOptions(BaseModel):
         except LookupError:
             raise ValueError(f"{name!r} is not a text encoding; try utf-8 or cp1252") from None
         return name
+
+
+class NewDocumentsOptions(CorpusOptions):
+    """For documents that go to a fitted model, which need no label or split."""
+
+    # The text's columns in training, which are taken if a table has them all and `text_column` is not set.
+    trained_on: tuple[str, ...] = ()
 
 
 class VocabularyOptions(BaseModel):

@@ -100,7 +100,16 @@ def _build(
         counts = DiskCounts.write(folder, blocks)
     texts, tokenizer = (DiskStrings(folder / "texts"), counter.tokenizer) if counter else (None, None)
     dataset = Dataset(
-        DiskStrings(folder / "ids"), texts, labels, classes, counts, vocabulary, tokenizer, notes, **splits
+        DiskStrings(folder / "ids"),
+        texts,
+        labels,
+        classes,
+        counts,
+        vocabulary,
+        tokenizer,
+        notes,
+        **splits,
+        text_columns=corpus.text_names,
     )
     notes += _cautions(dataset, counts)
     return dataset

@@ -28,7 +28,7 @@ def iter_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
 
     try:
         given = source.model_dump() if isinstance(source, CorpusOptions) else {"source": source}
-        settings = CorpusOptions(**{**given, **options})
+        settings = (type(source) if isinstance(source, CorpusOptions) else CorpusOptions)(**given | options)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from error
@@ -64,7 +64,7 @@ def _named(options: CorpusOptions) -> NamedCorpus | None:
         raise InputError(
             f"{name} is both a built-in corpus and a path here: write ./{name}, or rename the path"
         )
-    splitting = {"source", "test_size", "validation_size", "folds", "seed"}
+    splitting = {"source", "test_size", "validation_size", "folds", "seed", "trained_on"}
     if unused := options.model_dump(exclude_defaults=True, exclude=splitting):
         raise InputError(
             f"{', '.join(unused)} cannot be used with the built-in corpus {name}: set source too"

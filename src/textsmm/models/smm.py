@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from textsmm.baselines.base import Array, Callback, Model, Sparse, VectorSettings
 
@@ -17,8 +17,8 @@ class SubspaceSettings(VectorSettings):
     """The estimators' options and defaults, repeated here so that checking them imports no estimator."""
 
     penalty: Literal["l1", "l2"] | None = "l2"
-    gamma: NonNegativeFloat | Literal["auto"] = "auto"
-    lam: PositiveFloat | Literal["auto"] = "auto"
+    gamma: Annotated[float, Field(ge=0, le=1e12)] | Literal["auto"] = "auto"
+    lam: Annotated[float, Field(ge=1e-12, le=1e12)] | Literal["auto"] = "auto"
     weighting: Literal["tfidf", "counts"] = "tfidf"
     max_iter: PositiveInt | Literal["auto"] = "auto"
     tol: NonNegativeFloat = 1e-5
@@ -49,13 +49,14 @@ class SubspaceModel(Model[SubspaceSettingsT]):
     trials = ({}, {"weighting": "counts"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "counts"})
     estimator: Any
 
-    def _fit(self, documents: Documents, callback: Callback) -> None:
+    def new_estimator(self) -> Any:
         from textsmm import smm
 
         options = self.settings.model_dump(exclude={"seed"})
-        self.estimator = getattr(smm, self.estimator_name)(
-            **options, **self.runtime, random_state=self.settings.seed
-        )
+        return getattr(smm, self.estimator_name)(**options, **self.runtime, random_state=self.settings.seed)
+
+    def _fit(self, documents: Documents, callback: Callback) -> None:
+        self.estimator = self.new_estimator()
         self.estimator.fit(documents.counts, documents.labels if self.supervised else None, callback=callback)
 
     def transform(self, documents: Documents) -> Array:

@@ -1,14 +1,5 @@
-"""From vectors to results (`scoring`), and from results to tables, figures and a page (`write_report`)."""
+"""From results to tables, figures and a page."""
 
 from textsmm.report.outputs import print_summary, write_report
-from textsmm.report.results import ClassifyResult, ClusterResult, CorpusFacts, ModelResult, TrainResult
 
-__all__ = [
-    "ClassifyResult",
-    "ClusterResult",
-    "CorpusFacts",
-    "ModelResult",
-    "TrainResult",
-    "print_summary",
-    "write_report",
-]
+__all__ = ["print_summary", "write_report"]

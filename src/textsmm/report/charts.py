@@ -12,8 +12,8 @@ from matplotlib.transforms import Bbox
 
 from textsmm.report.drawing import BLUE, COLOURS, GREY, INK, label, panels
 from textsmm.report.ranking import Sweep
-from textsmm.report.results import ModelResult, Param
 from textsmm.report.tables import HEADINGS, scale_of, setting, shown, symbol
+from textsmm.results import ModelResult, Param
 
 MAX_CURVES = 16
 
@@ -76,10 +76,11 @@ def quality_against_time(results: Sequence[ModelResult]) -> Figure | None:
         points = []
         for result in timed:
             if (value := result.metrics().get(metric)) is not None:
-                point = (result.metrics()["fit_seconds"], scale_of(metric) * value)
+                seconds = result.metrics()["fit_seconds"] + (result.train.embed_seconds or 0)
+                point = (seconds, scale_of(metric) * value)
                 axis.plot(*point, **look(result))
                 points.append((label(result.name, 26), point))
-        axis.set(xscale="log", xlabel="Time to fit (s)", ylabel=HEADINGS[metric])
+        axis.set(xscale="log", xlabel="Time to fit and embed (s)", ylabel=HEADINGS[metric])
         axis.margins(0.16, 0.1)
         left, right = axis.get_xlim()
         axis.xaxis.set_major_locator(LogLocator(subs=(1,) if right > 300 * left else (1, 2, 5)))

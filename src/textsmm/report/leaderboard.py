@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from textsmm.report.quoted import CREDITS, QUOTES
 from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, rank
-from textsmm.report.results import CorpusFacts, ModelResult
 from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting, shown, symbol
+from textsmm.results import CorpusFacts, ModelResult
 
-LOWER_IS_BETTER = ("log_loss", "perplexity", "validation_perplexity", "fit_seconds", "embed_seconds")
+LOWER_IS_BETTER = ("log_loss", "perplexity", "seconds")  # the ends of the names
+CLUSTER_MATCHES = ("nmi", "ari", "purity")
 FURTHER_SCORES = (
     *("validation_accuracy", "macro_f1", "log_loss", "precision_at_10", "ari", "purity"),
-    *("cluster_coherence", "topic_coherence", "perplexity"),
+    *("cluster_coherence", "topic_coherence", "perplexity", "text_perplexity"),
 )
 
 
@@ -27,8 +28,11 @@ def score_cell(result: ModelResult, metric: str, among: Sequence[ModelResult] = 
         detail = f"{shown(metric, scores['accuracy_low'])}–{shown(metric, scores['accuracy_high'])}"
     if metric == "nmi" and "nmi_std" in scores:
         detail = f"±{scores['nmi_std']:.3f}"
+    if metric in CLUSTER_MATCHES:  # A supervised model's are of other documents.
+        among = [] if result.supervised else [other for other in among if not other.supervised]
     others = [value for other in among if (value := other.metrics().get(metric)) is not None]
-    best = len(set(others)) > 1 and scores.get(metric) == (min if metric in LOWER_IS_BETTER else max)(others)
+    pick = min if metric.endswith(LOWER_IS_BETTER) else max
+    best = len(set(others)) > 1 and scores.get(metric) == pick(others)
     return Cell(shown(metric, scores.get(metric)), detail, "best" if best else "")
 
 
@@ -93,7 +97,9 @@ def leaderboard(rows: Sequence[Standing], corpus: CorpusFacts) -> Table:
         HEADINGS["accuracy"]: "Accuracy comes with its 95% interval.",
         "Against the leader": "The test against the leader is McNemar's, on the same documents, with Holm's "
         "correction and a level of 5%.",
-        "NMI": "NMI is the mean and spread of 5 clusterings.",
+        "NMI": "NMI is the mean and spread of 5 clusterings, or that of a model's own clusters."
+        + " A supervised model's is of the test documents alone, and does not compete."
+        * any(result.supervised for result in results),
         "Perplexity": "Lower perplexity is better.",
         "Cluster NPMI": "NPMI, from -1 to 1, says how well each cluster's words belong together.",
         "Quoted": CREDITS.get(corpus.source, ""),
@@ -142,8 +148,13 @@ def lead_sentence(rows: Sequence[Standing]) -> str:
             sentences.append(f"Its lead over {names} is not significant.")
         elif tested:
             sentences.append("Its lead over every other model is significant.")
-    clustered = [row.result for row in rows if row.result.cluster.nmi is not None]
+    clustered = [
+        row.result for row in rows if row.result.cluster.nmi is not None and not row.result.supervised
+    ]
     if len(clustered) > 1:
         best = max(clustered, key=lambda result: result.cluster.nmi or 0)
-        sentences.append(f"The clusters of {best.name} match the classes best (NMI {best.cluster.nmi:.3f}).")
+        lead = "Of the models that saw no labels, " if any(row.result.supervised for row in rows) else ""
+        sentences.append(
+            f"{lead}{best.name} has the clusters that match the classes best (NMI {best.cluster.nmi:.3f})."
+        )
     return " ".join(sentences)

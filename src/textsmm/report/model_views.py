@@ -10,7 +10,7 @@ import numpy as np
 
 from textsmm.evaluation import confusion
 from textsmm.report.drawing import COLOURS
-from textsmm.report.results import ClassifyResult, DocumentMap
+from textsmm.results import ClassifyResult, DocumentMap
 
 MAX_CLASSES = 30
 MAP_SIZE = 1000

@@ -1,7 +1,6 @@
 """The files of a report."""
 
 import json
-import os
 import platform
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,10 +8,10 @@ from pathlib import Path
 
 from textsmm.files import atomic_path
 from textsmm.memory import memory_limit
-from textsmm.report.results import METRICS, CorpusFacts, Findings, ModelResult
+from textsmm.results import METRICS, CorpusFacts, Findings, ModelResult
 
 FINDINGS_FILE = "results.json"
-PAGE_FILE = "report.html"
+PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE = "report.html", "summary.csv", "comparison.png"
 
 
 def write_report(
@@ -22,17 +21,18 @@ def write_report(
 
     `quoted="paper"` adds the paper's tables and figures. Published figures appear only on their own corpus.
     """
+    from textsmm.export import write_table
     from textsmm.report.page import render_page
-    from textsmm.textmodel.tables import write_table
 
     findings = Findings(corpus=corpus, results=list(results), quoted=quoted, hardware=hardware())
     metrics = {result.name: result.metrics() for result in results}
-    write_table(summary_columns(findings), folder / "summary.csv")
+    write_table(summary_columns(findings), folder / SUMMARY_FILE)
     curves = [(result.name, *point) for result in results for point in result.train.curve]
     names = ("model", "iteration", "objective")
     write_table({name: [row[i] for row in curves] for i, name in enumerate(names)}, folder / "curves.csv")
-    page, pictures = render_page(findings)
+    page, comparison, pictures = render_page(findings)
     files = {
+        COMPARISON_FILE: comparison,
         **pictures,
         "metrics.json": json.dumps(metrics, indent=2, ensure_ascii=False).encode(),
         FINDINGS_FILE: findings.model_dump_json().encode(),
@@ -92,19 +92,20 @@ def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
     lines = [
         *(sweep.verdict for sweep in sweeps(results)),
         f"The report:    {folder / PAGE_FILE}",
-        f"Every score:   {folder / 'summary.csv'}",
+        f"Every score:   {folder / SUMMARY_FILE}",
         "Compare runs:  textsmm ui (or make ui)",
     ]
     console.print("\n".join(lines), soft_wrap=True)
 
 
 def hardware() -> str:
+    from joblib import cpu_count
+
     processor = platform.machine()
     with suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         processor = next(line for line in lines if line.startswith("model name")).split(":", 1)[1].strip()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return (
-        f"{cores} cores ({processor}), {memory_limit() / 2**30:.0f} GiB of memory, "
+        f"{cpu_count()} cores ({processor}), {memory_limit() / 2**30:.0f} GiB of memory, "
         f"{platform.system()}, Python {platform.python_version()}"
     )

@@ -11,19 +11,19 @@ from textsmm.report.model_views import MAP_SIZE, confusion_view, map_view
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
 from textsmm.report.ranking import standings, sweeps
-from textsmm.report.results import Findings
 from textsmm.report.tables import Table, setting, shown
+from textsmm.results import Findings
 
 
-def render_page(findings: Findings) -> tuple[str, dict[str, bytes]]:
-    """The page, and the PNG figures that are kept beside it, by their paths in the report's folder."""
+def render_page(findings: Findings) -> tuple[str, bytes, dict[str, bytes]]:
+    """The page, the comparison as a PNG, and further PNGs by their paths in the report's folder."""
     rows = [row for row in standings(findings.results) if row.headline]
     models = [row.result for row in rows]
     classes = findings.corpus.classes
     paper: list[Table | tuple[str, str]] = []
     with house_style():
         comparison = charts.comparison(models)
-        pictures = {"comparison.png": as_png(comparison)}
+        comparison_png, pictures = as_png(comparison), {}
         for part in PaperStudy(findings).parts() if findings.quoted == "paper" else []:
             if isinstance(part, Table):
                 paper.append(part)
@@ -60,4 +60,4 @@ def render_page(findings: Findings) -> tuple[str, dict[str, bytes]]:
                 (m, confusion_view(m.classify, classes), map_view(m.cluster.map, classes)) for m in models
             ],
         )
-    return page, pictures
+    return page, comparison_png, pictures

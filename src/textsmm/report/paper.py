@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 from textsmm.report.drawing import BLUE, COLOURS, INK, ORANGE, panels
 from textsmm.report.leaderboard import quoted_cell, score_cell
 from textsmm.report.quoted import GAMMAS, PAPER_CORPUS, QUOTES, RIVAL_SETTINGS, TABLE_2, TABLE_4, paper_smm
-from textsmm.report.results import Findings, Histogram, ModelResult, Param
 from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting
+from textsmm.results import Findings, Histogram, ModelResult, Param
 
 DIMENSIONS = (100, 200, 300)
 CAPTIONS = {

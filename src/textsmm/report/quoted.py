@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from textsmm.report.results import ModelResult, Param
+from textsmm.results import ModelResult, Param
 
 PAPER_CORPUS = "20newsgroups-paper"
 PAPER = "Kesiraju, Burget, Szőke and Černocký (2016)"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from textsmm.report.results import ModelResult
 from textsmm.report.tables import scale_of, shown
+from textsmm.results import ModelResult
 
 SIGNIFICANCE = 0.05
 
@@ -19,7 +19,9 @@ class Sweep:
 
     @cached_property
     def varied(self) -> list[str]:
-        names = dict.fromkeys(name for point in self.points for name in point.params)
+        """The settings that the sweep varies. What each point's own tuning chose is not one of them."""
+        tuned = {name for point in self.points for name in point.train.chosen}
+        names = dict.fromkeys(name for point in self.points for name in point.params if name not in tuned)
         return [name for name in names if len({point.params.get(name) for point in self.points}) > 1]
 
     @cached_property
@@ -66,7 +68,7 @@ class Standing:
 def standings(results: Sequence[ModelResult]) -> list[Standing]:
     """Best first: by accuracy, then NMI, perplexity and coherence.
 
-    A sweep competes with its own entry and its best point by validation. Otherwise the test set would choose.
+    Of a sweep, only entries and the best point by validation compete. Otherwise the test set would choose.
     """
     import numpy as np
 
@@ -74,7 +76,7 @@ def standings(results: Sequence[ModelResult]) -> list[Standing]:
 
     chosen = {(sweep.best or sweep.points[0]).name for sweep in sweeps(results)}
     table = [
-        Standing(result, result.sweep in (None, result.name) or result.name in chosen)
+        Standing(result, result.sweep is None or result.is_entry or result.name in chosen)
         for result in sorted(results, key=rank)
     ]
     scored = [row for row in table if row.headline and row.result.classify.accuracy is not None]

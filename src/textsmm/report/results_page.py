@@ -22,8 +22,8 @@ from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboar
 from textsmm.report.outputs import FINDINGS_FILE
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.ranking import standings, sweeps
-from textsmm.report.results import Findings
 from textsmm.report.tables import Table, escape_markdown
+from textsmm.results import Findings
 
 
 def update_page(page: Path, studies: Mapping[str, Path]) -> None:

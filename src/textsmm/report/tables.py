@@ -17,6 +17,7 @@ HEADINGS = {
     "cluster_coherence": "Cluster NPMI",
     "topic_coherence": "Topic NPMI",
     "perplexity": "Perplexity",
+    "text_perplexity": "Text perplexity",
     "validation_perplexity": "Validation perplexity",
     "sparsity": "Sparsity (%)",
     "fit_seconds": "Fit (s)",

@@ -43,7 +43,7 @@ class Block:
     def __init__(self, counts: Rows, words: Words, vectors: Floats) -> None:
         self.words = words
         self.sampled, self.rare, self.lengths = kernels.split(counts, words.sample.items, len(words.basis))
-        self.everyone = np.arange(len(vectors))
+        self.everyone: Indices = np.arange(len(vectors))
         self.logits = self.project(self.everyone, vectors)
         kernels.add_offsets(self.logits, words.offsets, words.sample, self.sampled, self.rare)
 

@@ -44,7 +44,7 @@ def newton_directions(
     """
     directions, size = np.zeros_like(gradients), others.shape[1]
     weights = np.zeros(len(others), np.float32)
-    for row in np.flatnonzero(gradients.any(axis=1)):
+    for row in np.flatnonzero(gradients.any(axis=1)).tolist():
         entries = slice(*counts.indptr[row : row + 2])
         own = counts.indices[entries]
         weights[sample.items] = sample.weights

@@ -19,7 +19,7 @@ from textsmm.files import atomic_path
 from textsmm.memory import require_memory
 
 FORMAT = "textsmm-model"
-VERSION = 1
+VERSION = 2
 _HEADER = "model.json"
 # What zipfile, json and NumPy's header parser raise on bytes that are not what they should be.
 _MALFORMED = (

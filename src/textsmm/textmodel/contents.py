@@ -24,6 +24,7 @@ class _Header(BaseModel):
     classifier: _ClassifierHeader | None
     tokenizer: Tokenizer | None
     vocabulary: list[str] = Field(min_length=1)
+    text_columns: list[str] = []  # since version 2
 
 
 def save_model(model: TextModel, path: str | os.PathLike[str]) -> None:
@@ -37,6 +38,7 @@ def save_model(model: TextModel, path: str | os.PathLike[str]) -> None:
         "estimator": settings,
         "classifier": classifier,
         "tokenizer": model.tokenizer and model.tokenizer.model_dump(),
+        "text_columns": model.text_columns,
         "vocabulary": model.vocabulary,
     }
     write_archive(path, header, arrays)
@@ -58,7 +60,7 @@ def _rebuild(header: _Header, arrays: Arrays) -> TextModel:
     from textsmm.textmodel.classifier import classifier_type
 
     estimator = from_state(header.estimator, _under("estimator/", arrays))
-    model = TextModel(estimator, header.vocabulary, header.tokenizer)
+    model = TextModel(estimator, header.vocabulary, header.tokenizer, header.text_columns)
     if saved := header.classifier:
         weights = _under("classifier/", arrays)
         model.classifier = classifier_type(estimator)(estimator, saved.classes, saved.postprocess, weights)

@@ -36,6 +36,8 @@ class TextModel:
         The word of each column.
     tokenizer : Tokenizer, optional
         What made the counts. Without one, as for ready counts, texts go through the default tokeniser.
+    text_columns : sequence of str, optional
+        The columns that the training texts came from, which the commands look for in a new table.
 
     Examples
     --------
@@ -45,12 +47,19 @@ class TextModel:
     ['pets', None]
     """
 
-    def __init__(self, estimator: Any, vocabulary: Sequence[str], tokenizer: Tokenizer | None = None) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        vocabulary: Sequence[str],
+        tokenizer: Tokenizer | None = None,
+        text_columns: Sequence[str] = (),
+    ) -> None:
         if (n_columns := len(estimator.intercept_)) != len(vocabulary):
             raise InputError(f"the vocabulary has {len(vocabulary):,} words and the estimator {n_columns:,}")
         self.estimator = estimator
         self.vocabulary = list(vocabulary)
         self.tokenizer = tokenizer
+        self.text_columns = list(text_columns)
         self.classifier: Classifier | None = None
 
     def __repr__(self) -> str:
@@ -92,7 +101,9 @@ class TextModel:
 
         `options`, such as `callback`, go to the estimator's `fit`.
         """
-        return cls._fit(dataset.documents(dataset.train, labels=True), dataset.classes, estimator, **options)
+        model = cls._fit(dataset.documents(dataset.train, labels=True), dataset.classes, estimator, **options)
+        model.text_columns = list(dataset.text_columns)
+        return model
 
     @classmethod
     def _fit(cls, documents: Documents, classes: list[str], estimator: Any, **options: Any) -> Self:

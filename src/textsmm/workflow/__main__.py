@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import chdir
 
-from textsmm.errors import InputError
+from textsmm.errors import InputError, interruption
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import load_params
 from textsmm.workflow.stages import Stages
@@ -28,12 +28,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Paths in the params mean the project's own files, which an experiment's copy may lack.
         with chdir(layout.root):
             getattr(stages, given.pop("stage"))(**given)
-    except (InputError, OSError, MemoryError) as error:
+    except BaseException as error:
+        if interruption(error):
+            print("Interrupted. `dvc repro` goes on from the last finished stage.", file=sys.stderr)
+            return 130
+        if not isinstance(error, InputError | OSError | MemoryError):
+            raise
         print(f"error: {str(error) or 'out of memory'}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print("Interrupted. `dvc repro` goes on from the last finished stage.", file=sys.stderr)
-        return 130
     return 0
 
 

@@ -4,40 +4,35 @@ from collections import Counter
 from pathlib import Path
 
 from textsmm.corpus import Dataset
-from textsmm.report.results import ClassifyResult, ClusterResult, TrainResult
-from textsmm.report.scoring import score_classification, score_clustering
-from textsmm.textmodel.tables import write_table
+from textsmm.export import write_table
+from textsmm.results import ClassifyResult, ClusterResult, HeldOutChoices, TrainResult
+from textsmm.scoring import score_classification, score_clustering
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import MODEL_FILE
 from textsmm.workflow.outputs import Trained, read_record
 
 
-def _postprocess(entry: Entry, trained: Trained) -> str:
-    return str(
-        read_record(TrainResult, trained.folder).chosen.get("postprocess", entry.treatment.postprocess)
+def _choices(entry: Entry, trained: Trained) -> HeldOutChoices:
+    written = entry.treatment.postprocess
+    return read_record(TrainResult, trained.folder).held_out or HeldOutChoices(
+        postprocess=written, strength=1.0, cluster_postprocess=written
     )
 
 
 def classify(entry: Entry, dataset: Dataset, trained: Trained, out: Path) -> ClassifyResult:
     """Score the entry's classifier, and write the confusion table and, for an SMM, the model file."""
-    vectors, model, postprocess = trained.read("vectors"), trained.subspace(), _postprocess(entry, trained)
-    if entry.kind.supervised and dataset.folds is not None:
-        # Each prediction is from a model trained without that fold.
-        result = score_classification(
-            dataset, None, classifier="own", predictions=trained.read("predictions")
-        )
-        result.classifier, result.postprocess = entry.classifier, postprocess
-    else:
-        result = score_classification(
-            dataset,
-            vectors,
-            classifier=entry.classifier,
-            postprocess=postprocess,
-            predictions=trained.read("predictions"),
-            supervised=entry.kind.supervised,
-            variances=trained.read("variances"),
-            prior_precision=model.estimator.lam_ if model else 1.0,
-        )
+    vectors, model, choices = trained.read("vectors"), trained.subspace(), _choices(entry, trained)
+    result = score_classification(
+        dataset,
+        vectors,
+        classifier=entry.classifier,
+        postprocess=choices.postprocess,
+        strength=choices.strength,
+        predictions=trained.read("predictions"),
+        supervised=entry.kind.supervised,
+        variances=trained.read("variances"),
+        prior_precision=model.estimator.lam_ if model else 1.0,
+    )
     if result.truth:
         tally = sorted(Counter(zip(result.truth, result.predictions, strict=True)).items())
         table = {
@@ -51,7 +46,7 @@ def classify(entry: Entry, dataset: Dataset, trained: Trained, out: Path) -> Cla
     if model is not None:
         documents = dataset.documents(labels=True)
         assert documents.labels is not None
-        method = result.postprocess or postprocess.replace("best", "unit")
+        method = result.postprocess or choices.postprocess.replace("best", "unit")
         model.fit_classifier(
             documents.counts, documents.labels, dataset.classes, postprocess=method, vectors=vectors
         )
@@ -65,7 +60,7 @@ def cluster(entry: Entry, dataset: Dataset, trained: Trained) -> ClusterResult:
         dataset,
         trained.read("vectors"),
         method=entry.treatment.clustering,
-        postprocess=_postprocess(entry, trained),
+        postprocess=_choices(entry, trained).cluster_postprocess,
         n_clusters=entry.treatment.n_clusters,
         basis=model.estimator.components_ if model else None,
         assignments=trained.read("assignments"),

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from textsmm.corpus import Dataset
 from textsmm.errors import InputError
 from textsmm.models import KINDS, Model
 from textsmm.workflow.validation import mapping, refusal, unknown, validate
@@ -53,6 +54,14 @@ class Entry:
     def tuning_documents(self) -> int | None:
         limit = self.treatment.tune_documents or self.kind.tuning_documents
         return None if limit == "all" else limit
+
+    def check_corpus(self, dataset: Dataset) -> None:
+        """Refuse what would otherwise fail only after the entries before it were trained."""
+        kind, where = self.treatment.kind, f"models.{self.name}"
+        if self.kind.needs_texts and dataset.texts is None:
+            raise refusal(where, f"{kind} needs texts, and this corpus has only counts")
+        if self.kind.supervised and dataset.n_training_classes < 2:
+            raise refusal(where, f"{kind} needs labelled training documents of at least two classes")
 
     def params(self) -> dict[str, Any]:
         """Everything that decides the entry's results, flat, as MLflow and the report show it."""

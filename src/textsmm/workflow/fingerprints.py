@@ -17,10 +17,10 @@ from textsmm.workflow.params import Params, digest
 PACKAGE = Path(__file__).resolve().parents[1]
 
 _COMMON = ("corpus", "workflow/stages.py")
-_RESULTS = ("report/results.py", "report/scoring", "evaluation", "workflow/entries.py", "workflow/outputs.py")
+_RESULTS = ("results.py", "scoring", "evaluation", "workflow/entries.py", "workflow/outputs.py")
 _TRAIN = (*_COMMON, *_RESULTS, "models", "baselines/base.py", "workflow/training.py", "workflow/tuning.py")
-_SCORE = (*_COMMON, *_RESULTS, "textmodel", "workflow/assessment.py")
-_REPORT = (*_COMMON, *_RESULTS, "report", "textmodel/tables.py", "workflow/params.py")
+_SCORE = (*_COMMON, *_RESULTS, "textmodel", "export.py", "workflow/assessment.py")
+_REPORT = (*_COMMON, *_RESULTS, "report", "export.py", "workflow/params.py")
 
 
 @cache

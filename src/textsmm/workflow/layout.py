@@ -5,6 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from textsmm.report.outputs import COMPARISON_FILE, PAGE_FILE, SUMMARY_FILE
+
 MODEL_FILE = "model.smm"
 
 
@@ -40,7 +42,7 @@ class Layout:
         return self.workspace / "reports"
 
     def report_files(self) -> list[Path]:
-        return [self.reports / name for name in ("report.html", "summary.csv", "comparison.png")]
+        return [self.reports / name for name in (PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE)]
 
     def report_key(self) -> str:
         return hashlib.sha256(self.report_files()[0].read_bytes()).hexdigest()

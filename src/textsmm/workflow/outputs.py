@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from textsmm.files import atomic_path
-from textsmm.report.results import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
+from textsmm.files import atomic_path, write_npy
+from textsmm.results import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Params
@@ -53,22 +54,15 @@ class Trained:
 
         return load(self.subspace_file)
 
-    def write(self, name: str, n_rows: int, blocks: Iterable[Any]) -> None:
-        """Save blocks of rows as they come, so that they need not fit in memory together."""
+    def write(self, name: str, blocks: Iterable[Any]) -> None:
+        """Save blocks of rows, unless they are None."""
         blocks = iter(blocks)
         first = next(blocks)
-        if first is None:
-            return
         if sparse.issparse(first):
             with atomic_path(self.folder / f"{name}.npz") as draft:
                 sparse.save_npz(draft, sparse.vstack([first, *blocks], "csr"), compressed=False)
-            return
-        header = {"descr": first.dtype.str, "fortran_order": False, "shape": (n_rows, *first.shape[1:])}
-        with atomic_path(self.folder / f"{name}.npy") as draft, draft.open("wb") as file:
-            np.lib.format.write_array_header_1_0(file, header)
-            file.write(np.ascontiguousarray(first).data)
-            for block in blocks:
-                file.write(np.ascontiguousarray(block, first.dtype).data)
+        elif first is not None:
+            write_npy(self.folder / f"{name}.npy", chain([first], blocks))
 
     def read(self, name: str) -> Any:
         """The array, mapped from disk, or None if the model gives no such thing."""
@@ -87,6 +81,7 @@ def model_result(entry: Entry, trained: Path, model: Path, clusters: Path) -> Mo
         supervised=entry.kind.supervised,
         pretrained=entry.kind.pretrained,
         sweep=entry.sweep,
+        is_entry=entry.sweep is None,
         train=train,
         classify=read_record(ClassifyResult, model),
         cluster=read_record(ClusterResult, clusters),
@@ -99,14 +94,15 @@ def gather(params: Params, layout: Layout) -> list[tuple[Entry, ModelResult]]:
         key: (entry, model_result(entry, layout.trained(key), layout.model(key), layout.clusters(key)))
         for key, entry in params.models.items()
     }
-    for key, point in params.points.items():
+    # A point that has an entry's very name gets that entry's row, so that no name comes twice.
+    for key, point in sorted(params.points.items(), key=lambda item: item[1].name not in params.models):
         folder = layout.model(key)
         if (twin := params.twin(point)) is None:
             found[key] = point, model_result(point, folder, folder, folder)
             continue
         result = found[twin.key][1]
-        if result.sweep is not None:  # Another sweep has the entry's own row.
-            result = result.model_copy(update={"name": point.name})
+        if result.sweep is not None:  # Another point has the entry's own row.
+            result = result.model_copy(update={"name": point.name, "is_entry": False})
             found[key] = twin, result
         result.sweep = point.sweep
         result.train.validation_perplexity = read_record(TrainResult, folder).validation_perplexity

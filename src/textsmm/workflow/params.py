@@ -72,7 +72,8 @@ class Params:
 
     def twin(self, point: Entry) -> Entry | None:
         """The entry that already is this point of the sweep, which is then not trained again."""
-        return next((entry for entry in self.models.values() if entry.params() == point.params()), None)
+        own_first = sorted(self.models.values(), key=lambda entry: entry.name != point.sweep)
+        return next((entry for entry in own_first if entry.params() == point.params()), None)
 
 
 def digest(content: Any) -> str:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from textsmm.corpus import Dataset
-from textsmm.report.results import ModelResult
+from textsmm.results import ModelResult
 from textsmm.textmodel.columns import are_numbered
 from textsmm.workflow import store
 from textsmm.workflow.entries import Entry
@@ -35,6 +35,7 @@ def publish(found: list[tuple[Entry, ModelResult]], params: Params, layout: Layo
             with models.lock("rows"):
                 publisher.close_dead_runs()
                 added = publisher.add_rows(found)
+                publisher.point_to_logged_models()
                 publisher.add_report()
                 state = _state(found, params, layout)
                 if state and not any(stages.runs("attributes.status = 'RUNNING'")):
@@ -67,6 +68,15 @@ class Publisher:
         dataset = Dataset.load(self.layout.processed)
         return dataset.tokenizer is not None or not are_numbered(dataset.vocabulary)
 
+    @cached_property
+    def corpus(self) -> str:
+        return (self.layout.fingerprints / "corpus").read_text()
+
+    @cached_property
+    def corpus_key(self) -> str:
+        """Rows that share this were scored on the same documents and splits."""
+        return digest([self.corpus, self.params.corpus.model_dump(mode="json", exclude_defaults=True)])[:8]
+
     def close_dead_runs(self) -> None:
         """A killed stage stays on record. Half a row is removed, and then made again."""
         for experiment in (self.stages, self.models):
@@ -80,7 +90,6 @@ class Publisher:
         rows = {
             row.data.tags.get("result.key"): row for row in self.models.runs("attributes.status = 'FINISHED'")
         }
-        corpus = (self.layout.fingerprints / "corpus").read_text()
         added = 0
         for entry, result in found:
             params = self.params.data_params() | result.params
@@ -90,12 +99,15 @@ class Publisher:
                 for name, value in result.metrics().items()
                 if not name.endswith("_seconds") and name != "validation_perplexity"
             }
-            key = digest([result.name, corpus, params, scores])
+            key = digest([result.name, self.corpus, params, scores])
             if key not in rows:
                 self._add_row(key, entry, result, params)
                 added += 1
-            elif result.sweep and rows[key].data.tags.get("sweep") != result.sweep:
-                run = rows[key].info.run_id
+                continue
+            run, tags = rows[key].info.run_id, rows[key].data.tags
+            if "corpus.key" not in tags:
+                self.models.client.set_tag(run, "corpus.key", self.corpus_key)
+            if result.sweep and tags.get("sweep") != result.sweep:
                 self.models.client.set_tag(run, "sweep", result.sweep)
                 self.models.log_metrics(run, {"validation_perplexity": result.train.validation_perplexity})
         return added
@@ -108,7 +120,7 @@ class Publisher:
             "result.key": key,
             "model": result.name,
             "sweep": result.sweep,
-            "model_file": model_file.exists() and model_file.relative_to(self.layout.workspace).as_posix(),
+            "corpus.key": self.corpus_key,
             "supervised": str(result.supervised),
             "pretrained": str(result.pretrained),
             "dvc.experiment": os.environ.get("DVC_EXP_NAME"),
@@ -119,6 +131,7 @@ class Publisher:
         used = {
             "classify.postprocess": result.classify.postprocess,
             "cluster.postprocess": result.cluster.postprocess,
+            "gamma_used": result.train.gamma and f"{result.train.gamma:.4g}",
         }
         self.models.log_params(run, params | {name: value for name, value in used.items() if value})
         self.models.log_metrics(run, result.metrics())
@@ -130,7 +143,18 @@ class Publisher:
                 self.models.log_model(run, entry.key.replace(".", "_"), model_file, params)
             else:  # Trained on counts without words, it cannot take the texts that a served model is sent.
                 self.models.log_files(run, [model_file])
+            self._tag_model_file(run)
         self.models.client.set_terminated(run)
+
+    def point_to_logged_models(self) -> None:
+        """Rows of version 0.1.0 name a file under `data/`, which later runs replace."""
+        for row in list(self.models.runs("tags.model_file LIKE 'data/%'")):
+            self._tag_model_file(row.info.run_id)
+
+    def _tag_model_file(self, run: str) -> None:
+        """The row's own copy never changes. In the project's store it is a path from the project's folder."""
+        uri = f"{self.models.model_folder(run)}/{MODEL_FILE}".removeprefix(f"{self.layout.root.as_uri()}/")
+        self.models.client.set_tag(run, "model_file", uri)
 
     def _stage_runs(self, entry: Entry) -> dict[str, str]:
         """The latest finished run of each of the entry's stages."""
@@ -155,6 +179,7 @@ class Publisher:
         table, report = store.table_link(self.models.id), self._link(run, "/artifacts/report.html")
         note = f"One row for each model: [the scores side by side]({table}), [the latest report]({report})."
         self.models.client.set_experiment_tag(self.models.id, "mlflow.note.content", note)
+        self.models.client.set_experiment_tag(self.models.id, *store.scores_view(self.corpus_key))
 
     def _link(self, stage_run: str, page: str = "") -> str:
         return f"#/experiments/{self.stages.id}/runs/{stage_run}{page}?workflowType=machine_learning"

@@ -14,6 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from textsmm.errors import interruption
+
 
 class StageLog:
     """Sends one JSON line for each event. Nothing that goes wrong in tracking reaches the stage."""
@@ -58,7 +60,7 @@ def stage_log(root: Path, stage: str, tags: Mapping[str, str]) -> Iterator[Stage
         log.send(name=stage, tags=tags)
         try:
             yield log
-        except Exception:
-            log.send(status="FAILED")
+        except BaseException as error:
+            log.send(status="KILLED" if interruption(error) else "FAILED")
             raise
         log.send(status="FINISHED")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from textsmm.corpus import Dataset, prepare
 from textsmm.errors import InputError
-from textsmm.report.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
+from textsmm.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.fingerprints import write_fingerprints
 from textsmm.workflow.layout import Layout
@@ -43,6 +43,8 @@ class Stages:
             print(*dataset.notes, ", ".join(f"{name}: {size:,}" for name, size in sizes.items()), sep="\n")
             log.metrics(sizes)
             log.artifacts(self.layout.processed / "dataset.json")
+            for entry in self.params.models.values():
+                entry.check_corpus(dataset)
 
     def train(self, key: str) -> None:
         entry = _find(self.params.models, key)
@@ -90,7 +92,7 @@ class Stages:
     def report(self) -> None:
         with self._tracked("report") as log:
             from textsmm.report import write_report
-            from textsmm.report.scoring import corpus_facts
+            from textsmm.scoring import corpus_facts
 
             results = [result for _, result in gather(self.params, self.layout)]
             facts = corpus_facts(self._dataset(), self.params.corpus.source)

@@ -11,19 +11,13 @@ from pathlib import Path
 MODELS_EXPERIMENT = "textsmm"
 STAGES_EXPERIMENT = "textsmm-stages"
 
-_COLUMNS = (
-    *(
-        f"metrics.`{name}`"
-        for name in ("accuracy", "nmi", "validation_accuracy", "perplexity", "fit_seconds")
-    ),
-    *(f"params.`{name}`" for name in ("kind", "n_components", "penalty", "gamma")),
-)
-EXPERIMENT_TAGS = {
-    # Without this the UI opens in its GenAI mode, which shows no runs.
-    "mlflow.experimentKind": "custom_model_development",
-    # The table hides every metric and param unless a view like this one is asked for.
-    "mlflow.sharedViewState.scores": json.dumps({"selectedColumns": _COLUMNS}),
+_COLUMNS = {
+    "metrics": ("validation_accuracy", "accuracy", "nmi", "perplexity", "fit_seconds"),
+    "params": ("kind", "n_components", "penalty", "gamma_used", "corpus.source"),
+    "tags": ("model_file",),
 }
+# Without this the UI opens in its GenAI mode, which shows no runs.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 # Every column in which MLflow keeps an absolute artifact path.
 _PATH_COLUMNS = (
@@ -53,6 +47,17 @@ def optional_tracking() -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:200]
         print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
+
+
+def scores_view(corpus_key: str) -> tuple[str, str]:
+    """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
+    view = {
+        "selectedColumns": [f"{group}.`{name}`" for group, names in _COLUMNS.items() for name in names],
+        "searchFilter": f"tags.`corpus.key` = '{corpus_key}'",
+        "orderByKey": "metrics.`validation_accuracy`",
+        "orderByAsc": False,
+    }
+    return "mlflow.sharedViewState.scores", json.dumps(view)
 
 
 def table_link(experiment_id: str) -> str:

@@ -130,6 +130,14 @@ class Experiment:
                 pip_requirements=[f"{need}=={version(need)}" for need in _SERVING_NEEDS.split()],
             )
 
+    def model_folder(self, run: str) -> str:
+        """The URI under which a run's model file lies, be it a logged model's or a plain artifact."""
+        found = self.client.get_run(run)
+        for output in found.outputs.model_outputs if found.outputs else []:
+            with suppress(mlflow.MlflowException):  # The user may have deleted it.
+                return f"{self.client.get_logged_model(output.model_id).artifact_location}/artifacts"
+        return str(found.info.artifact_uri)
+
     @contextmanager
     def _active(self, run: str) -> Iterator[None]:
         """Logging a model goes by MLflow's global state, which is put back afterwards. This ends the run."""

@@ -14,12 +14,19 @@ from textsmm.corpus import Dataset
 from textsmm.errors import InputError
 from textsmm.evaluation.vectors import blocks, sample_rows
 from textsmm.models import Model, SubspaceModel
-from textsmm.report.results import TrainResult
-from textsmm.report.scoring import describe_training
+from textsmm.results import TrainResult
+from textsmm.scoring import describe_training
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.outputs import Trained
 from textsmm.workflow.stage_log import StageLog
-from textsmm.workflow.tuning import Verdict, can_validate, fold_predictions, has_validation_labels, hold_out
+from textsmm.workflow.tuning import (
+    Verdict,
+    can_validate,
+    fold_predictions,
+    has_validation_labels,
+    hold_out,
+    usual_choices,
+)
 
 # A model this small, on this many documents, meets the same imports and compiled code as the real one.
 _WARM_UP_DOCUMENTS = 60
@@ -38,8 +45,10 @@ class Trainer:
 
     def build(self, changes: Mapping[str, Any], **runtime: Any) -> Model[Any]:
         settings = {**self.entry.settings, **changes}
-        if settings.get("n_clusters", 0) is None and len(self.dataset.classes) > 1:
-            settings["n_clusters"] = len(self.dataset.classes)  # as k-means gets
+        if settings.get("n_clusters", 0) is None and self.dataset.n_training_classes > 1:
+            settings["n_clusters"] = self.dataset.n_training_classes  # as k-means gets
+        if settings.get("solver") == "newton":
+            runtime["cluster"] = None  # It runs in one process, whatever the other entries do.
         return self.entry.kind(runtime={**self.runtime, **runtime}, **settings)
 
     def train(self, out: Trained, checkpoint: Path | None) -> TrainResult:
@@ -68,7 +77,9 @@ class Trainer:
         if isinstance(model, SubspaceModel):
             from textsmm.textmodel import TextModel
 
-            TextModel(model.estimator, dataset.vocabulary, dataset.tokenizer).save(out.subspace_file)
+            TextModel(model.estimator, dataset.vocabulary, dataset.tokenizer, dataset.text_columns).save(
+                out.subspace_file
+            )
         result = describe_training(
             dataset,
             out.read("vectors"),
@@ -77,14 +88,16 @@ class Trainer:
             predict_words=model.predict_words if model.predicts_words else None,
         )
         if not model.predicts_words and dataset.test.any():
-            result.perplexity = model.perplexity(
+            result.text_perplexity = model.perplexity(
                 dataset.documents(sample_rows(np.flatnonzero(dataset.test), 2000))
             )
         result.fit_seconds, result.embed_seconds, result.curve = fit_seconds, embed_seconds, curve
         result.trials, result.chosen, result.notes = len(entry.trials), dict(chosen), result.notes + notes
         result.validation_perplexity = verdict.perplexity
         if entry.kind.supervised:
-            self._keep_honest(result, verdict, chosen, out)
+            self._keep_honest(result, chosen, out)
+        if isinstance(model, SubspaceModel):
+            result.gamma = model.estimator.gamma_
         return result
 
     def choose(self, notes: list[str]) -> tuple[dict[str, Any], Verdict]:
@@ -95,7 +108,7 @@ class Trainer:
                 notes.append("Not tuned: that needs validation labels, or a model that predicts words.")
             return {}, Verdict()
         if not entry.trials:
-            needed = entry.kind.supervised or (entry.sweep and not has_validation_labels(dataset))
+            needed = entry.sweep and not has_validation_labels(dataset)
             return {}, hold_out(entry, self.build({}), dataset) if needed else Verdict()
 
         verdicts = []
@@ -137,19 +150,19 @@ class Trainer:
         for name, answer in answers.items():
             if answer is not None:
                 started = perf_counter()
-                out.write(name, len(everything), (answer(everything.subset(part)) for part in parts))
+                out.write(name, (answer(everything.subset(part)) for part in parts))
                 seconds.append(perf_counter() - started)
         return seconds[0]
 
-    def _keep_honest(
-        self, result: TrainResult, verdict: Verdict, chosen: dict[str, Any], out: Trained
-    ) -> None:
-        """A supervised model has seen the validation labels, so its choices come from the held-out fit."""
-        postprocess = verdict.postprocess or self.entry.treatment.postprocess.replace("best", "unit")
-        result.validation_accuracy, result.chosen["postprocess"] = verdict.accuracy, postprocess
-        if self.dataset.folds is not None:
-            predictions = fold_predictions(self.entry, lambda: self.build(chosen), self.dataset, postprocess)
-            out.write("predictions", len(predictions), [predictions])
+    def _keep_honest(self, result: TrainResult, chosen: dict[str, Any], out: Trained) -> None:
+        """A supervised model has seen the validation labels, so its choices come from a fit that has not."""
+        entry, dataset, verdict = self.entry, self.dataset, Verdict()
+        if has_validation_labels(dataset):
+            verdict = hold_out(entry, self.build(chosen), dataset, choosing=True)
+        result.validation_accuracy = verdict.accuracy
+        result.held_out = choices = verdict.choices or usual_choices(entry)
+        if dataset.folds is not None:
+            out.write("predictions", [fold_predictions(entry, lambda: self.build(chosen), dataset, choices)])
 
 
 @contextmanager

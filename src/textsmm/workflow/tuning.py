@@ -9,15 +9,16 @@ from textsmm.corpus import Dataset
 from textsmm.evaluation import completion_perplexity
 from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, sample_rows
 from textsmm.models import Model, SubspaceModel
-from textsmm.report.scoring import choose_classifier
-from textsmm.report.scoring.classify import Scorer, labelled_rows, scoring_splits
+from textsmm.results import HeldOutChoices
+from textsmm.scoring import Choice, choose_classifier, choose_cluster_postprocessing
+from textsmm.scoring.classify import Scorer, labelled_rows, scoring_splits
 from textsmm.workflow.entries import Entry
 
 
 class Verdict(NamedTuple):
     accuracy: float | None = None
     perplexity: float | None = None
-    postprocess: str | None = None
+    choices: HeldOutChoices | None = None
 
     @property
     def merit(self) -> float:
@@ -33,10 +34,13 @@ def can_validate(entry: Entry, dataset: Dataset) -> bool:
     return has_validation_labels(dataset) or (entry.kind.predicts_words and bool(dataset.validation.any()))
 
 
-def hold_out(entry: Entry, model: Model[Any], dataset: Dataset, limit: int | None = None) -> Verdict:
+def hold_out(
+    entry: Entry, model: Model[Any], dataset: Dataset, limit: int | None = None, *, choosing: bool = False
+) -> Verdict:
     """Fit on training less validation, at most `limit` documents, and score the validation part.
 
     The score is accuracy, or the perplexity of document completion where there are no labels.
+    With `choosing`, the verdict also says how the final fit's vectors are to be scored.
     """
     rest = np.flatnonzero(dataset.train & ~dataset.validation)
     labelled = has_validation_labels(dataset)
@@ -50,24 +54,42 @@ def hold_out(entry: Entry, model: Model[Any], dataset: Dataset, limit: int | Non
         return Verdict(perplexity=completion_perplexity(model.predict_words, dataset.counts[asked]))
 
     asked = labelled_rows(dataset.labels, dataset.validation)
-    if entry.classifier == "own":
-        return Verdict(float(np.mean(model.predict(dataset.documents(asked)) == dataset.labels[asked])))
     rows = np.concatenate([sample_rows(rest[dataset.labels[rest] >= 0], MAX_DOCUMENTS), asked])
-    vectors, uncertainty = _embed(entry, model, dataset, rows)
-    choice = choose_classifier(
-        vectors,
-        dataset.labels[rows],
-        ~dataset.validation[rows],
-        dataset.validation[rows],
-        classifier=entry.classifier,
-        postprocess=entry.treatment.postprocess,
-        **uncertainty,
-    )
-    return Verdict(choice.validation_accuracy, postprocess=choice.postprocess)
+    treatment, own, vectors = entry.treatment, entry.classifier == "own", None
+    if not own or (choosing and model.has_vectors):
+        vectors, uncertainty = _embed(entry, model, dataset, rows)
+    if own:
+        accuracy = float(np.mean(model.predict(dataset.documents(asked)) == dataset.labels[asked]))
+        choice = Choice(usual_choices(entry).postprocess, 1.0, accuracy)
+    else:
+        choice = choose_classifier(
+            vectors,
+            dataset.labels[rows],
+            ~dataset.validation[rows],
+            dataset.validation[rows],
+            classifier=entry.classifier,
+            postprocess=treatment.postprocess,
+            **uncertainty,
+        )
+    if not choosing:
+        return Verdict(choice.validation_accuracy)
+    choices = usual_choices(entry)
+    choices.postprocess, choices.strength = choice.postprocess, choice.strength
+    if treatment.postprocess == "best" and vectors is not None:
+        choices.cluster_postprocess = choose_cluster_postprocessing(
+            dataset, rows, vectors, treatment.n_clusters, treatment.clustering
+        )
+    return Verdict(choice.validation_accuracy, choices=choices)
+
+
+def usual_choices(entry: Entry) -> HeldOutChoices:
+    """Those that stand where there is nothing to choose by."""
+    postprocess = entry.treatment.postprocess.replace("best", "unit")
+    return HeldOutChoices(postprocess=postprocess, strength=1.0, cluster_postprocess=postprocess)
 
 
 def fold_predictions(
-    entry: Entry, build: Callable[[], Model[Any]], dataset: Dataset, postprocess: str
+    entry: Entry, build: Callable[[], Model[Any]], dataset: Dataset, choices: HeldOutChoices
 ) -> Array:
     """Cross-validate a supervised model, which has to be trained afresh without each fold."""
     predictions = np.full(len(dataset), -1)
@@ -79,7 +101,14 @@ def fold_predictions(
             continue
         rows = np.concatenate([known, asked])
         vectors, uncertainty = _embed(entry, model, dataset, rows)
-        scorer = Scorer(vectors, dataset.labels[rows], entry.classifier, postprocess, **uncertainty)
+        scorer = Scorer(
+            vectors,
+            dataset.labels[rows],
+            entry.classifier,
+            choices.postprocess,
+            choices.strength,
+            **uncertainty,
+        )
         predictions[asked] = scorer.ask(*np.split(np.arange(len(rows)), [len(known)]))[0]
     return predictions
 

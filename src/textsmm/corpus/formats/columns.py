@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from textsmm.corpus.options import Column, CorpusOptions
+from textsmm.corpus.options import Column, CorpusOptions, NewDocumentsOptions
 from textsmm.corpus.records import SPLIT_NAMES, UNLABELLED_NAMES, Record
 from textsmm.errors import InputError
 
@@ -100,6 +100,11 @@ class _Chooser:
                 self.chosen[role] = (
                     [] if given == "none" and role != "text" else [self._find(role, c) for c in wanted]
                 )
+        self.optional: tuple[str, ...] = ()
+        if isinstance(options, NewDocumentsOptions):
+            self.optional = ("label", "split")
+            if options.trained_on and {*map(simplified, options.trained_on)} <= {*map(simplified, names)}:
+                self.chosen.setdefault("text", [self._find("text", name) for name in options.trained_on])
         for role, usual in ROLE_NAMES.items():
             matches = [i for i in self._free() if simplified(names[i]) in usual.split()]
             if role == "split":
@@ -134,7 +139,7 @@ class _Chooser:
         return matches[0]
 
     def _take(self, role: str, candidates: list[int]) -> None:
-        if role in self.chosen or not candidates:
+        if role in self.chosen or not candidates or (len(candidates) > 1 and role in self.optional):
             return
         if len(candidates) > 1:
             advice = "one of them, or to a list to join them" if role == "text" else "one of them, or to none"

@@ -7,7 +7,7 @@ import numpy as np
 from textsmm.corpus import Dataset
 from textsmm.evaluation import completion_perplexity, npmi_coherence, top_words
 from textsmm.evaluation.vectors import Array, Matrix, sample_rows
-from textsmm.report.results import CorpusFacts, Histogram, TrainResult
+from textsmm.results import CorpusFacts, Histogram, TrainResult
 
 
 def corpus_facts(dataset: Dataset, source: str) -> CorpusFacts:

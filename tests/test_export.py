@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from textsmm.textmodel.tables import write_batches, write_table
+from textsmm.export import write_batches, write_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", "\r=1", "=a\nb", "-"]
 HARMLESS = ["-1", "+2.5e-3", "a=b", "NA", "01", 'say "hi", twice', "北京"]

@@ -24,6 +24,14 @@ class Histogram(Record):
     zeros: float
 
 
+class HeldOutChoices(Record):
+    """How to score a supervised model. It has seen the validation labels, so a second fit chose these."""
+
+    postprocess: str
+    strength: float
+    cluster_postprocess: str
+
+
 class TrainResult(Record):
     """`curve` holds (iteration, objective). `validation_*` come from a fit that left that part out."""
 
@@ -32,11 +40,14 @@ class TrainResult(Record):
     curve: list[tuple[int, float]] = []
     dimensions: int | None = None
     sparsity: float | None = None
+    gamma: float | None = None
     perplexity: float | None = None
+    text_perplexity: float | None = None
     validation_perplexity: float | None = None
     validation_accuracy: float | None = None
     trials: int = 0
     chosen: dict[str, Param] = {}
+    held_out: HeldOutChoices | None = None
     topics: list[list[str]] = []
     topic_coherence: float | None = None
     basis_histogram: Histogram | None = None
@@ -100,7 +111,7 @@ class ClusterResult(Record):
 
 
 class ModelResult(Record):
-    """One entry of `params.yaml`, or one point of the sweep named `sweep`. `params` are flat settings."""
+    """One entry of `params.yaml`, or one point of the sweep named `sweep`, or both."""
 
     name: str
     kind: str
@@ -108,6 +119,7 @@ class ModelResult(Record):
     supervised: bool = False
     pretrained: bool = False
     sweep: str | None = None
+    is_entry: bool = False
     train: TrainResult = TrainResult()
     classify: ClassifyResult = ClassifyResult()
     cluster: ClusterResult = ClusterResult()
@@ -118,7 +130,7 @@ class ModelResult(Record):
             name: value
             for part in (self.classify, self.cluster, self.train)
             for name, value in part
-            if isinstance(value, float) and name != "strength"
+            if isinstance(value, float)
         }
         return {name: found[name] for name in METRICS if name in found}
 
@@ -134,6 +146,7 @@ class ModelResult(Record):
 METRICS = (
     *("accuracy", "nmi", "accuracy_low", "accuracy_high", "macro_f1", "log_loss", "precision_at_10"),
     *("nmi_std", "ari", "purity", "cluster_coherence", "topic_coherence", "perplexity", "sparsity"),
+    "text_perplexity",
     *("validation_accuracy", "validation_perplexity", "fit_seconds", "embed_seconds"),
 )
 

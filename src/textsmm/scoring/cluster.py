@@ -8,8 +8,8 @@ from textsmm.corpus import Dataset
 from textsmm.evaluation.clustering import number_by_size
 from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
 from textsmm.evaluation.words import MAX_COUNTED
-from textsmm.report.results import Cluster, ClusterResult, DocumentMap, Excerpt
-from textsmm.report.scoring.classify import CANDIDATES
+from textsmm.results import Cluster, ClusterResult, DocumentMap, Excerpt
+from textsmm.scoring.classify import CANDIDATES
 
 MAP_DOCUMENTS = 1500
 EXCERPT_LENGTH = 240
@@ -37,7 +37,6 @@ def score_clustering(
     rows = sample_rows(len(dataset.labels), MAX_DOCUMENTS)
     labels = np.asarray(dataset.labels)[rows]
     n_classes = len(np.unique(labels[labels >= 0]))
-    n_clusters = n_clusters or (n_classes if n_classes > 1 else None)
     result = ClusterResult(method=method if assignments is None else "own")
     if len(rows) < len(dataset.labels):
         result.notes.append(f"The clusters are those of a random {MAX_DOCUMENTS:,} documents.")
@@ -45,12 +44,11 @@ def score_clustering(
     if vectors is not None:
         raw = vectors[rows]
         if postprocess == "best":
-            validation_labels = np.where(dataset.validation[rows], labels, -1)
-            postprocess = best_postprocessing(raw, dataset.train[rows], validation_labels, n_clusters, method)
+            postprocess = choose_cluster_postprocessing(dataset, rows, raw, n_clusters, method)
         result.postprocess = postprocess
         points = evaluation.postprocess(raw, postprocess)
     if assignments is None:
-        n_clusters = n_clusters or evaluation.choose_n_clusters(points)
+        n_clusters = n_clusters or (n_classes if n_classes > 1 else evaluation.choose_n_clusters(points))
         runs = evaluation.cluster_runs(points, n_clusters, method=method)
     else:
         runs = [number_by_size(assignments[rows])]
@@ -63,12 +61,12 @@ def score_clustering(
             result.notes.append("NMI, ARI and purity count only test documents, whose labels it never saw.")
 
     clusters = runs[0]
+    counted = sample_rows(len(rows), MAX_COUNTED)
+    words = evaluation.distinctive_words(dataset.counts[rows[counted]], clusters[counted])
+    # Every model is scored on words that are found the same way, though an SMM shows its own.
+    result.cluster_coherence = evaluation.npmi_coherence(words, dataset.counts)
     if basis is not None and raw is not None and clusters.any():
         words = evaluation.cluster_words(raw, clusters, basis)
-    else:
-        counted = sample_rows(len(rows), MAX_COUNTED)
-        words = evaluation.distinctive_words(dataset.counts[rows[counted]], clusters[counted])
-    result.cluster_coherence = evaluation.npmi_coherence(words, dataset.counts)
     typical = [] if points is None else evaluation.typical_documents(points, clusters, 2)
     for number in range(clusters.max() + 1):
         cluster = describe_members(labels[clusters == number], dataset.classes)
@@ -81,18 +79,19 @@ def score_clustering(
     return result
 
 
-def best_postprocessing(
-    vectors: Matrix, train: Array, validation_labels: Array, n_clusters: int | None, method: str
+def choose_cluster_postprocessing(
+    dataset: Dataset, rows: Array, vectors: Matrix, n_clusters: int | None, method: str
 ) -> str:
-    """The one whose clusters of training documents best match the validation labels."""
-    rows = sample_rows(np.flatnonzero(train), 10_000)
-    labels = validation_labels[rows]
-    if n_clusters is None or len(np.unique(labels[labels >= 0])) < 2:
+    """The one whose clusters of the training documents among `rows` best match the validation labels."""
+    places = sample_rows(np.flatnonzero(dataset.train[rows]), 10_000)
+    labels = np.where(dataset.validation, dataset.labels, -1)[rows[places]]
+    if len(np.unique(labels[labels >= 0])) < 2:
         return CANDIDATES[0]
+    size = n_clusters or dataset.n_training_classes
 
     def nmi(candidate: str) -> float:
-        points = evaluation.postprocess(vectors[rows], candidate)
-        runs = evaluation.cluster_runs(points, n_clusters, method=method, runs=2)
+        points = evaluation.postprocess(vectors[places], candidate)
+        runs = evaluation.cluster_runs(points, size, method=method, runs=2)
         return evaluation.clustering_scores(labels, runs).nmi
 
     return max(CANDIDATES, key=nmi)

@@ -4,13 +4,14 @@
 Only this package reads test labels.
 """
 
-from textsmm.report.scoring.classify import Choice, choose_classifier, score_classification
-from textsmm.report.scoring.cluster import score_clustering
-from textsmm.report.scoring.train import corpus_facts, describe_training
+from textsmm.scoring.classify import Choice, choose_classifier, score_classification
+from textsmm.scoring.cluster import choose_cluster_postprocessing, score_clustering
+from textsmm.scoring.train import corpus_facts, describe_training
 
 __all__ = [
     "Choice",
     "choose_classifier",
+    "choose_cluster_postprocessing",
     "corpus_facts",
     "describe_training",
     "score_classification",

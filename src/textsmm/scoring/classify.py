@@ -9,7 +9,7 @@ from textsmm import evaluation
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
 from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
-from textsmm.report.results import ClassifyResult
+from textsmm.results import ClassifyResult
 
 # In this order, so that a tie goes to unit length.
 CANDIDATES = ("unit", "none", "sqrt")
@@ -101,6 +101,7 @@ def score_classification(
     *,
     classifier: str = "gaussian",
     postprocess: str = "none",
+    strength: float = 1.0,
     predictions: Array | None = None,
     supervised: bool = False,
     variances: Array | None = None,
@@ -109,18 +110,18 @@ def score_classification(
     """Fit the classifier on all labelled training documents, and score it on the test part or over the folds.
 
     With `classifier="own"`, `predictions` holds the model's class code for every document. A `supervised`
-    model has seen every training label, so its vectors can neither choose settings nor be cross-validated.
+    model has seen every training label, so its vectors can neither choose settings nor be cross-validated:
+    it gets the `strength` given, and under folds its `predictions` must come from a fit for each.
     """
     labels = np.asarray(dataset.labels)
     splits = scoring_splits(dataset)
     if not splits:
         reason = "needs labelled training documents of two classes, and labelled test documents"
         return ClassifyResult(notes=[f"No accuracy: that {reason}."] if (labels >= 0).any() else [])
-    if supervised and dataset.folds is not None:
-        note = "No accuracy: this model learnt from the labels of every fold. Use a test part to score it."
-        return ClassifyResult(classifier=classifier, notes=[note])
     result = ClassifyResult(classifier=classifier)
     truth = np.concatenate([labels[asked] for _, asked in splits])
+    if supervised and dataset.folds is not None:
+        vectors, result.postprocess = None, None if classifier == "own" else postprocess
     if classifier == "own" or vectors is None:
         if predictions is None:
             raise InputError("this model does not classify by itself: name a classifier for its vectors")
@@ -136,6 +137,7 @@ def score_classification(
             variances=variances,
             prior_precision=prior_precision,
         )
+        choice = choice._replace(strength=strength) if supervised else choice
         result.postprocess, result.strength, result.validation_accuracy = choice
         scorer = Scorer(vectors, labels, classifier, *choice[:2], variances, prior_precision)
         predicted, of_truth = map(np.concatenate, zip(*(scorer.ask(*s) for s in splits), strict=True))

@@ -50,8 +50,8 @@ models:
 # Each key takes a list, and every combination is trained once. `same` keeps the entry's own value.
 sweep:
   models: []  # the entries to vary, such as [smm]
-  penalty: [same]  # such as [l1, l2]
-  gamma: [same]  # such as [0.1, 1, 10]
+  penalty: [same]  # such as [l1, l2]; L1 wants a gamma near 1
+  gamma: [same]  # such as [auto, 10, 100, 1000]
   n_components: [same]
   seed: [same]
 

@@ -68,7 +68,7 @@ ON_A_SMALL_DISK = """
 set -e
 mount -t tmpfs -o size=30m disk "$1" && cp -a . "$1" && cd "$1"
 fails() { if "$PYTHON" -m "$@" >> "$LOG" 2>&1; then echo "did not fail: $*"; exit 1; fi; }
-for fault in "cat /dev/zero > filler" "rm filler && mount -o remount,ro ."; do
+for fault in "mount -o remount,ro ." "mount -o remount,rw . && cat /dev/zero > filler"; do
     eval "$fault" || true
     for stage in check preprocess "train lsa" "classify lsa" "cluster lsa" report; do
         fails textsmm.workflow $stage
@@ -76,7 +76,7 @@ for fault in "cat /dev/zero > filler" "rm filler && mount -o remount,ro ."; do
     diff -r data "$OLDPWD/data" && diff -r reports "$OLDPWD/reports" || exit 1
     fails dvc repro
 done
-mount -o remount,rw .
+rm filler
 "$PYTHON" -m dvc repro
 cp -a . "$OLDPWD"
 """

@@ -79,7 +79,7 @@ def test_edited_source_and_a_removed_entry_leave_nothing_stale(project, tmp_path
     assert list(before) == ["lsa"] and before["lsa"]["accuracy"] > 0.9
 
     with (package / "baselines/lsa.py").open("a") as source:
-        source.write("\nLSA._embed = lambda _, counts: np.ones((counts.shape[0], 4))\n")
+        source.write("\nLSA._embed = lambda _, counts: np.ones((counts.shape[0], 1))\n")
     assert project.repro(env=env) == stages_of("lsa") | {"report"}
     assert json.loads((project / "reports/metrics.json").read_text())["lsa"]["accuracy"] < 0.5
 

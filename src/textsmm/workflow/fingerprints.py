@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from textsmm.corpus import source_fingerprint
+from textsmm.files import atomic_path
 from textsmm.models import SubspaceModel
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.params import Params, digest
@@ -52,5 +53,5 @@ def write_fingerprints(params: Params, folder: Path) -> None:
         is_entry = params.twin(point) is not None
         stamps[f"sweep/{key}"] = _stamp(*_training_code(point), *_SCORE, is_entry=is_entry, **point.params())
     for name, stamp in stamps.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(json.dumps(stamp, indent=1))
+        with atomic_path(folder / name) as draft:
+            draft.write_text(json.dumps(stamp, indent=1))

@@ -82,7 +82,7 @@ def _doc2vec(texts: Any, size: int, effort: float) -> Any:
 def _gibbs(texts: Any, size: int, effort: float) -> Any:
     from tomotopy import LDAModel
 
-    lda = LDAModel(k=size, eta=0.05, seed=0)
+    lda = LDAModel(k=size, eta=0.05)
     for tokens in filter(None, texts):
         lda.add_doc(tokens)
     lda.train(max(1, round(200 * effort)))

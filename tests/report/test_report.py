@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from textsmm.report import print_summary, write_report
+from textsmm.report.charts import sweep_curves
 from textsmm.report.leaderboard import lead_sentence, scores_table
 from textsmm.report.model_views import confusion_view
 from textsmm.report.ranking import standings, sweeps
@@ -115,6 +116,26 @@ def test_a_sweeps_best_point_ignores_test_scores_and_lucky_seeds(criterion, sign
     assert sweeps(points)[0].best.name == "2/0"
     assert [row.result.name for row in standings(points) if row.leads] == ["2/0"]
     assert "no best point" in sweeps([scored("a", 1, sweep="smm")])[0].verdict
+
+
+def test_a_sweep_names_its_ties_and_draws_auto_at_its_value():
+    points = [
+        scored(
+            str(gamma),
+            10,
+            sweep="smm",
+            params={"gamma": gamma},
+            train=TrainResult(validation_accuracy=accuracy, gamma=used),
+        )
+        for gamma, used, accuracy in (("auto", 35, 0.9), (10, 10, 0.8), (100, 100, 0.9))
+    ]
+    (sweep,) = sweeps(points)
+    assert sweep.verdict.endswith("is auto, with validation accuracy 90.0%. It ties with 100.")
+    assert [tick.get_text() for tick in sweep_curves(sweep).axes[0].get_xticklabels()] == [
+        "10",
+        "auto",
+        "100",
+    ]
 
 
 def test_a_supervised_models_nmi_does_not_compete():

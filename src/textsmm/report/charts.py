@@ -128,7 +128,9 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
     if not swept or not metrics:
         return None
     along = max(swept, key=lambda name: len({point.params.get(name) for point in sweep.points}))
-    steps = sorted({point.params.get(along) for point in sweep.points}, key=numbers_first)
+    # γ = auto takes its place among the numbers.
+    sizes = {p.params.get(along): p.train.gamma if along == "gamma" else None for p in sweep.points}
+    steps = sorted(sizes, key=lambda step: numbers_first(sizes[step] or step))
     others = [name for name in swept if name != along]
     lines = defaultdict(list)
     for point in sorted(sweep.points, key=lambda p: [numbers_first(p.params.get(name)) for name in others]):

@@ -147,7 +147,7 @@ def lead_sentence(rows: Sequence[Standing]) -> str:
             names = ", ".join(close) if len(close) <= 4 else f"{len(close)} other models"
             sentences.append(f"Its lead over {names} is not significant.")
         elif tested:
-            sentences.append("Its lead over every other model is significant.")
+            sentences.append("Its lead over every other model in this table is significant.")
     clustered = [
         row.result for row in rows if row.result.cluster.nmi is not None and not row.result.supervised
     ]

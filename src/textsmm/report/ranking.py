@@ -31,15 +31,20 @@ class Sweep:
         return next((s for s in scores if all(s in point.metrics() for point in self.points)), None)
 
     @cached_property
-    def best(self) -> ModelResult | None:
-        """The first point of the setting that validates best on average over its seeds."""
+    def winners(self) -> list[ModelResult]:
+        """The first point of each setting that validates best on average over its seeds."""
         if (criterion := self.criterion) is None:
-            return None
+            return []
         repeats = defaultdict(list)
         for point in self.points:
             repeats[tuple(point.params.get(name) for name in self.varied if name != "seed")].append(point)
-        pick = max if criterion == "validation_accuracy" else min
-        return pick(repeats.values(), key=lambda points: fmean(p.metrics()[criterion] for p in points))[0]
+        means = [(fmean(p.metrics()[criterion] for p in points), points[0]) for points in repeats.values()]
+        top = (max if criterion == "validation_accuracy" else min)(mean for mean, _ in means)
+        return [point for mean, point in means if mean == top]
+
+    @property
+    def best(self) -> ModelResult | None:
+        return next(iter(self.winners), None)
 
     @property
     def verdict(self) -> str:
@@ -47,7 +52,11 @@ class Sweep:
             return f"Sweep of {self.name}: no best point, since not every point has a validation score."
         score = shown(self.criterion, self.best.metrics()[self.criterion])
         measure = f"{self.criterion.replace('_', ' ')} {score}{'%' * (scale_of(self.criterion) == 100)}"
-        return f"Sweep of {self.name}: the best point is {self.best.name}, with {measure}."
+        tied = [point.name for point in self.winners[1:]]
+        ties = (
+            f" It ties with {', '.join(tied) if len(tied) <= 3 else f'{len(tied)} others'}." if tied else ""
+        )
+        return f"Sweep of {self.name}: the best point is {self.best.name}, with {measure}.{ties}"
 
 
 def sweeps(results: Sequence[ModelResult]) -> list[Sweep]:

@@ -37,6 +37,7 @@ def publish(found: list[tuple[Entry, ModelResult]], params: Params, layout: Layo
                 added = publisher.add_rows(found)
                 publisher.point_to_logged_models()
                 publisher.add_report()
+                publisher.set_view(found)
                 state = _state(found, params, layout)
                 if state and not any(stages.runs("attributes.status = 'RUNNING'")):
                     receipt.write_text(state)
@@ -179,7 +180,11 @@ class Publisher:
         table, report = store.table_link(self.models.id), self._link(run, "/artifacts/report.html")
         note = f"One row for each model: [the scores side by side]({table}), [the latest report]({report})."
         self.models.client.set_experiment_tag(self.models.id, "mlflow.note.content", note)
-        self.models.client.set_experiment_tag(self.models.id, *store.scores_view(self.corpus_key))
+
+    def set_view(self, found: list[tuple[Entry, ModelResult]]) -> None:
+        labelled = any(result.classify.accuracy is not None for _, result in found)
+        view = store.scores_view(self.corpus_key, labelled=labelled)
+        self.models.client.set_experiment_tag(self.models.id, *view)
 
     def _link(self, stage_run: str, page: str = "") -> str:
         return f"#/experiments/{self.stages.id}/runs/{stage_run}{page}?workflowType=machine_learning"

@@ -11,11 +11,6 @@ from pathlib import Path
 MODELS_EXPERIMENT = "textsmm"
 STAGES_EXPERIMENT = "textsmm-stages"
 
-_COLUMNS = {
-    "metrics": ("validation_accuracy", "accuracy", "nmi", "perplexity", "fit_seconds"),
-    "params": ("kind", "n_components", "penalty", "gamma_used", "corpus.source"),
-    "tags": ("model_file",),
-}
 # Without this the UI opens in its GenAI mode, which shows no runs.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
@@ -49,13 +44,18 @@ def optional_tracking() -> Iterator[None]:
         print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
 
 
-def scores_view(corpus_key: str) -> tuple[str, str]:
+def scores_view(corpus_key: str, *, labelled: bool) -> tuple[str, str]:
     """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
+    # Few enough that the one to choose by is on a laptop's screen.
+    scores = (
+        ("validation_accuracy", "accuracy", "nmi") if labelled else ("validation_perplexity", "perplexity")
+    )
+    columns = {"metrics": scores, "params": ("gamma_used",), "tags": ("model_file",)}
     view = {
-        "selectedColumns": [f"{group}.`{name}`" for group, names in _COLUMNS.items() for name in names],
+        "selectedColumns": [f"{group}.`{name}`" for group, names in columns.items() for name in names],
         "searchFilter": f"tags.`corpus.key` = '{corpus_key}'",
-        "orderByKey": "metrics.`validation_accuracy`",
-        "orderByAsc": False,
+        "orderByKey": f"metrics.`{scores[0]}`",
+        "orderByAsc": not labelled,
     }
     return "mlflow.sharedViewState.scores", json.dumps(view)
 

@@ -1,6 +1,7 @@
 """Fit time, embedding speed, memory and quality of SMM and its peers, each called as its library advises."""
 
 import os
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -82,10 +83,11 @@ def _doc2vec(texts: Any, size: int, effort: float) -> Any:
 def _gibbs(texts: Any, size: int, effort: float) -> Any:
     from tomotopy import LDAModel
 
-    lda = LDAModel(k=size, eta=0.05)
+    lda = LDAModel(k=size, eta=0.05, seed=0)
     for tokens in filter(None, texts):
         lda.add_doc(tokens)
-    lda.train(max(1, round(200 * effort)))
+    with warnings.catch_warnings(action="ignore"):  # that on several cores the seed does not fix the result
+        lda.train(max(1, round(200 * effort)))
     return lambda texts: np.array(
         lda.infer([lda.make_doc(tokens or ["0"]) for tokens in texts], iterations=20)[0]
     )

@@ -35,8 +35,8 @@ models:
   disclda: {kind: disclda, n_components: 110, tune: true}
   ngram_lm: {kind: ngram_lm, tune: true}
 
-  # Pretrained on other text, and used as published: no trials
-  minilm: {kind: pretrained}
+  # Pretrained on other text
+  minilm: {kind: pretrained, tune: true}
 
 sweep:
   models: []

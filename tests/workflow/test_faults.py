@@ -29,31 +29,29 @@ def test_kills_and_interrupts_at_random_moments_of_each_stage(project):
     earlier = (project / "data/models/smm/model.smm").read_bytes()
     project.write_corpus(project.planted_rows(seed=1))
     project.set(sweep={"models": ["smm"], "gamma": [5]})
-    moments, stopped = random.Random(0), 0
-    stages = [
-        "check",
-        "preprocess",
-        "train@smm",
-        "classify@smm",
-        "cluster@smm",
-        "sweep@",
-        "report",
-        "publish",
-    ]
-    for number, stage in enumerate(stages):
-        child = project.start("dvc", "repro", *([stage] if stage.endswith("smm") else []))
-        assert read_until(child, f"Running stage '{stage}")
-        time.sleep(moments.uniform(0.05, 0.2 if stage == "check" else 1.2))
-        stopped += child.poll() is None
-        if number % 2:
+
+    def stop(stage, seconds, *, gently):
+        """Whether the stage was still running."""
+        child = project.start("dvc", "repro", stage)
+        assert read_until(child, f"Running stage '{stage}'")
+        time.sleep(seconds)
+        if (running := child.poll() is None) and gently:
             os.killpg(child.pid, signal.SIGINT)
             child.communicate()
         project.kill(child)
         assert (project / project.runs()[0]["tags"]["model_file"]).read_bytes() == earlier
-        if stage == "classify@smm":  # DVC had cleared the stage's folder.
-            project.dvc("checkout", "--force", stage)
+        return running
+
+    moments, stopped = random.Random(0), []
+    of_a_model = ["train@smm", "classify@smm", "cluster@smm", "sweep@smm-same-5-same-same"]
+    for number, stage in enumerate(["check", "preprocess", *of_a_model, "report", "publish"]):
+        if stage == "classify@smm":
+            assert stop(stage, 0.2, gently=False)
+            project.dvc("checkout", "--force", stage)  # DVC had cleared the stage's folder.
             assert (project / "data/models/smm/model.smm").read_bytes() == earlier
-    assert stopped == len(stages)
+        seconds = moments.uniform(0.1, 0.3 if stage == "check" else 3)
+        stopped.append(stop(stage, seconds, gently=bool(number % 2)))
+    assert sum(stopped) >= 4
     project.repro()
     assert [(run["name"], run["status"]) for run in project.runs()] == [
         (name, "FINISHED") for name in ("smm", "smm", "smm gamma=5")

@@ -71,6 +71,13 @@ def test_each_row_names_its_own_model_and_the_view_shows_one_corpus(project):
     assert [row.data.params["n_components"] for row in models.runs(view["searchFilter"])] == ["2", "3"]
 
 
+def test_the_uis_link_has_its_view_before_the_first_run(project):
+    models = Experiment(project.folder, store.MODELS_EXPERIMENT)
+    name = store.table_link(models.id).rpartition("viewStateShareKey=")[2]
+    view = json.loads(models.client.get_experiment(models.id).tags[f"mlflow.sharedViewState.{name}"])
+    assert "metrics.`accuracy`" in view["selectedColumns"] and not view["searchFilter"]
+
+
 def test_dead_runs_are_closed_and_live_ones_left_alone(project):
     project.run("report")
     stages = Experiment(project.folder, store.STAGES_EXPERIMENT)

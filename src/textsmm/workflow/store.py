@@ -11,9 +11,6 @@ from pathlib import Path
 MODELS_EXPERIMENT = "textsmm"
 STAGES_EXPERIMENT = "textsmm-stages"
 
-# Without this the UI opens in its GenAI mode, which shows no runs.
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
-
 # Every column in which MLflow keeps an absolute artifact path.
 _PATH_COLUMNS = (
     ("runs", "artifact_uri"),
@@ -44,7 +41,12 @@ def optional_tracking() -> Iterator[None]:
         print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
 
 
-def scores_view(corpus_key: str, *, labelled: bool) -> tuple[str, str]:
+def experiment_tags() -> dict[str, str]:
+    # Without the kind, the UI opens in its GenAI mode, which shows no runs.
+    return dict([("mlflow.experimentKind", "custom_model_development"), scores_view()])
+
+
+def scores_view(corpus_key: str = "", *, labelled: bool = True) -> tuple[str, str]:
     """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
     # Few enough that the one to choose by is on a laptop's screen.
     scores = (
@@ -53,7 +55,7 @@ def scores_view(corpus_key: str, *, labelled: bool) -> tuple[str, str]:
     columns = {"metrics": scores, "params": ("gamma_used",), "tags": ("model_file",)}
     view = {
         "selectedColumns": [f"{group}.`{name}`" for group, names in columns.items() for name in names],
-        "searchFilter": f"tags.`corpus.key` = '{corpus_key}'",
+        "searchFilter": corpus_key and f"tags.`corpus.key` = '{corpus_key}'",
         "orderByKey": f"metrics.`{scores[0]}`",
         "orderByAsc": not labelled,
     }

@@ -57,7 +57,7 @@ class Experiment:
     def _open(self, name: str, artifacts: str | None) -> str:
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            return self.client.create_experiment(name, artifacts, store.EXPERIMENT_TAGS)
+            return self.client.create_experiment(name, artifacts, store.experiment_tags())
         if experiment.lifecycle_stage == "deleted":
             self.client.restore_experiment(experiment.experiment_id)
         return str(experiment.experiment_id)

@@ -29,16 +29,16 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def write_npy(path: str | os.PathLike[str], blocks: Iterable[Any]) -> None:
-    """Save blocks of rows as they come, so that they need not fit in memory together."""
+    """Save blocks of rows as they come, in the first one's type. They need not fit in memory together."""
     from numpy.lib.format import write_array_header_1_0
 
-    n_rows = 0
+    n_rows, dtype = 0, None
     with atomic_path(path) as draft, draft.open("wb") as file:
         for block in blocks:
-            n_rows += len(block)
+            n_rows, dtype = n_rows + len(block), block.dtype if dtype is None else dtype
             # NumPy pads its header so that the number of rows can grow in place.
             file.seek(0)
             shape = (n_rows, *block.shape[1:])
-            write_array_header_1_0(file, {"descr": block.dtype.str, "fortran_order": False, "shape": shape})
+            write_array_header_1_0(file, {"descr": dtype.str, "fortran_order": False, "shape": shape})
             file.seek(0, os.SEEK_END)
-            file.write(block.tobytes())
+            file.write(block.astype(dtype, copy=False).tobytes())

@@ -31,6 +31,10 @@ class HeldOutChoices(Record):
     strength: float
     cluster_postprocess: str
 
+    @classmethod
+    def fixed(cls, postprocess: str) -> "HeldOutChoices":
+        return cls(postprocess=postprocess, strength=1.0, cluster_postprocess=postprocess)
+
 
 class TrainResult(Record):
     """`curve` holds (iteration, objective). `validation_*` come from a fit that left that part out."""

@@ -52,7 +52,7 @@ def test_kills_and_interrupts_at_random_moments_of_each_stage(project):
         seconds = moments.uniform(0.1, 0.3 if stage == "check" else 3)
         stopped.append(stop(stage, seconds, gently=bool(number % 2)))
     assert sum(stopped) >= 4
-    project.repro()
+    assert project.repro() == set()  # What had finished before the last kill is kept.
     assert [(run["name"], run["status"]) for run in project.runs()] == [
         (name, "FINISHED") for name in ("smm", "smm", "smm gamma=5")
     ]

@@ -13,9 +13,8 @@ from textsmm.workflow.outputs import Trained, read_record
 
 
 def _choices(entry: Entry, trained: Trained) -> HeldOutChoices:
-    written = entry.treatment.postprocess
-    return read_record(TrainResult, trained.folder).held_out or HeldOutChoices(
-        postprocess=written, strength=1.0, cluster_postprocess=written
+    return read_record(TrainResult, trained.folder).held_out or HeldOutChoices.fixed(
+        entry.treatment.postprocess
     )
 
 

@@ -17,7 +17,7 @@ from textsmm.workflow.params import Params, digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
-_COMMON = ("corpus", "workflow/stages.py")
+_COMMON = ("corpus", "files.py", "workflow/stages.py")
 _RESULTS = ("results.py", "scoring", "evaluation", "workflow/entries.py", "workflow/outputs.py")
 _TRAIN = (*_COMMON, *_RESULTS, "models", "baselines/base.py", "workflow/training.py", "workflow/tuning.py")
 _SCORE = (*_COMMON, *_RESULTS, "textmodel", "export.py", "workflow/assessment.py")

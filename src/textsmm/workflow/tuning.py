@@ -84,8 +84,7 @@ def hold_out(
 
 def usual_choices(entry: Entry) -> HeldOutChoices:
     """Those that stand where there is nothing to choose by."""
-    postprocess = entry.treatment.postprocess.replace("best", "unit")
-    return HeldOutChoices(postprocess=postprocess, strength=1.0, cluster_postprocess=postprocess)
+    return HeldOutChoices.fixed(entry.treatment.postprocess.replace("best", "unit"))
 
 
 def fold_predictions(

@@ -177,7 +177,7 @@ def test_init_overwrites_nothing(run):
         ("fit CORPUS -o m --pattern (", "not a regular expression"),
         ("fit CORPUS -o m --encoding klingon", "klingon"),
         ("fit CORPUS -o m --text-column body", "body"),
-        ("fit CORPUS -o m --stop-words french", "french"),
+        ("fit CORPUS -o m --stop-words klingon", "klingon"),
         ("fit CORPUS -o m --kind bayesian_smm --solver newton", "only for --kind smm"),
         ("fit CORPUS -o m --kind supervised_smm --label-column none", "two classes"),
         ("fit CORPUS -o m --label-weight 2", "only for --kind supervised_smm"),

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from textsmm.cli.terminal import note, progress
 from textsmm.corpus import Corpus, CorpusOptions, VocabularyOptions, iter_corpus
-from textsmm.corpus.options import NewDocumentsOptions
+from textsmm.corpus.options import Reading
 from textsmm.errors import InputError
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -39,18 +39,12 @@ def corpus_options(arguments: Namespace) -> CorpusOptions:
 
 
 def vocabulary_options(arguments: Namespace) -> VocabularyOptions:
-    values = dict(vars(arguments))
-    if (name := values.get("stop_words", "english")) != "english":
-        try:
-            values["stop_words"] = Path(name).read_text(encoding="utf-8-sig").split()
-        except UnicodeDecodeError as error:
-            raise InputError(f"--stop-words {name}: save the file as UTF-8") from error
-    return validated(VocabularyOptions, values)
+    return validated(VocabularyOptions, vars(arguments))
 
 
 def read_batches(arguments: Namespace, text_columns: Sequence[str], activity: str) -> Iterator[Corpus]:
     """A fitted model's documents in order, under a progress bar, and then the notes on their reading."""
-    options = NewDocumentsOptions(**dict(corpus_options(arguments)), trained_on=tuple(text_columns))
+    options = corpus_options(arguments).for_model(Reading(text_columns=tuple(text_columns)))
     done, notes = 0, []
     with progress(activity) as advance:
         for batch in iter_corpus(options):

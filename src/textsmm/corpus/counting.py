@@ -14,7 +14,7 @@ from textsmm.corpus.disk import DiskCounts, row_blocks
 from textsmm.corpus.options import VocabularyOptions
 from textsmm.corpus.records import batched
 from textsmm.corpus.tokenizer import Tokenizer, split_words
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 
 # Workers take about this long to start, so a corpus that is counted sooner never starts them.
@@ -148,7 +148,9 @@ class TermCounter:
         for terms, counts in _count_batches(self.tokenizer, batches):
             numbers = np.fromiter(map(self._numbers.__getitem__, terms), np.int32, len(terms))
             width = len(self._numbers)
-            require_memory(width * BYTES_PER_TERM, f"Counting {width:,} distinct terms", "lower ngrams")
+            require_memory(
+                width * BYTES_PER_TERM, f"Counting {width:,} distinct terms", f"lower {option('ngrams')}"
+            )
             entries = (counts.data, numbers[counts.indices], counts.indptr)
             yield sparse.csr_matrix(entries, shape=(counts.shape[0], width))
 
@@ -172,18 +174,23 @@ class TermCounter:
                 total += np.bincount(block.indices, block.data, len(terms))
         if not frequency.any():
             raise InputError(
-                "the training documents have no words: check text_column, pattern and stop_words"
+                f"the training documents have no words: check {option('text_column')}, {option('pattern')} "
+                f"and {option('stop_words')}"
             )
         allowed = (frequency > 0) & (frequency <= options.max_df * train.sum()) & (total >= min_total)
         kept = np.flatnonzero(allowed & (frequency >= options.min_df))
-        if len(kept) < 2 and options.min_df == VocabularyOptions().min_df and allowed.any():
+        if len(kept) < 2 and "min_df" not in options.model_fields_set and allowed.any():
             notes.append("The training documents share almost no words, so words seen once are kept too.")
             kept = np.flatnonzero(allowed)
         if not len(kept):
-            raise InputError(f"min_df={options.min_df} and max_df={options.max_df} leave no words")
+            raise InputError(
+                f"{option('min_df')}={options.min_df} and {option('max_df')}={options.max_df} leave no words"
+            )
         kept = np.array(sorted(kept.tolist(), key=terms.__getitem__))
         if options.max_words is not None and len(kept) > options.max_words:
-            notes.append(f"Kept the commonest {options.max_words:,} of {len(kept):,} words (max_words).")
+            notes.append(
+                f"Kept the commonest {options.max_words:,} of {len(kept):,} words ({option('max_words')})."
+            )
             kept = kept[np.sort(np.argsort(-frequency[kept], kind="stable")[: options.max_words])]
         columns = np.full(len(terms), -1, np.int32)
         columns[kept] = np.arange(len(kept))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, Rows
+from textsmm.corpus.options import Reading
 from textsmm.corpus.tokenizer import Tokenizer
 from textsmm.errors import InputError
 
@@ -65,7 +66,11 @@ class Dataset:
     validation: NDArray[np.bool_]
     test: NDArray[np.bool_]
     folds: NDArray[Any] | None = None
-    text_columns: Sequence[str] = ()
+    reading: Reading = field(default_factory=Reading)
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [column for column in self.reading.text_columns if isinstance(column, str)]
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -89,7 +94,7 @@ class Dataset:
             "classes": self.classes,
             "has_texts": self.texts is not None,
             "tokenizer": self.tokenizer and self.tokenizer.model_dump(),
-            "text_columns": self.text_columns,
+            "reading": self.reading.model_dump(),
             "vocabulary": self.vocabulary,
         }
         (folder / MANIFEST).write_text(json.dumps(facts))
@@ -111,7 +116,7 @@ class Dataset:
                     vocabulary=facts["vocabulary"],
                     tokenizer=facts["tokenizer"] and Tokenizer(**facts["tokenizer"]),
                     notes=facts["notes"],
-                    text_columns=facts.get("text_columns", []),
+                    reading=Reading(**facts["reading"]),
                     **arrays,
                 )
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:

@@ -20,6 +20,7 @@ from textsmm.corpus.options import CorpusOptions, VocabularyOptions
 from textsmm.corpus.reader import iter_corpus
 from textsmm.corpus.records import Corpus
 from textsmm.corpus.splits import PARTS, content_keys, link, make_splits, text_keys
+from textsmm.errors import option
 
 Progress = Callable[[int], object]
 
@@ -82,7 +83,7 @@ def _build(
     rest = register.record(iter_corpus(corpus))
     first = next(rest)
     batches, notes = chain([first], rest), first.notes
-    options, min_total = _protocol(corpus.source, options, notes)
+    options, min_total = _protocol(corpus, options, notes)
     counter = TermCounter(options) if first.counts is None else None
     if counter:
         counts = DiskCounts.write(folder, counter.count(batch.texts or [] for batch in batches))
@@ -109,21 +110,32 @@ def _build(
         tokenizer,
         notes,
         **splits,
-        text_columns=corpus.text_names,
+        reading=first.reading,
     )
     notes += _cautions(dataset, counts)
     return dataset
 
 
-def _protocol(source: str, options: VocabularyOptions, notes: list[str]) -> tuple[VocabularyOptions, int]:
-    """A named corpus's own rule for words, under whatever the user moved from its default."""
-    named = NAMED_CORPORA.get(source)
+def vocabulary_in_effect(corpus: CorpusOptions, options: VocabularyOptions) -> VocabularyOptions:
+    """A named corpus's own rule for words, under whatever the user set."""
+    named = NAMED_CORPORA.get(corpus.source)
+    return (
+        VocabularyOptions(**named.vocabulary | options.model_dump(exclude_unset=True)) if named else options
+    )
+
+
+def _protocol(
+    corpus: CorpusOptions, given: VocabularyOptions, notes: list[str]
+) -> tuple[VocabularyOptions, int]:
+    named, options = NAMED_CORPORA.get(corpus.source), vocabulary_in_effect(corpus, given)
     if named is None or not named.vocabulary:
         return options, 0
-    changed = options.model_dump(exclude_defaults=True)
-    if departures := [key for key, value in changed.items() if named.vocabulary.get(key, ...) != value]:
-        notes.append(f"The vocabulary departs from the protocol of {source} in {', '.join(departures)}.")
-    return VocabularyOptions(**{**named.vocabulary, **changed}), named.min_total
+    protocol = dict(VocabularyOptions(**named.vocabulary))
+    if departures := [option(key) for key, value in options if value != protocol[key]]:
+        notes.append(
+            f"The vocabulary departs from the protocol of {corpus.source} in {', '.join(departures)}."
+        )
+    return options, named.min_total
 
 
 def _cautions(dataset: Dataset, counts: DiskCounts) -> Iterator[str]:

@@ -27,8 +27,9 @@ def iter_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
     from textsmm.corpus.formats import read_paths
 
     try:
-        given = source.model_dump() if isinstance(source, CorpusOptions) else {"source": source}
+        given = dict(source) if isinstance(source, CorpusOptions) else {"source": source}
         settings = (type(source) if isinstance(source, CorpusOptions) else CorpusOptions)(**given | options)
+        settings = settings.skipping(getattr(source, "skipped", ()))
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from error
@@ -54,6 +55,13 @@ def source_fingerprint(options: CorpusOptions) -> str:
         with file.open("rb") as stream:
             digest.update(os.fsencode(name) + hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()
+
+
+def input_files(options: CorpusOptions) -> list[Path]:
+    """Every file that reading the corpus would open."""
+    from textsmm.corpus.formats import source_files
+
+    return [] if _named(options) else [file for _, file in source_files(_paths(options), options)]
 
 
 def _named(options: CorpusOptions) -> NamedCorpus | None:

@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from scipy import sparse
 
+from textsmm.corpus.options import Reading
+
 Item = TypeVar("Item")
 
 BATCH_CHARACTERS = 2_000_000
@@ -46,6 +48,7 @@ class Corpus:
     vocabulary: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     groups: list[str] | None = None
+    reading: Reading = field(default_factory=Reading)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -83,6 +86,7 @@ class Corpus:
             last.vocabulary,
             last.notes,
             joined([batch.groups for batch in batches], ""),
+            batches[0].reading,
         )
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import Corpus
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option, remedy
 
 Mask = NDArray[np.bool_]
 PARTS = ("train", "validation", "test")
@@ -90,7 +90,8 @@ class Splitter:
         dealt = np.concatenate([members[np.argsort(-sizes, kind="stable")] for members, sizes in strata])
         if len(dealt) < n_folds:
             raise InputError(
-                f"folds={n_folds} needs as many distinct documents to score; there are {len(dealt)}"
+                f"{option('folds')}={n_folds} needs as many distinct documents to score; "
+                f"there are {len(dealt)}"
             )
         folds = np.full(len(self.groups), -1, np.int16)
         folds[dealt] = np.arange(len(dealt)) % n_folds
@@ -111,7 +112,9 @@ def make_splits(
         notes.append(f"Scored by {options.folds}-fold cross-validation{pooled}.")
         test, folds = np.zeros_like(test), splitter.folds(options.folds)
     elif test.all():
-        raise InputError("every document is marked as test; set split_column to none to have them split")
+        raise InputError(
+            f"every document is marked as test; {remedy('split_column', 'none')} to have them split"
+        )
     elif test.any():
         notes.append("The test documents are those that the source gives.")
     elif options.test_size:
@@ -119,7 +122,7 @@ def make_splits(
         notes.append(
             f"Held out {test.sum():,} test documents (seed {options.seed}), with duplicates kept together."
             if test.any()
-            else "There are too few distinct documents to hold any out; set folds to score them."
+            else f"There are too few distinct documents to hold any out; {remedy('folds')} to score them."
         )
     if not validation.any():
         validation = splitter.cut(~test, options.validation_size)

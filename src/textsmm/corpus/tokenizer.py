@@ -8,6 +8,8 @@ from typing import Any
 import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from textsmm.corpus.stop_words import language_list
+
 # Turns every ASCII byte that cannot be part of a word into a space.
 _BLANK_OUT = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else ord(" ") for c in range(256))
 
@@ -62,11 +64,12 @@ class Tokenizer(BaseModel):
     @classmethod
     def _spell_out(cls, words: Any) -> Any:
         """Keep the words and not the list's name, so that an upgrade cannot change a saved model."""
-        if words == "english":
-            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+        return language_list(words) if isinstance(words, str) else () if words is None else words
 
-            return sorted(ENGLISH_STOP_WORDS)
-        return () if words is None else words
+    def stopping_pieces(self) -> "Tokenizer":
+        """With each piece of a stop word listed too, so that `isn't` does not leave `isn` behind."""
+        pieces = (piece for word in self.stop_words for piece in self._words(word))
+        return Tokenizer(**dict(self) | {"stop_words": tuple(dict.fromkeys((*self.stop_words, *pieces)))})
 
     @cached_property
     def stopped(self) -> frozenset[str]:

@@ -10,7 +10,7 @@ from textsmm.corpus.formats import counts, delimited, structured
 from textsmm.corpus.formats.columns import Table, table_records
 from textsmm.corpus.formats.folders import Part, find_parts
 from textsmm.corpus.formats.streams import naming_errors, open_text
-from textsmm.corpus.options import CorpusOptions
+from textsmm.corpus.options import CorpusOptions, Reading
 from textsmm.corpus.records import Corpus, Record, batched
 from textsmm.errors import InputError
 
@@ -33,7 +33,9 @@ def read_paths(paths: list[Path], options: CorpusOptions, notes: list[str]) -> I
         records, size = _records(part, options, found), 0
         with naming_errors(part.path):
             for batch in batched(records, lambda record: len(record.text)):
-                corpus = Corpus.from_records(batch)
+                corpus = replace(
+                    Corpus.from_records(batch), reading=Reading(text_columns=tuple(options.text_names))
+                )
                 if options.test_source and part.split != "test" and "test" in (corpus.split or ()):
                     raise InputError(_TWO_TEST_SETS)
                 if part.split == "test" and set(corpus.split or ()) - {"test"}:

@@ -103,8 +103,8 @@ class _Chooser:
         self.optional: tuple[str, ...] = ()
         if isinstance(options, NewDocumentsOptions):
             self.optional = ("label", "split")
-            if options.trained_on and {*map(simplified, options.trained_on)} <= {*map(simplified, names)}:
-                self.chosen.setdefault("text", [self._find("text", name) for name in options.trained_on])
+            if "text" not in self.chosen and (trained_on := options.trained_on.text_columns):
+                self.chosen["text"] = [self._find("text", name) for name in trained_on]
         for role, usual in ROLE_NAMES.items():
             matches = [i for i in self._free() if simplified(names[i]) in usual.split()]
             if role == "split":

@@ -55,7 +55,7 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test:
         return [Part(path, _file_format(path, options))]
     if (path / DiskCounts.MANIFEST).is_file():
         return [Part(path, "disk")]
-    everything = list(_walk(str(path), frozenset()))
+    everything = list(_walk(str(path), options.skipped - {os.path.realpath(path)}))
     names = [name for name in everything if not _is_our_output(path, name)]
     if not names:
         raise InputError("there are no documents in it")
@@ -97,7 +97,7 @@ def _walk(folder: str, ancestors: frozenset[str]) -> Iterator[str]:
     if real in ancestors:
         return
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if is_hidden(entry.name):
+        if is_hidden(entry.name) or os.path.join(real, entry.name) in ancestors:  # noqa: PTH118
             continue
         if entry.is_dir():
             yield from (f"{entry.name}/{name}" for name in _walk(entry.path, ancestors | {real}))

@@ -50,7 +50,7 @@ def run_sections(sections: dict[str, Callable[[Corpora], str]], page: str, descr
     """Run the sections named on the command line, or all, and write each into its block of the page."""
     from tempfile import TemporaryDirectory
 
-    from textsmm.report.results_page import replace_block
+    from benchmarks.results_page import replace_block
 
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(FILES.values())}")

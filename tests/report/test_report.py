@@ -11,8 +11,8 @@ import pytest
 
 from textsmm.report import print_summary, write_report
 from textsmm.report.charts import sweep_curves
-from textsmm.report.leaderboard import lead_sentence, scores_table
-from textsmm.report.model_views import confusion_view
+from textsmm.report.confusion import confusion_png, find_confusion
+from textsmm.report.leaderboard import brief_table, lead_sentence, scores_table
 from textsmm.report.ranking import standings, sweeps
 from textsmm.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
 from textsmm.scoring import corpus_facts
@@ -147,12 +147,28 @@ def test_a_supervised_models_nmi_does_not_compete():
     assert "good has the clusters" in lead_sentence(standings(models))
 
 
-def test_classes_named_by_numbers_are_not_given_other_numbers():
+def test_the_confusion_matrix_counts_a_declined_document_against_its_class():
     result = ClassifyResult(truth=[0, 0, 1, 1, 1], predictions=[0, -1, 0, 0, 1])
-    assert confusion_view(result, ["0", "1"]).keys == ["0", "1"]
-    view = confusion_view(result, ["ham", "spam"])
-    assert (view.keys, view.mistakes) == (["1", "2"], [("spam", "ham", 2, 2 / 3)])
-    assert sorted(view.squares) == [(0, 0, 1, 1 / 2), (1, 0, 2, 2 / 3), (1, 1, 1, 1 / 3)]
+    found = find_confusion(result, ["ham", "spam"])
+    assert found.counts.tolist() == [[1, 0], [2, 1]]
+    assert found.shares.tolist() == [[1 / 2, 0], [2 / 3, 1 / 3]]
+    assert [[cell.text for cell in row] for row in found.mistakes.rows] == [["spam", "ham", "2", "67%"]]
+    assert confusion_png(result, ["$a$", "体育"]).startswith(b"\x89PNG")
+    assert confusion_png(ClassifyResult(), []) is None
+
+
+@pytest.mark.parametrize(
+    ("criterion", "values", "heading"),
+    [
+        ("validation_accuracy", (0.7, 0.8), "Validation accuracy (%)"),
+        ("validation_perplexity", (900.0, 800.0), "Validation perplexity"),
+    ],
+)
+def test_the_closing_table_is_ordered_by_the_score_to_choose_by(criterion, values, heading):
+    lucky, sound = (TrainResult(**{criterion: value}) for value in values)
+    table = brief_table([scored("none", 0), scored("lucky", 1, train=lucky), scored("sound", 9, train=sound)])
+    assert table.header[:3] == ["Model", heading, "Accuracy (%)"]
+    assert [row[0].text for row in table.rows] == ["sound", "lucky", "none"]
 
 
 def test_printing_the_summary_loads_no_heavy_library():

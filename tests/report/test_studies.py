@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.results_page import main, markdown
 from textsmm.report import write_report
 from textsmm.report.leaderboard import leaderboard
 from textsmm.report.paper import PaperStudy
 from textsmm.report.ranking import standings
-from textsmm.report.results_page import main
 from textsmm.report.tables import Cell, Table
 from textsmm.results import CorpusFacts, Findings, ModelResult
 from textsmm.workflow.params import load_params
@@ -54,12 +54,12 @@ def test_quoted_figures_stay_on_their_own_corpus(paper_results, source, expected
     table = leaderboard(standings([rival]), corpus(source))
     assert {cell.text for row in table.rows for cell in row if cell.style == "quoted"} == expected
     parts = PaperStudy(Findings(corpus=corpus(source), results=paper_results)).parts()
-    quoting = ["quoted" in part.markdown() for part in parts if isinstance(part, Table)]
+    quoting = ["quoted" in markdown(part) for part in parts if isinstance(part, Table)]
     assert quoting == [source == "20newsgroups-paper"] * 4
 
 
 def test_markdown_cells_stay_text():
-    row = Table(["Model"], [[Cell("a|b\n<b>*c*_ l1_smm")]]).markdown().splitlines()[-1]
+    row = markdown(Table([{"Model": Cell("a|b\n<b>*c*_ l1_smm")}])).splitlines()[-1]
     assert row == r"| a\|b \<b\>\*c\*\_ l1_smm |"
 
 

@@ -7,23 +7,16 @@ from statistics import fmean
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from textsmm.report.drawing import BLUE, COLOURS, GREY, INK, label, panels
-from textsmm.report.ranking import Sweep
-from textsmm.report.tables import HEADINGS, scale_of, setting, shown, symbol
+from textsmm.report.ranking import Sweep, quality_metrics
+from textsmm.report.scores import SCORES, shown
+from textsmm.report.tables import setting, symbol
 from textsmm.results import ModelResult, Param
 
 MAX_CURVES = 16
-
-
-def available(results: Sequence[ModelResult], *metrics: str) -> list[str]:
-    return [metric for metric in metrics if any(metric in result.metrics() for result in results)]
-
-
-def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
-    return available(results, "accuracy", "nmi") or available(results, "perplexity", "cluster_coherence")
 
 
 def look(result: ModelResult) -> dict[str, Any]:
@@ -44,16 +37,16 @@ def comparison(results: Sequence[ModelResult]) -> Figure:
                 continue
             spread = scores.get(f"{metric}_std", 0)
             ends = scores.get(f"{metric}_low", value - spread), scores.get(f"{metric}_high", value + spread)
-            low, high = (scale_of(metric) * end for end in ends)
+            low, high = (SCORES[metric].scale * end for end in ends)
             if metric == "fit_seconds":
                 axis.barh(row, value, 0.55, color=look(result)["color"])
             else:
                 axis.plot([low, high], [row, row], color=look(result)["color"], linewidth=1.4)
-                axis.plot(scale_of(metric) * value, row, **look(result))
+                axis.plot(SCORES[metric].scale * value, row, **look(result))
             axis.annotate(shown(metric, value), (high, row), (6, 0), textcoords="offset points", va="center")
         left, right = axis.get_xlim()
         axis.set_xlim(left, right + 0.2 * (right - left))
-        axis.set_title(HEADINGS[metric], loc="left")
+        axis.set_title(SCORES[metric].heading, loc="left")
         axis.xaxis.set_major_locator(MaxNLocator(5))
         axis.tick_params(axis="y", length=0)
     names = [
@@ -77,16 +70,14 @@ def quality_against_time(results: Sequence[ModelResult]) -> Figure | None:
         for result in timed:
             if (value := result.metrics().get(metric)) is not None:
                 seconds = result.metrics()["fit_seconds"] + (result.train.embed_seconds or 0)
-                point = (seconds, scale_of(metric) * value)
+                point = (seconds, SCORES[metric].scale * value)
                 axis.plot(*point, **look(result))
                 points.append((label(result.name, 26), point))
-        axis.set(xscale="log", xlabel="Time to fit and embed (s)", ylabel=HEADINGS[metric])
+        axis.set(xscale="log", xlabel="Time to fit and embed (s)", ylabel=SCORES[metric].heading)
         axis.margins(0.16, 0.1)
         left, right = axis.get_xlim()
         axis.xaxis.set_major_locator(LogLocator(subs=(1,) if right > 300 * left else (1, 2, 5)))
-        axis.xaxis.set_major_formatter(
-            FuncFormatter(lambda value, _: f"{value:.3g}" if value < 100 else f"{value:,.0f}")
-        )
+        axis.xaxis.set_major_formatter("{x:,g}")
         axis.xaxis.set_minor_locator(NullLocator())
         labels.append(points)
     figure.draw_without_rendering()
@@ -134,16 +125,15 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
     others = [name for name in swept if name != along]
     lines = defaultdict(list)
     for point in sorted(sweep.points, key=lambda p: [numbers_first(p.params.get(name)) for name in others]):
-        lines[", ".join(f"{symbol(name)} = {setting(point.params.get(name))}" for name in others)].append(
-            point
-        )
+        choice = ", ".join(f"{symbol(name)} = {setting(point.params.get(name))}" for name in others)
+        lines[choice].append(point)
     figure, axes = panels(len(metrics), 3 + 0.2 * ceil(len(lines) / 4))
     for axis, metric in zip(axes, metrics, strict=True):
         for number, (name, points) in enumerate(lines.items()):
             values = defaultdict(list)
             for point in points:
                 if (value := point.metrics().get(metric)) is not None:
-                    values[steps.index(point.params.get(along))].append(scale_of(metric) * value)
+                    values[steps.index(point.params.get(along))].append(SCORES[metric].scale * value)
             means = {step: fmean(values[step]) for step in sorted(values)}
             colour = COLOURS[number % len(COLOURS)]
             axis.plot(
@@ -157,7 +147,7 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
         every = ceil(len(steps) / 8)
         axis.set_xticks(range(0, len(steps), every), [label(setting(step), 10) for step in steps[::every]])
         axis.set_xlabel(symbol(along))
-        axis.set_title(HEADINGS[metric], loc="left")
+        axis.set_title(SCORES[metric].heading, loc="left")
         axis.margins(0.07, 0.1)
     if others:
         figure.legend(
@@ -183,14 +173,9 @@ def training_curves(results: Sequence[ModelResult]) -> Figure | None:
         axis.set_title(label(result.name, 26), loc="left")
         axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axis.yaxis.set_major_locator(MaxNLocator(4))
-        axis.yaxis.set_major_formatter(FuncFormatter(abbreviate))
+        axis.yaxis.set_major_formatter(EngFormatter(sep=""))
     for axis in axes[: len(curved)][-columns:]:
         axis.set_xlabel("Iteration")
     for axis in axes[len(curved) :]:
         axis.set_visible(False)
     return figure
-
-
-def abbreviate(value: float, _position: int | None = None) -> str:
-    size, unit = next(((s, u) for s, u in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if abs(value) >= s), (1, ""))
-    return f"{round(value / size, 6):g}{unit}"

@@ -9,23 +9,16 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 BLUE, ORANGE, GREY, INK = "#1f63b5", "#d9730d", "#7d8794", "#1d2530"
 COLOURS = (
     *(BLUE, ORANGE, "#2a9461", "#c8374d", "#7d55b8", "#8c5a3c", "#d663b0", "#19a7b8", "#9aa01e", "#34405a"),
-    *(
-        "#86b6ee",
-        "#f4b169",
-        "#8fd19e",
-        "#f09a9a",
-        "#bfa6e6",
-        "#c9a58c",
-        "#7a1f5c",
-        "#0b6b6b",
-        "#e3c51c",
-        "#5b6b12",
-    ),
+    *("#86b6ee", "#f4b169", "#8fd19e", "#f09a9a", "#bfa6e6"),
+    *("#c9a58c", "#7a1f5c", "#0b6b6b", "#e3c51c", "#5b6b12"),
 )
+# Matplotlib's own font has no Chinese, Japanese or Korean. Each system has one of these.
+CJK_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei"}
 STYLE: dict[Any, Any] = {
     # Names are the user's: dollar signs in them are not mathematics.
     "text.parse_math": False,
@@ -52,6 +45,7 @@ def house_style() -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
+        matplotlib.rcParams["font.family"] = ["DejaVu Sans", *sorted(CJK_FONTS & {*get_font_names()})]
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
         yield
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from textsmm.report.quoted import CREDITS, QUOTES
-from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, rank
-from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting, shown, symbol
+from textsmm.report.quoted import CREDITS, QUOTES, Quote
+from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, merit, quality_metrics
+from textsmm.report.scores import BLANK, SCORES, shown
+from textsmm.report.tables import Cell, Table, setting, symbol
 from textsmm.results import CorpusFacts, ModelResult
 
-LOWER_IS_BETTER = ("log_loss", "perplexity", "seconds")  # the ends of the names
 CLUSTER_MATCHES = ("nmi", "ari", "purity")
+VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")
 FURTHER_SCORES = (
-    *("validation_accuracy", "macro_f1", "log_loss", "precision_at_10", "ari", "purity"),
+    *(*VALIDATION_SCORES, "macro_f1", "log_loss", "precision_at_10", "ari", "purity"),
     *("cluster_coherence", "topic_coherence", "perplexity", "text_perplexity"),
 )
 
@@ -20,29 +21,38 @@ def name_cell(result: ModelResult) -> Cell:
     return Cell(result.name, ", ".join(marks))
 
 
-def score_cell(result: ModelResult, metric: str, among: Sequence[ModelResult] = ()) -> Cell:
+def score_cell(result: ModelResult | None, metric: str, among: Sequence[ModelResult] = ()) -> Cell:
     """A score with its interval or spread, marked if it is the best `among` several."""
-    scores = result.metrics()
+    if result is None or metric not in (scores := result.metrics()):
+        return Cell()
     detail = ""
-    if metric == "accuracy" and "accuracy_low" in scores:
-        detail = f"{shown(metric, scores['accuracy_low'])}–{shown(metric, scores['accuracy_high'])}"
-    if metric == "nmi" and "nmi_std" in scores:
-        detail = f"±{scores['nmi_std']:.3f}"
+    if f"{metric}_low" in scores:
+        detail = f"{shown(metric, scores[f'{metric}_low'])}–{shown(metric, scores[f'{metric}_high'])}"
+    if f"{metric}_std" in scores:
+        detail = f"±{shown(metric, scores[f'{metric}_std'])}"
     if metric in CLUSTER_MATCHES:  # A supervised model's are of other documents.
         among = [] if result.supervised else [other for other in among if not other.supervised]
-    others = [value for other in among if (value := other.metrics().get(metric)) is not None]
-    pick = min if metric.endswith(LOWER_IS_BETTER) else max
-    best = len(set(others)) > 1 and scores.get(metric) == pick(others)
-    return Cell(shown(metric, scores.get(metric)), detail, "best" if best else "")
+    merits = {merit(other, metric) for other in among if metric in other.metrics()}
+    best = len(merits) > 1 and merit(result, metric) == max(merits)
+    return Cell(shown(metric, scores[metric]), detail, "best" if best else "")
+
+
+def score_cells(
+    result: ModelResult, metrics: Sequence[str], among: Sequence[ModelResult] = ()
+) -> dict[str, Cell]:
+    return {SCORES[metric].heading: score_cell(result, metric, among) for metric in metrics}
 
 
 def quoted_cell(metric: str, value: float | None) -> Cell:
     """A published figure, without digits that its authors did not print."""
     if value is None:
-        return Cell(BLANK)
-    least = 1 if scale_of(metric) == 100 else 2
-    printed = f"{value * scale_of(metric):.{least + 1}f}"
+        return Cell()
+    printed = f"{100 * value:.2f}" if SCORES[metric].unit == "%" else f"{value:.3f}"
     return Cell(printed.removesuffix("0"), style="quoted")
+
+
+def quoted_cells(quote: Quote, *metrics: str) -> dict[str, Cell]:
+    return {f"{SCORES[m].name}, quoted": quoted_cell(m, getattr(quote, m)) for m in metrics}
 
 
 def gap_cell(row: Standing) -> Cell:
@@ -52,87 +62,68 @@ def gap_cell(row: Standing) -> Cell:
     return Cell("behind" if row.p_value < SIGNIFICANCE else "not significant", p_value)
 
 
-def leaderboard(rows: Sequence[Standing], corpus: CorpusFacts) -> Table:
-    results = [row.result for row in rows]
+def leaderboard(standings: Sequence[Standing], corpus: CorpusFacts) -> Table:
+    results = [row.result for row in standings]
     quotes = QUOTES.get(corpus.source, [])
-    # Without labels, these are the only measures of quality.
-    labelled = any({"accuracy", "nmi"} & result.metrics().keys() for result in results)
-    scores = (*(() if labelled else ("perplexity", "cluster_coherence")), "fit_seconds", "embed_seconds")
-    header = [
-        "Model",
-        "Classifier",
-        "K",
-        HEADINGS["accuracy"],
-        "Quoted",
-        "Against the leader",
-        "NMI",
-        "Quoted",
-    ]
-    table = Table(header + [HEADINGS[score] for score in scores], text_columns=2)
-    for row in rows:
-        result = row.result
-        quote = next((quote for quote in quotes if quote.describes(result)), None)
+    rows = []
+    for result, standing in zip(results, standings, strict=True):
+        quote = next((quote for quote in quotes if quote.describes(result)), Quote(result.name))
         postprocess = (result.classify.postprocess or "").replace("none", "")
-        table.rows.append(
-            [
-                name_cell(result),
-                Cell(result.classify.classifier or BLANK, postprocess),
-                Cell(f"{result.train.dimensions:,}" if result.train.dimensions else BLANK),
-                score_cell(result, "accuracy", results),
-                quoted_cell("accuracy", quote.accuracy if quote else None),
-                gap_cell(row),
-                score_cell(result, "nmi", results),
-                quoted_cell("nmi", quote.nmi if quote else None),
-                *(score_cell(result, score, results) for score in scores),
-            ]
+        rows.append(
+            {
+                "Model": name_cell(result),
+                "Classifier": Cell(result.classify.classifier or BLANK, postprocess),
+                "K": Cell(f"{result.train.dimensions:,}" if result.train.dimensions else BLANK),
+                **score_cells(result, ["accuracy"], results),
+                **quoted_cells(quote, "accuracy"),
+                "Against the leader": gap_cell(standing),
+                **score_cells(result, ["nmi"], results),
+                **quoted_cells(quote, "nmi"),
+                **score_cells(result, [*quality_metrics(results), "fit_seconds", "embed_seconds"], results),
+            }
         )
     for quote in quotes:
         if not quote.kinds:
-            blank = Cell(BLANK)
-            accuracy, nmi = quoted_cell("accuracy", quote.accuracy), quoted_cell("nmi", quote.nmi)
-            cells = [Cell(quote.model, "not run"), blank, blank, blank, accuracy, blank, blank, nmi]
-            table.rows.append(cells + [blank] * len(scores))
-    table = table.without_blank_columns()
+            rows.append({"Model": Cell(quote.model, "not run"), **quoted_cells(quote, "accuracy", "nmi")})
+    table = Table(rows, text_columns=2)
     notes = {
-        HEADINGS["accuracy"]: "Accuracy comes with its 95% interval.",
+        SCORES["accuracy"].heading: "Accuracy comes with its 95% interval.",
         "Against the leader": "The test against the leader is McNemar's, on the same documents, with Holm's "
         "correction and a level of 5%.",
         "NMI": "NMI is the mean and spread of 5 clusterings, or that of a model's own clusters."
         + " A supervised model's is of the test documents alone, and does not compete."
         * any(result.supervised for result in results),
         "Perplexity": "Lower perplexity is better.",
-        "Cluster NPMI": "NPMI, from -1 to 1, says how well each cluster's words belong together.",
-        "Quoted": CREDITS.get(corpus.source, ""),
     }
     table.note = " ".join(note for heading, note in notes.items() if heading in table.header)
+    if any(heading.endswith("quoted") for heading in table.header):
+        table.note += f" {CREDITS[corpus.source]}"
     return table
 
 
 def scores_table(results: Sequence[ModelResult], metrics: Sequence[str]) -> Table:
-    rows = [[name_cell(result), *(score_cell(result, m, results) for m in metrics)] for result in results]
-    return Table(["Model", *(HEADINGS[metric] for metric in metrics)], rows).without_blank_columns()
+    return Table([{"Model": name_cell(r), **score_cells(r, metrics, results)} for r in results])
 
 
 def brief_table(results: Sequence[ModelResult]) -> Table:
-    """Every model, in few enough columns for a terminal."""
-    ranked = sorted(results, key=rank)
-    labelled = any({"accuracy", "nmi"} & result.metrics().keys() for result in results)
-    scores = ("accuracy", "nmi") if labelled else ("perplexity", "cluster_coherence")
-    return scores_table(ranked, (*scores, "fit_seconds"))
+    """Every model, best first by the score to choose by, in few enough columns for a terminal."""
+    choose_by = [score for score in VALIDATION_SCORES if any(score in r.metrics() for r in results)][:1]
+    metrics = [*choose_by, *quality_metrics(results)]
+    ranked = sorted(results, key=lambda result: [-merit(result, metric) for metric in metrics])
+    return scores_table(ranked, [*metrics, "fit_seconds"])
 
 
 def sweep_table(sweep: Sweep) -> Table:
     scores = [sweep.criterion or "validation_accuracy", "accuracy", "nmi", "perplexity", "fit_seconds"]
     rows = [
-        [
-            Cell(point.name, style="best" if point is sweep.best else ""),
-            *(Cell(setting(point.params.get(name))) for name in sweep.varied),
-            *(score_cell(point, score) for score in scores),
-        ]
+        {
+            "Point": Cell(point.name, style="best" if point is sweep.best else ""),
+            **{symbol(name): Cell(setting(point.params.get(name))) for name in sweep.varied},
+            **score_cells(point, scores),
+        }
         for point in sweep.points
     ]
-    header = ["Point", *map(symbol, sweep.varied), *(HEADINGS[score] for score in scores)]
-    return Table(header, rows).without_blank_columns()
+    return Table(rows)
 
 
 def lead_sentence(rows: Sequence[Standing]) -> str:

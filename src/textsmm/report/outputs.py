@@ -79,11 +79,8 @@ def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
     from textsmm.report.ranking import sweeps
 
     table = brief_table(results)
-    first, *rest = table.header
-    columns = [
-        Column(first, overflow="fold"),
-        *(Column(name, justify="right", no_wrap=True) for name in rest),
-    ]
+    first, *rest = table.header or ["Model"]
+    columns = [Column(first, overflow="fold"), *(Column(name, justify="right") for name in rest)]
     grid = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in table.rows:
         grid.add_row(*(Text(cell.plain) for cell in row))

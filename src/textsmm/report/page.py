@@ -5,13 +5,15 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from textsmm.report import charts
+from textsmm.report.confusion import find_confusion
 from textsmm.report.drawing import as_data_uri, as_png, house_style, label
 from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboard, scores_table, sweep_table
-from textsmm.report.model_views import MAP_SIZE, confusion_view, map_view
+from textsmm.report.maps import MAP_SIZE, map_panels
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
 from textsmm.report.ranking import standings, sweeps
-from textsmm.report.tables import Table, setting, shown
+from textsmm.report.scores import shown
+from textsmm.report.tables import Table, setting
 from textsmm.results import Findings
 
 
@@ -57,7 +59,7 @@ def render_page(findings: Findings) -> tuple[str, bytes, dict[str, bytes]]:
             featured=max(models, key=lambda model: model.is_smm, default=None),
             max_curves=charts.MAX_CURVES,
             models=[
-                (m, confusion_view(m.classify, classes), map_view(m.cluster.map, classes)) for m in models
+                (m, find_confusion(m.classify, classes), map_panels(m.cluster.map, classes)) for m in models
             ],
         )
     return page, comparison_png, pictures

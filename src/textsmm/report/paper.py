@@ -5,12 +5,23 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy import stats
 from scipy.optimize import linear_sum_assignment
 
 from textsmm.report.drawing import BLUE, COLOURS, INK, ORANGE, panels
 from textsmm.report.leaderboard import quoted_cell, score_cell
-from textsmm.report.quoted import GAMMAS, PAPER_CORPUS, QUOTES, RIVAL_SETTINGS, TABLE_2, TABLE_4, paper_smm
-from textsmm.report.tables import BLANK, HEADINGS, Cell, Table, scale_of, setting
+from textsmm.report.quoted import (
+    GAMMAS,
+    PAPER_CORPUS,
+    QUOTES,
+    RIVAL_SETTINGS,
+    TABLE_2,
+    TABLE_4,
+    Quote,
+    paper_smm,
+)
+from textsmm.report.scores import BLANK, SCORES
+from textsmm.report.tables import Cell, Table, setting
 from textsmm.results import Findings, Histogram, ModelResult, Param
 
 DIMENSIONS = (100, 200, 300)
@@ -18,6 +29,10 @@ CAPTIONS = {
     "paper-figure-1": "Figure 1. Test accuracy of L1 and L2 SMM for each γ and K, with λ = 0.0001.",
     "paper-figure-2": "Figure 2. The values of T and of the i-vectors of L1 SMM (γ = 10, K = 100), with "
     "Laplace and Gaussian fits. The lower row has a logarithmic scale, which shows the tails.",
+}
+RIVAL_NOTES = {
+    "accuracy": f"They are {RIVAL_SETTINGS}.",
+    "nmi": "Its Table 2 has 0.49 for L2 SMM at this γ, and the 0.52 at γ = 1000.",
 }
 
 
@@ -32,8 +47,12 @@ class PaperStudy:
         return self.findings.corpus.source == PAPER_CORPUS
 
     def smm(self, penalty: str, gamma: float = 10, size: int = 100, **changes: Param) -> ModelResult | None:
-        wanted = {**dict(paper_smm(penalty, gamma, size)), "solver": "fast", **changes}
-        matches = (r for r in self.findings.results if r.kind == "smm" and wanted.items() <= r.params.items())
+        return self.run_of(paper_smm(penalty, size), gamma=gamma, **changes)
+
+    def run_of(self, quote: Quote, **changes: Param) -> ModelResult | None:
+        """The result that has the quote's settings but for `changes`, at the lowest seed."""
+        wanted = quote._replace(params={**quote.params, "solver": "fast", **changes})
+        matches = filter(wanted.describes, self.findings.results)
         return min(matches, key=lambda result: int(result.params.get("seed") or 0), default=None)
 
     def parts(self) -> list[Table | tuple[str, Figure]]:
@@ -51,49 +70,38 @@ class PaperStudy:
         return [part for part in parts if part]
 
     def against_paper(self, metric: str, title: str) -> Table:
-        header = ["Model", f"{HEADINGS[metric]}, ours", "Paper (quoted)", "Difference"]
-        table = Table(header, title=title)
+        rows = []
         for quote in QUOTES[PAPER_CORPUS]:
             if (published := getattr(quote, metric)) is None:
                 continue
-            ours = [result for result in self.findings.results if quote.describes(result)]
-            if not quote.params:
-                named = [(f"{quote.model}: {r.name}" if len(ours) > 1 else quote.model, r) for r in ours]
+            if quote.params:
+                newton = self.run_of(quote, solver="newton")
+                runs = {quote.model: self.run_of(quote), f"{quote.model}, Newton solver": newton}
             else:
-                params = dict(quote.params)
-                penalty, size = str(params["penalty"]), int(params["n_components"] or 0)
-                variants = {
-                    quote.model: self.smm(penalty, size=size),
-                    f"{quote.model}, Newton solver": self.smm(penalty, size=size, solver="newton"),
-                }
-                named = [(name, result) for name, result in variants.items() if result]
+                ours = list(filter(quote.describes, self.findings.results))
+                runs = {f"{quote.model}: {r.name}" if len(ours) > 1 else quote.model: r for r in ours}
             published = published if self.quoting else None
-            table.rows += [comparison_row(name, result, metric, published) for name, result in named]
-            if not named and self.quoting:
-                table.rows.append(comparison_row(quote.model, None, metric, published))
+            rows += [comparison_row(name, run, metric, published) for name, run in runs.items() if run]
+            if not any(runs.values()) and self.quoting:
+                rows.append(comparison_row(quote.model, None, metric, published))
         if metric == "nmi" and (mixture := self.smm("l1", clustering="gmm")):
-            table.rows.append(comparison_row("L1 SMM, K = 100, Gaussian mixture", mixture, metric, None))
-        table.note = "Every SMM has γ = 10 and λ = 0.0001, and is scored on raw vectors."
+            rows.append(comparison_row("L1 SMM, K = 100, Gaussian mixture", mixture, metric, None))
+        note = "Every SMM has γ = 10 and λ = 0.0001, and is scored on raw vectors."
         if self.quoting:
-            table.note += " The paper takes its rivals' figures from other papers, under other preprocessing."
-        if self.quoting and metric == "accuracy":
-            sizes = ", ".join(f"{name} ({settings})" for name, settings in RIVAL_SETTINGS.items())
-            table.note += f" They are {sizes}."
-        if self.quoting and metric == "nmi":
-            table.note += " Its Table 2 has 0.49 for L2 SMM at this γ, and the 0.52 at γ = 1000."
-        return table.without_blank_columns()
+            note += " The paper takes its rivals' figures from other papers, under other preprocessing. "
+            note += RIVAL_NOTES[metric]
+        return Table(rows, title, note)
 
     def table_2(self) -> Table:
-        table = Table(["γ", *map(setting, GAMMAS)], title="Table 2. NMI and sparsity against γ, at K = 100")
+        rows = []
         for (penalty, metric), published in TABLE_2.items():
             name = f"{penalty.upper()} SMM, {'NMI' if metric == 'nmi' else 'zeros in T (%)'}"
-            found = [self.smm(penalty, gamma) for gamma in GAMMAS]
-            table.rows.append([Cell(name), *(score_cell(r, metric) if r else Cell(BLANK) for r in found)])
+            ours = {setting(gamma): score_cell(self.smm(penalty, gamma), metric) for gamma in GAMMAS}
+            rows.append({"γ": Cell(name), **ours})
             if self.quoting:
-                table.rows.append(
-                    [Cell("Paper (quoted)", style="quoted"), *(quoted_cell(metric, v) for v in published)]
-                )
-        return table
+                theirs = {at: quoted_cell(metric, value) for at, value in zip(ours, published, strict=True)}
+                rows.append({"γ": Cell("Paper (quoted)", style="quoted"), **theirs})
+        return Table(rows, "Table 2. NMI and sparsity against γ, at K = 100")
 
     def table_4(self) -> Table | None:
         """Each of our clusters stands beside the paper's that shares most words with it."""
@@ -109,18 +117,15 @@ class PaperStudy:
             if rest := [words for words in TABLE_4 if words not in beside.values()]:
                 note += f" The paper's other clusters (quoted): {'; '.join(rest)}."
         rows = [
-            [
-                Cell(cluster.label or BLANK, f"{cluster.share:.0%}" if cluster.share else ""),
-                Cell(" ".join(cluster.words[:5])),
-                Cell(beside[number], style="quoted") if number in beside else Cell(BLANK),
-            ]
-            for number, cluster in enumerate(clusters)
+            {
+                "Commonest class": Cell(ours.label or BLANK, f"{ours.share:.0%}" if ours.share else ""),
+                "Ours": Cell(" ".join(ours.words[:5])),
+                "Paper (quoted)": Cell(beside.get(number, BLANK), style="quoted" * (number in beside)),
+            }
+            for number, ours in enumerate(clusters)
         ]
-        header = ["Commonest class", "Ours", "Paper (quoted)"]
-        rows.sort(key=lambda row: row[0].text)
-        return Table(
-            header, rows, "Table 4. The top five words of each cluster", note, 3
-        ).without_blank_columns()
+        rows.sort(key=lambda row: row["Commonest class"].text)
+        return Table(rows, "Table 4. The top five words of each cluster", note, text_columns=3)
 
     def figure_1(self) -> Figure | None:
         figure, axes = panels(2, 3.6, sharey=True)
@@ -135,7 +140,7 @@ class PaperStudy:
             if not axis.lines:
                 axis.set_visible(False)
                 continue
-            quote = next(quote for quote in QUOTES[PAPER_CORPUS] if quote.params == paper_smm(penalty))
+            quote = next(quote for quote in QUOTES[PAPER_CORPUS] if quote.model == paper_smm(penalty).model)
             if self.quoting and quote.accuracy:
                 axis.plot(
                     100, 100 * quote.accuracy, "*", color=INK, markersize=11, label="Paper, Table 1 (quoted)"
@@ -165,19 +170,19 @@ class PaperStudy:
         return figure
 
 
-def comparison_row(name: str, result: ModelResult | None, metric: str, published: float | None) -> list[Cell]:
-    ours = result.metrics().get(metric) if result else None
-    difference = Cell(BLANK)
-    if ours is not None and published is not None:
-        gap = scale_of(metric) * (ours - published)
-        difference = Cell(f"{gap:+.{3 if metric == 'nmi' else 2}f}", style="above" if gap >= 0 else "below")
-    measured = score_cell(result, metric) if result else Cell(BLANK)
-    return [
-        Cell(name, "" if result else "not run here"),
-        measured,
-        quoted_cell(metric, published),
-        difference,
-    ]
+def comparison_row(
+    name: str, run: ModelResult | None, metric: str, published: float | None
+) -> dict[str, Cell]:
+    row = {
+        "Model": Cell(name, "" if run else "not run here"),
+        f"{SCORES[metric].heading}, ours": score_cell(run, metric),
+        "Paper (quoted)": quoted_cell(metric, published),
+    }
+    if run and metric in run.metrics() and published is not None:
+        gap = SCORES[metric].scale * (run.metrics()[metric] - published)
+        side = "above" if gap >= 0 else "below"
+        row["Difference"] = Cell(f"{gap:+.{3 if metric == 'nmi' else 2}f}", style=side)
+    return row
 
 
 def draw_histogram(axis: Any, histogram: Histogram, logarithmic: bool) -> None:
@@ -187,9 +192,8 @@ def draw_histogram(axis: Any, histogram: Histogram, logarithmic: bool) -> None:
     if not histogram.deviation:
         return
     x = np.linspace(histogram.edges[0], histogram.edges[-1], 401)
-    scale, deviation = histogram.laplace_scale, histogram.deviation
-    laplace = np.exp(-np.abs(x - histogram.median) / scale) / (2 * scale)
-    gaussian = np.exp(-(((x - histogram.mean) / deviation) ** 2) / 2) / (deviation * np.sqrt(2 * np.pi))
+    laplace = stats.laplace.pdf(x, histogram.median, histogram.laplace_scale)
+    gaussian = stats.norm.pdf(x, histogram.mean, histogram.deviation)
     axis.plot(x, laplace, color=ORANGE, linewidth=1.3, label="Laplace fit")
     axis.plot(x, gaussian, "--", color=BLUE, linewidth=1.3, label="Gaussian fit")
     if logarithmic:

@@ -1,5 +1,6 @@
 """Figures that others published. They are never results, and belong to one corpus each."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from textsmm.results import ModelResult, Param
@@ -15,31 +16,25 @@ class Quote(NamedTuple):
     accuracy: float | None = None
     nmi: float | None = None
     kinds: tuple[str, ...] = ()
-    params: tuple[tuple[str, Param], ...] = ()
+    params: Mapping[str, Param] = {}
 
     def describes(self, result: ModelResult) -> bool:
-        return result.kind in self.kinds and all(result.params.get(k) == v for k, v in self.params)
+        return result.kind in self.kinds and self.params.items() <= result.params.items()
 
 
-def paper_smm(penalty: str, gamma: float = 10, n_components: int = 100) -> tuple[tuple[str, Param], ...]:
-    settings: dict[str, Param] = {
-        "penalty": penalty,
-        "gamma": gamma,
-        "n_components": n_components,
-        "lam": 1e-4,
-        "weighting": "counts",
-        "classifier": "gaussian",
-        "clustering": "kmeans",
-        "postprocess": "none",
-    }
-    return tuple(settings.items())
+def paper_smm(
+    penalty: str, size: int = 100, accuracy: float | None = None, nmi: float | None = None
+) -> Quote:
+    model: dict[str, Param] = {"penalty": penalty, "n_components": size, "gamma": 10, "lam": 1e-4}
+    rest = {"weighting": "counts", "classifier": "gaussian", "clustering": "kmeans", "postprocess": "none"}
+    return Quote(f"{penalty.upper()} SMM, K = {size}", accuracy, nmi, ("smm",), {**model, **rest})
 
 
 QUOTES = {
     PAPER_CORPUS: [
-        Quote("L1 SMM, K = 100", 0.7546, 0.58, ("smm",), paper_smm("l1")),
-        Quote("L2 SMM, K = 100", 0.7495, 0.52, ("smm",), paper_smm("l2")),
-        Quote("L1 SMM, K = 1000", 0.7884, None, ("smm",), paper_smm("l1", n_components=1000)),
+        paper_smm("l1", 100, 0.7546, 0.58),
+        paper_smm("l2", 100, 0.7495, 0.52),
+        paper_smm("l1", 1000, 0.7884),
         Quote("LDA", 0.75, 0.48, ("lda", "gibbs_lda")),
         Quote("NMF", None, 0.36, ("nmf",)),
         Quote("STC", 0.74, None, ("stc",)),
@@ -63,12 +58,7 @@ CREDITS = {
 }
 
 # What the paper's Table 1 says of its rivals besides their accuracy.
-RIVAL_SETTINGS = {
-    "LDA": "K = 110",
-    "STC": "K = 90",
-    "DiscLDA": "supervised, K = 110",
-    "MedSTC": "supervised, K = 100",
-}
+RIVAL_SETTINGS = "LDA (K = 110), STC (K = 90), DiscLDA (supervised, K = 110), MedSTC (supervised, K = 100)"
 GAMMAS = (1e-4, 1.0, 10.0, 100.0, 1000.0)
 TABLE_2 = {
     ("l2", "nmi"): (0.50, 0.49, 0.49, 0.50, 0.52),

@@ -6,10 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from textsmm.report.tables import scale_of, shown
+from textsmm.report.scores import SCORES, shown
 from textsmm.results import ModelResult
 
 SIGNIFICANCE = 0.05
+QUALITY = ("accuracy", "nmi", "perplexity", "cluster_coherence")
+
+
+def merit(result: ModelResult, metric: str) -> float:
+    """A score, signed so that more is better. A blank is worst."""
+    if (value := result.metrics().get(metric)) is None:
+        return float("-inf")
+    return -value if SCORES[metric].lower_is_better else value
+
+
+def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
+    """The two scores that sum a model up: those that need labels, if there are any."""
+    found = [metric for metric in QUALITY if any(metric in result.metrics() for result in results)]
+    return [metric for metric in found if metric in QUALITY[:2]] or found
 
 
 @dataclass
@@ -38,8 +52,8 @@ class Sweep:
         repeats = defaultdict(list)
         for point in self.points:
             repeats[tuple(point.params.get(name) for name in self.varied if name != "seed")].append(point)
-        means = [(fmean(p.metrics()[criterion] for p in points), points[0]) for points in repeats.values()]
-        top = (max if criterion == "validation_accuracy" else min)(mean for mean, _ in means)
+        means = [(fmean(merit(p, criterion) for p in points), points[0]) for points in repeats.values()]
+        top = max(mean for mean, _ in means)
         return [point for mean, point in means if mean == top]
 
     @property
@@ -51,7 +65,7 @@ class Sweep:
         if self.best is None or self.criterion is None:
             return f"Sweep of {self.name}: no best point, since not every point has a validation score."
         score = shown(self.criterion, self.best.metrics()[self.criterion])
-        measure = f"{self.criterion.replace('_', ' ')} {score}{'%' * (scale_of(self.criterion) == 100)}"
+        measure = f"{self.criterion.replace('_', ' ')} {score}{SCORES[self.criterion].unit}"
         tied = [point.name for point in self.winners[1:]]
         ties = (
             f" It ties with {', '.join(tied) if len(tied) <= 3 else f'{len(tied)} others'}." if tied else ""
@@ -86,7 +100,7 @@ def standings(results: Sequence[ModelResult]) -> list[Standing]:
     chosen = {(sweep.best or sweep.points[0]).name for sweep in sweeps(results)}
     table = [
         Standing(result, result.sweep is None or result.is_entry or result.name in chosen)
-        for result in sorted(results, key=rank)
+        for result in sorted(results, key=lambda result: [-merit(result, metric) for metric in QUALITY])
     ]
     scored = [row for row in table if row.headline and row.result.classify.accuracy is not None]
     if scored:
@@ -98,9 +112,3 @@ def standings(results: Sequence[ModelResult]) -> list[Standing]:
         for row, p_value in zip(rivals, holm(p_values), strict=True):
             row.p_value = p_value
     return table
-
-
-def rank(result: ModelResult) -> tuple[float, ...]:
-    scores = result.metrics()
-    signs = {"accuracy": -1, "nmi": -1, "perplexity": 1, "cluster_coherence": -1}
-    return tuple(sign * scores[name] if name in scores else float("inf") for name, sign in signs.items())

@@ -1,6 +1,6 @@
 """Regenerate the study sections of a Markdown page, and their figures, from finished studies.
 
-    python -m textsmm.report.results_page paper=../paper rivals=../rivals rivals-r8=../r8
+    python -m benchmarks.results_page paper=../paper rivals=../rivals rivals-r8=../r8
 
 Each STUDY=FOLDER rewrites what lies between `<!-- begin STUDY -->` and `<!-- end STUDY -->`, or adds that
 block at the end of the page. Everything else on the page stays. A suffix after a hyphen tells apart runs of
@@ -22,7 +22,7 @@ from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboar
 from textsmm.report.outputs import FINDINGS_FILE
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.ranking import standings, sweeps
-from textsmm.report.tables import Table, escape_markdown
+from textsmm.report.tables import Cell, Table
 from textsmm.results import Findings
 
 
@@ -87,7 +87,7 @@ def study_section(study: str, findings: Findings) -> tuple[str, dict[str, bytes]
     pictures = {}
     for part in [*parts, closing]:
         if isinstance(part, Table):
-            blocks.append(part.markdown())
+            blocks.append(markdown(part))
         else:
             name, figure = part
             path = f"figures/{study}-{name.removeprefix('paper-')}.png"
@@ -95,6 +95,23 @@ def study_section(study: str, findings: Findings) -> tuple[str, dict[str, bytes]
             blocks.append(f"![{captions[name].partition('.')[0]}]({path})\n\n{captions[name]}")
     blocks += [escape_markdown(sweep.verdict) for sweep in sweeps(findings.results)]
     return "\n\n".join(filter(None, blocks)), pictures
+
+
+def markdown(table: Table) -> str:
+    rule = ["---" if i < table.text_columns else "--:" for i in range(len(table.header))]
+    body = [[markdown_cell(cell) for cell in row] for row in table.rows]
+    lines = [f"| {' | '.join(row)} |" for row in [[*map(escape_markdown, table.header)], rule, *body]]
+    title = table.title and f"**{escape_markdown(table.title)}**"
+    return "\n\n".join(filter(None, [title, "\n".join(lines), escape_markdown(table.note)]))
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+
+
+def markdown_cell(cell: Cell) -> str:
+    mark = {"best": "**", "quoted": "*"}.get(cell.style, "")
+    return Cell(mark + escape_markdown(cell.text) + mark, escape_markdown(cell.detail)).plain
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

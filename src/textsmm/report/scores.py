@@ -1,0 +1,57 @@
+"""What each score is called, what it means and how it is printed, wherever it is shown."""
+
+from typing import NamedTuple
+
+BLANK = "–"
+
+
+class Score(NamedTuple):
+    name: str
+    unit: str
+    meaning: str
+    lower_is_better: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+    @property
+    def scale(self) -> int:
+        return 100 if self.unit == "%" else 1
+
+
+SCORES = {
+    "accuracy": Score("Accuracy", "%", "The share of test documents that get their true class."),
+    "validation_accuracy": Score(
+        "Validation accuracy", "%", "Accuracy on documents held out of training. Choose settings by this."
+    ),
+    "macro_f1": Score("Macro F1", "%", "Precision and recall in one figure, each class counting alike."),
+    "log_loss": Score("Log loss", "", "The cost of giving the true class a low probability.", True),
+    "precision_at_10": Score("Precision at 10", "%", "How many of a document's 10 nearest have its class."),
+    "nmi": Score("NMI", "", "Normalised mutual information: how well clusters match classes, from 0 to 1."),
+    "ari": Score("ARI", "", "Adjusted Rand index: how well clusters match classes, from 0 (chance) to 1."),
+    "purity": Score("Purity", "", "The share of documents that are in their cluster's commonest class."),
+    "cluster_coherence": Score(
+        "Cluster NPMI", "", "How often a cluster's top words occur together, from −1 (never) to 1 (always)."
+    ),
+    "topic_coherence": Score("Topic NPMI", "", "How often a topic's top words occur together, from −1 to 1."),
+    "perplexity": Score("Perplexity", "", "Surprise at half of a test document, given the other half.", True),
+    "text_perplexity": Score("Text perplexity", "", "Surprise at whole test texts, read word by word.", True),
+    "validation_perplexity": Score(
+        "Validation perplexity", "", "Perplexity on documents held out of training. Choose by this.", True
+    ),
+    "sparsity": Score("Sparsity", "%", "The share of an SMM's basis that is exactly zero."),
+    "fit_seconds": Score("Fit", "s", "The time of the final fit, without tuning.", True),
+    "embed_seconds": Score("Embed", "s", "The time to turn every document into a vector.", True),
+}
+
+
+def shown(metric: str, value: float | None) -> str:
+    """A score, to as many digits as it deserves."""
+    if value is None:
+        return BLANK
+    if metric.endswith("seconds"):
+        return f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f}"
+    if metric.endswith("perplexity"):
+        return f"{value:,.{0 if value >= 100 else 1}f}"
+    return f"{100 * value:.1f}" if SCORES[metric].unit == "%" else f"{value:.3f}"

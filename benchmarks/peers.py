@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from benchmarks.common import Corpora, score, timed, watching_memory
 from textsmm.baselines.counts import as_tokens
 from textsmm.baselines.lda import as_bags
-from textsmm.evaluation.vectors import sample_rows
+from textsmm.vectors import sample_rows
 
 KNOWN_DOCUMENTS, ASKED_DOCUMENTS = 4000, 2000
 

@@ -11,8 +11,8 @@ from benchmarks.common import Corpora, run_sections, score, table
 from textsmm import SMM, BayesianSMM, SupervisedSMM
 from textsmm.corpus import Dataset, Documents
 from textsmm.evaluation import GaussianClassifier, UncertainGaussianClassifier, completion_perplexity
-from textsmm.evaluation.vectors import sample_rows
 from textsmm.models import KINDS
+from textsmm.vectors import sample_rows
 
 SEEDS = range(3)
 TUNED_ON = ["20NG paper", "R8", "Stack Overflow", "THUCNews", "IMDB", "API docs"]

@@ -15,6 +15,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from textsmm.errors import InputError
+from textsmm.evaluation.records import Findings
 from textsmm.files import atomic_path
 from textsmm.report import charts
 from textsmm.report.drawing import as_png, house_style
@@ -23,7 +24,6 @@ from textsmm.report.outputs import FINDINGS_FILE
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.ranking import standings, sweeps
 from textsmm.report.tables import Cell, Table
-from textsmm.results import Findings
 
 
 def update_page(page: Path, studies: Mapping[str, Path]) -> None:

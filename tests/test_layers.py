@@ -11,18 +11,19 @@ import textsmm
 
 PACKAGE = Path(textsmm.__file__).parent
 # What each part may import, as in docs/architecture.md. Each names only parts above it.
-BASE = {"errors", "files", "memory", "export", "results"}
+BASE = {"errors", "files", "memory", "export", "validation", "vectors"}
 MAY_IMPORT = {
     "errors": set(),
-    **{part: {"errors"} for part in ("files", "memory", "results")},
+    **{part: {"errors"} for part in ("files", "memory", "validation", "vectors")},
     "export": {"errors", "files"},
-    **dict.fromkeys(("corpus", "smm", "evaluation"), BASE),
-    "baselines": BASE | {"corpus"},
-    "models": BASE | {"corpus", "smm", "baselines"},
-    "textmodel": BASE | {"corpus", "smm", "evaluation"},
-    "scoring": BASE | {"corpus", "evaluation"},
+    **dict.fromkeys(("corpus", "smm"), BASE),
+    "classifiers": BASE | {"corpus"},
+    "models": BASE | {"corpus", "smm", "classifiers"},
+    "baselines": BASE | {"corpus", "smm", "models"},
+    "evaluation": BASE | {"corpus", "classifiers", "models"},
+    "textmodel": BASE | {"corpus", "smm", "classifiers", "models", "evaluation"},
     "report": BASE | {"evaluation"},
-    "workflow": BASE | {"corpus", "evaluation", "models", "textmodel", "scoring", "report"},
+    "workflow": BASE | {"corpus", "evaluation", "models", "textmodel", "classifiers", "report"},
     "cli": BASE | {"corpus", "evaluation", "models", "textmodel", "workflow"},
     "__init__": BASE | {"corpus", "smm", "textmodel"},
     "__main__": {"cli"},

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from textsmm import evaluation
 from textsmm.errors import InputError
-from textsmm.evaluation.vectors import dense
+from textsmm.vectors import dense
 
 CONTAINERS = pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 

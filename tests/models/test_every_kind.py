@@ -13,10 +13,10 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from textsmm import smm
-from textsmm.baselines import base
 from textsmm.corpus import DiskCounts
 from textsmm.errors import InputError
-from textsmm.models import KINDS, SubspaceModel
+from textsmm.models import KINDS, base
+from textsmm.models.smm import SubspaceModel
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -5,8 +5,10 @@ import pytest
 from scipy import sparse
 
 from textsmm.corpus import Dataset
-from textsmm.results import ModelResult
-from textsmm.scoring import describe_training, score_classification, score_clustering
+from textsmm.evaluation.clusters import score_clustering
+from textsmm.evaluation.description import describe_training
+from textsmm.evaluation.records import ModelResult
+from textsmm.evaluation.scorer import score_classification
 
 
 @pytest.fixture(scope="session")

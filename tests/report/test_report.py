@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from textsmm.evaluation.description import corpus_facts
+from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, TrainResult
 from textsmm.report import print_summary, write_report
 from textsmm.report.charts import sweep_curves
 from textsmm.report.confusion import confusion_png, find_confusion
 from textsmm.report.leaderboard import brief_table, lead_sentence, scores_table
 from textsmm.report.ranking import standings, sweeps
-from textsmm.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
-from textsmm.scoring import corpus_facts
 
 MARKUP = '"><script>a("&")</script>'
 
@@ -174,7 +174,7 @@ def test_the_closing_table_is_ordered_by_the_score_to_choose_by(criterion, value
 def test_printing_the_summary_loads_no_heavy_library():
     script = (
         "import sys, pathlib; from textsmm.report import print_summary;"
-        "from textsmm.results import ModelResult;"
+        "from textsmm.evaluation.records import ModelResult;"
         "print_summary([ModelResult(name='a', kind='smm')], pathlib.Path());"
         "sys.exit(bool({'sklearn', 'matplotlib'} & set(sys.modules)))"
     )

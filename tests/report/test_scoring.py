@@ -7,9 +7,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 from textsmm.errors import InputError
-from textsmm.results import ClassifyResult, ClusterResult
-from textsmm.scoring import describe_training, score_classification, score_clustering
-from textsmm.scoring.train import histogram
+from textsmm.evaluation.clusters import score_clustering
+from textsmm.evaluation.description import describe_training, histogram
+from textsmm.evaluation.records import ClassifyResult, ClusterResult
+from textsmm.evaluation.scorer import score_classification
 
 
 @pytest.mark.parametrize("unlabelled", [0, 0.3])
@@ -128,8 +129,8 @@ def test_the_smallest_corpora_are_scored_or_left_blank(planted, n_documents, for
 
 def test_a_sampled_corpus_says_so(planted, monkeypatch):
     dataset, vectors, _ = planted()
-    for module in ("classify", "cluster"):
-        monkeypatch.setattr(f"textsmm.scoring.{module}.MAX_DOCUMENTS", 60)
+    for module in ("scorer", "clusters"):
+        monkeypatch.setattr(f"textsmm.evaluation.{module}.MAX_DOCUMENTS", 60)
     classified, clustered = score_classification(dataset, vectors), score_clustering(dataset, vectors)
     assert len(classified.truth) == sum(cluster.size for cluster in clustered.clusters) == 60
     assert "60 documents" in classified.notes[0]

@@ -4,12 +4,12 @@ from pathlib import Path
 import pytest
 
 from benchmarks.results_page import main, markdown
+from textsmm.evaluation.records import CorpusFacts, Findings, ModelResult
 from textsmm.report import write_report
 from textsmm.report.leaderboard import leaderboard
 from textsmm.report.paper import PaperStudy
 from textsmm.report.ranking import standings
 from textsmm.report.tables import Cell, Table
-from textsmm.results import CorpusFacts, Findings, ModelResult
 from textsmm.workflow.params import load_params
 
 

@@ -9,8 +9,9 @@ from ruamel.yaml import YAML
 
 from textsmm.errors import InputError
 from textsmm.evaluation import CLASSIFIERS
-from textsmm.models import KINDS, Model
-from textsmm.workflow.entries import Treatment
+from textsmm.models import KINDS
+from textsmm.models.base import Model
+from textsmm.models.settings import CommonSettings
 from textsmm.workflow.params import Sweep, load_params, read_params
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -31,8 +32,8 @@ def changed(changes):
 def test_the_default_models():
     params = load_params(ROOT / "params.yaml")
     assert list(params.models) == ["smm", "l1_smm", "l2_smm", "lda", "nmf", "lsa"]
-    assert params.models["smm"].settings == KINDS["smm"]().settings.model_dump()
-    assert params.models["l1_smm"].settings["lam"] == 1e-4
+    assert params.models["smm"].recipe.settings == KINDS["smm"]().settings.model_dump()
+    assert params.models["l1_smm"].recipe.settings["lam"] == 1e-4
     assert not params.points
 
 
@@ -55,9 +56,9 @@ def test_the_papers_study_covers_its_grid_and_trains_no_point_twice():
         *(point for point in params.points.values() if not params.twin(point)),
     ]
     cells = [
-        (e.settings["penalty"], e.settings["gamma"], e.settings["n_components"])
+        (e.recipe.settings["penalty"], e.recipe.settings["gamma"], e.recipe.settings["n_components"])
         for e in trained
-        if e.settings.get("solver") == "fast" and e.treatment.clustering == "kmeans"
+        if e.recipe.settings.get("solver") == "fast" and e.recipe.clustering == "kmeans"
     ]
     figure = {(p, g, k) for p in ("l1", "l2") for g in (1e-4, 1, 10, 100) for k in (100, 200, 300)}
     assert sorted(cells) == sorted(figure | {("l1", 1e3, 100), ("l2", 1e3, 100), ("l1", 10, 1000)})
@@ -134,15 +135,15 @@ def test_default_trials_leave_written_settings_alone_and_lists_make_a_grid():
         "grid": {"kind": "smm", "gamma": 5, "tune": {"gamma": [1, 2], "penalty": ["l1", "l2"]}},
     }
     models = read_params(changed({"models": entries})).models
-    assert len(models["own"].trials) > 1
-    assert not any("penalty" in trial for trial in models["own"].trials)
-    assert models["grid"].trials == [{"gamma": g, "penalty": p} for g in (1, 2) for p in ("l1", "l2")]
+    assert len(models["own"].recipe.trials) > 1
+    assert not any("penalty" in trial for trial in models["own"].recipe.trials)
+    assert models["grid"].recipe.trials == [{"gamma": g, "penalty": p} for g in (1, 2) for p in ("l1", "l2")]
 
 
 def test_the_schema_agrees_with_dvc_yaml_and_the_evaluator():
     matrix = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]["sweep"]["matrix"]
     assert list(matrix.values()) == [f"${{sweep.{axis}}}" for axis in Sweep.model_fields]
-    assert set(get_args(get_args(Treatment.model_fields["classifier"].annotation)[0])) == {
+    assert set(get_args(get_args(CommonSettings.model_fields["classifier"].annotation)[0])) == {
         *CLASSIFIERS,
         "own",
     }
@@ -155,7 +156,7 @@ def keys(section, prefix=""):
             yield from keys(value, f"{prefix}{key}/")
 
 
-PATHS = [*keys(changed({})), *(f"models/smm/{key}" for key in Treatment.model_fields), "report"]
+PATHS = [*keys(changed({})), *(f"models/smm/{key}" for key in CommonSettings.model_fields), "report"]
 WORDS = st.sampled_from([*KINDS, "same", "auto", "gamma", "kind", "l1", "all"])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.dates() | WORDS
 VALUES = st.recursive(

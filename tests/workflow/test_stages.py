@@ -11,9 +11,9 @@ from scipy import sparse
 
 import textsmm
 from textsmm.corpus import Dataset, DiskCounts, dataset
-from textsmm.models import Model
+from textsmm.evaluation.scorer import Choice
+from textsmm.models.base import Model
 from textsmm.report.ranking import standings
-from textsmm.scoring import Choice
 from textsmm.workflow import fingerprints, training, tuning
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.outputs import gather

@@ -5,26 +5,16 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from pydantic import Field, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Model, Settings, Sparse
 from textsmm.errors import InputError
+from textsmm.models.base import Array, Callback, Model, Sparse
+from textsmm.models.settings import CountSettings
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents
-
-Weighting: TypeAlias = Literal["counts", "log", "idf", "tfidf"]
-
-
-class CountSettings(Settings):
-    weighting: Weighting = "counts"
-    stop_words: bool = True
-    min_df: PositiveInt = 1
-    max_df: float = Field(default=1.0, gt=0, le=1)
-
 
 CountSettingsT = TypeVar("CountSettingsT", bound=CountSettings)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from textsmm.baselines.base import Array, Callback, Sparse
 from textsmm.baselines.grouped import GroupedSettings, GroupedTopics
+from textsmm.models.base import Array, Callback, Sparse
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents

@@ -5,8 +5,9 @@ from copy import copy
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting, as_tokens
+from textsmm.baselines.counts import CountModel, as_tokens
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import CountSettings, VectorSettings, Weighting
 
 # A small corpus gets more epochs, to come near this many training words.
 _LEAST_UPDATES = 3_000_000

@@ -3,8 +3,9 @@
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting, as_tokens
+from textsmm.baselines.counts import CountModel, as_tokens
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import CountSettings, Weighting
 
 
 class GibbsSettings(CountSettings):

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting, normalize_rows
+from textsmm.baselines.counts import CountModel, normalize_rows
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import CountSettings, VectorSettings, Weighting
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents

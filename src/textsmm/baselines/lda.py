@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting, normalize_rows
+from textsmm.baselines.counts import CountModel, normalize_rows
 from textsmm.baselines.plsa import spectral_start
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import CountSettings, VectorSettings, Weighting
 
 
 class LDASettings(CountSettings, VectorSettings):

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting
-
-
-class LSASettings(CountSettings, VectorSettings):
-    weighting: Weighting = "tfidf"
+from textsmm.baselines.counts import CountModel
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import LSASettings
 
 
 def singular_vectors(counts: Sparse, size: int, seed: int) -> Array:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse
 from textsmm.baselines.stc import STCSettings, TopicalCoding
+from textsmm.models.base import Array, Callback, Sparse
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse
 from textsmm.baselines.grouped import GroupedSettings, GroupedTopics
 from textsmm.baselines.lsa import singular_vectors
+from textsmm.models.base import Array, Callback, Sparse
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from textsmm.baselines.base import Array, Callback, Model, Settings, Sparse
 from textsmm.errors import InputError
+from textsmm.models.base import Array, Callback, Model, Sparse
+from textsmm.models.settings import Settings
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents

@@ -3,9 +3,10 @@
 import numpy as np
 from pydantic import PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting
+from textsmm.baselines.counts import CountModel
 from textsmm.baselines.lsa import singular_vectors
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import CountSettings, VectorSettings, Weighting
 
 
 class PLSASettings(CountSettings, VectorSettings):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from textsmm.baselines.base import Array, Callback, Model, Settings
 from textsmm.errors import InputError
+from textsmm.models.base import Array, Callback, Model
+from textsmm.models.settings import Settings
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents

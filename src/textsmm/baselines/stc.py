@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Sparse, VectorSettings
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting
+from textsmm.baselines.counts import CountModel
 from textsmm.baselines.plsa import spectral_start
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import CountSettings, VectorSettings, Weighting
 
 if TYPE_CHECKING:
     from textsmm.baselines.kernels.stc import Penalties

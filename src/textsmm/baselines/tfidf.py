@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from textsmm.baselines.base import Array, Callback, Sparse
-from textsmm.baselines.counts import CountModel, CountSettings, Weighting
+from textsmm.baselines.counts import CountModel
+from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.settings import TfIdfSettings
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents
 
 
-class TfIdfSettings(CountSettings):
-    weighting: Weighting = "tfidf"
-    stop_words: bool = False
-
-
 class TfIdf(CountModel[TfIdfSettings]):
     settings_class = TfIdfSettings
-    nonnegative = True
+    nonnegative = sparse = True
     classifier = "svm"
     trials = ({}, {"stop_words": True}, {"max_df": 0.1}, {"min_df": 3})
 

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 from textsmm.cli.options import TABLES, check_output, read_batches
 from textsmm.cli.terminal import note
 from textsmm.corpus import Corpus, DiskCounts, DiskStrings
-from textsmm.evaluation.vectors import blocks
 from textsmm.files import write_npy
 from textsmm.textmodel import TextModel, load
 from textsmm.textmodel.model import Array
+from textsmm.vectors import blocks
 
 # A cluster is handed enough documents to fill this many numbers, so that reaching it is worth the wait.
 CLUSTER_NUMBERS = 25_000_000

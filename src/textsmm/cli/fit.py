@@ -17,7 +17,8 @@ from textsmm.cli.terminal import note, progress
 from textsmm.corpus import Dataset, prepare
 from textsmm.corpus.disk import row_blocks
 from textsmm.errors import InputError
-from textsmm.models import KINDS, SubspaceModel
+from textsmm.models import KINDS
+from textsmm.models.smm import SubspaceModel
 from textsmm.textmodel import TextModel
 
 

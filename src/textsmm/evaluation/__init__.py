@@ -1,52 +1,38 @@
-"""One evaluator for every model: arrays in, numbers out. docs/scores.md defines each score."""
+"""One evaluator for every model: its scores, their records, and tuning. docs/scores.md defines each score."""
 
-from textsmm.evaluation.classification import (
-    CLASSIFIERS,
-    classification_scores,
-    confusion,
-    holm,
-    make_classifier,
-    paired_test,
-)
-from textsmm.evaluation.clustering import CLUSTERERS, choose_n_clusters, cluster_runs, clustering_scores
-from textsmm.evaluation.gaussian import GaussianClassifier
-from textsmm.evaluation.linear import LinearClassifier
-from textsmm.evaluation.perplexity import completion_perplexity
-from textsmm.evaluation.projection import fisher_directions, principal_components
-from textsmm.evaluation.retrieval import precision_at_k
-from textsmm.evaluation.uncertain import UncertainGaussianClassifier
-from textsmm.evaluation.vectors import POSTPROCESSING, postprocess
-from textsmm.evaluation.words import (
-    cluster_words,
-    distinctive_words,
-    npmi_coherence,
-    top_words,
-    typical_documents,
-)
+from importlib import import_module
+from typing import Any
 
-__all__ = [
-    "CLASSIFIERS",
-    "CLUSTERERS",
-    "POSTPROCESSING",
-    "GaussianClassifier",
-    "LinearClassifier",
-    "UncertainGaussianClassifier",
-    "choose_n_clusters",
-    "classification_scores",
-    "cluster_runs",
-    "cluster_words",
-    "clustering_scores",
-    "completion_perplexity",
-    "confusion",
-    "distinctive_words",
-    "fisher_directions",
-    "holm",
-    "make_classifier",
-    "npmi_coherence",
-    "paired_test",
-    "postprocess",
-    "precision_at_k",
-    "principal_components",
-    "top_words",
-    "typical_documents",
-]
+# Imported on first use, so that reading a record does not wait for scikit-learn.
+_EXPORTS = {
+    "classifiers.gaussian": ("GaussianClassifier",),
+    "classifiers.uncertain": ("UncertainGaussianClassifier",),
+    "evaluation.classification": (
+        "CLASSIFIERS",
+        "make_classifier",
+        "classification_scores",
+        "confusion",
+        "holm",
+        "paired_test",
+    ),
+    "evaluation.clustering": ("choose_n_clusters", "cluster_runs", "clustering_scores"),
+    "evaluation.perplexity": ("completion_perplexity",),
+    "evaluation.projection": ("fisher_directions", "principal_components"),
+    "evaluation.retrieval": ("precision_at_k",),
+    "evaluation.words": (
+        "cluster_words",
+        "distinctive_words",
+        "npmi_coherence",
+        "top_words",
+        "typical_documents",
+    ),
+    "vectors": ("postprocess",),
+}
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"textsmm.{_HOMES[name]}"), name)

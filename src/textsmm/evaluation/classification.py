@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import binomtest
 
+from textsmm.classifiers.gaussian import GaussianClassifier
+from textsmm.classifiers.linear import LibraryClassifier, LinearClassifier
+from textsmm.classifiers.uncertain import UncertainGaussianClassifier
 from textsmm.errors import InputError
-from textsmm.evaluation.gaussian import GaussianClassifier
-from textsmm.evaluation.linear import LibraryClassifier, LinearClassifier
-from textsmm.evaluation.uncertain import UncertainGaussianClassifier
-from textsmm.evaluation.vectors import Array
+from textsmm.vectors import Array
 
 CLASSIFIERS = ("gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm")
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from textsmm.errors import InputError
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
 
 CLUSTERERS = ("kmeans", "gmm")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from textsmm.evaluation.vectors import Array, Matrix, blocks, sample_rows
+from textsmm.vectors import Array, Matrix, blocks, sample_rows
 
 # Some models give a word that training never saw no probability at all.
 UNIFORM_SHARE = 1e-4

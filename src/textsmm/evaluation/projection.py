@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from textsmm.evaluation.gaussian import class_moments, whitening
-from textsmm.evaluation.vectors import Array, Matrix, dense
+from textsmm.classifiers.gaussian import class_moments, whitening
+from textsmm.vectors import Array, Matrix, dense
 
 
 def principal_components(vectors: Matrix, n_components: int = 2) -> Array:

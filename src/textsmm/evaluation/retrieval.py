@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from textsmm.evaluation.vectors import Array, Matrix, blocks, dense, postprocess, row_lengths, sample_rows
+from textsmm.vectors import Array, Matrix, blocks, dense, postprocess, row_lengths, sample_rows
 
 
 def precision_at_k(

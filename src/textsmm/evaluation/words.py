@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from textsmm.evaluation.vectors import (
+from textsmm.vectors import (
     Array,
     Matrix,
     blocks,

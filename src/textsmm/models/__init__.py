@@ -1,40 +1,48 @@
-"""Every model kind by its name in `params.yaml`. Importing this loads none of the models' libraries."""
+"""The kinds of model: what one offers, and each by its name in `params.yaml`."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
-from textsmm.baselines.base import Model, Settings
-from textsmm.baselines.disclda import DiscLDA
-from textsmm.baselines.doc2vec import Doc2Vec
-from textsmm.baselines.gibbs_lda import GibbsLDA
-from textsmm.baselines.lda import LDA
-from textsmm.baselines.lsa import LSA
-from textsmm.baselines.medstc import MedSTC
-from textsmm.baselines.mgctm import MGCTM
-from textsmm.baselines.ngram_lm import NgramLM
-from textsmm.baselines.nmf import NMF
-from textsmm.baselines.plsa import PLSA
-from textsmm.baselines.pretrained import Pretrained
-from textsmm.baselines.stc import STC
-from textsmm.baselines.tfidf import TfIdf
-from textsmm.models.smm import BayesianModel, SMMModel, SubspaceModel, SupervisedModel
+if TYPE_CHECKING:
+    from textsmm.models.base import Model
 
-__all__ = ["KINDS", "Model", "Settings", "SubspaceModel"]
-
-KINDS: dict[str, type[Model[Any]]] = {
-    "smm": SMMModel,
-    "bayesian_smm": BayesianModel,
-    "supervised_smm": SupervisedModel,
-    "lda": LDA,
-    "nmf": NMF,
-    "lsa": LSA,
-    "tfidf": TfIdf,
-    "plsa": PLSA,
-    "gibbs_lda": GibbsLDA,
-    "doc2vec": Doc2Vec,
-    "pretrained": Pretrained,
-    "stc": STC,
-    "medstc": MedSTC,
-    "disclda": DiscLDA,
-    "mgctm": MGCTM,
-    "ngram_lm": NgramLM,
+_CLASSES = {
+    "smm": "models.smm:SMMModel",
+    "bayesian_smm": "models.smm:BayesianModel",
+    "supervised_smm": "models.smm:SupervisedModel",
+    "lda": "baselines.lda:LDA",
+    "nmf": "baselines.nmf:NMF",
+    "lsa": "baselines.lsa:LSA",
+    "tfidf": "baselines.tfidf:TfIdf",
+    "plsa": "baselines.plsa:PLSA",
+    "gibbs_lda": "baselines.gibbs_lda:GibbsLDA",
+    "doc2vec": "baselines.doc2vec:Doc2Vec",
+    "pretrained": "baselines.pretrained:Pretrained",
+    "stc": "baselines.stc:STC",
+    "medstc": "baselines.medstc:MedSTC",
+    "disclda": "baselines.disclda:DiscLDA",
+    "mgctm": "baselines.mgctm:MGCTM",
+    "ngram_lm": "baselines.ngram_lm:NgramLM",
 }
+
+
+class _Kinds(Mapping[str, "type[Model[Any]]"]):
+    """Imports a kind when it is asked for, so that loading one model pays for no other."""
+
+    def __getitem__(self, name: str) -> "type[Model[Any]]":
+        kind: type[Model[Any]] = resolve_name(f"textsmm.{_CLASSES[name]}")
+        return kind
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
+
+
+KINDS = _Kinds()
+
+
+def name_of(kind: type) -> str:
+    return next(name for name, path in _CLASSES.items() if path.endswith(f":{kind.__name__}"))

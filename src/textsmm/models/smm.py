@@ -2,50 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from textsmm.baselines.base import Array, Callback, Model, Sparse, VectorSettings
+from textsmm.models.base import Array, Callback, Model, SettingsT, Sparse
+from textsmm.models.settings import BayesianSettings, SMMSettings, SupervisedSettings
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents
 
 
-class SubspaceSettings(VectorSettings):
-    """The estimators' options and defaults, repeated here so that checking them imports no estimator."""
-
-    penalty: Literal["l1", "l2"] | None = "l2"
-    gamma: Annotated[float, Field(ge=0, le=1e12)] | Literal["auto"] = "auto"
-    lam: Annotated[float, Field(ge=1e-12, le=1e12)] | Literal["auto"] = "auto"
-    weighting: Literal["tfidf", "counts"] = "tfidf"
-    max_iter: PositiveInt | Literal["auto"] = "auto"
-    tol: NonNegativeFloat = 1e-5
-    sample_size: PositiveInt | Literal["auto"] = "auto"
-    batch_size: PositiveInt | Literal["auto"] = "auto"
-
-
-class SMMSettings(SubspaceSettings):
-    solver: Literal["fast", "newton"] = "fast"
-
-
-class BayesianSettings(SubspaceSettings):
-    weighting: Literal["tfidf", "counts"] = "counts"
-
-
-class SupervisedSettings(SubspaceSettings):
-    label_weight: float = Field(default=1.0, ge=0.01, le=100)
-
-
-SubspaceSettingsT = TypeVar("SubspaceSettingsT", bound=SubspaceSettings)
-
-
-class SubspaceModel(Model[SubspaceSettingsT]):
+class SubspaceModel(Model[SettingsT]):
     """A kind whose fitted `estimator` can go into a model file."""
 
     estimator_name: ClassVar[str]
-    predicts_words = True
+    predicts_words = subspace = has_file = True
     trials = ({}, {"weighting": "counts"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "counts"})
     estimator: Any
 
@@ -80,6 +52,7 @@ class SMMModel(SubspaceModel[SMMSettings]):
 class BayesianModel(SubspaceModel[BayesianSettings]):
     settings_class = BayesianSettings
     estimator_name = "BayesianSMM"
+    has_variances = True
     classifier = "gaussian_uncertain"
     trials = ({}, {"weighting": "tfidf"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "tfidf"})
 

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
+from textsmm.evaluation.records import ModelResult, Param
 from textsmm.report.drawing import BLUE, COLOURS, GREY, INK, label, panels
 from textsmm.report.ranking import Sweep, quality_metrics
 from textsmm.report.scores import SCORES, shown
 from textsmm.report.tables import setting, symbol
-from textsmm.results import ModelResult, Param
 
 MAX_CURVES = 16
 

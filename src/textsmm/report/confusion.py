@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from textsmm.evaluation import confusion
+from textsmm.evaluation.records import ClassifyResult
 from textsmm.report.drawing import as_png, house_style, label
 from textsmm.report.tables import Cell, Table
-from textsmm.results import ClassifyResult
 
 MAX_CLASSES = 30
 

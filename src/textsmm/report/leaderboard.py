@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from textsmm.evaluation.records import CorpusFacts, ModelResult
 from textsmm.report.quoted import CREDITS, QUOTES, Quote
 from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, merit, quality_metrics
 from textsmm.report.scores import BLANK, SCORES, shown
 from textsmm.report.tables import Cell, Table, setting, symbol
-from textsmm.results import CorpusFacts, ModelResult
 
 CLUSTER_MATCHES = ("nmi", "ari", "purity")
 VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")

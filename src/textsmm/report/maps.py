@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textsmm.evaluation.records import DocumentMap
 from textsmm.report.drawing import COLOURS
-from textsmm.results import DocumentMap
 
 MAP_SIZE = 1000
 OTHER_COLOUR = "#b9c0c9"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from textsmm.evaluation.records import METRICS, CorpusFacts, Findings, ModelResult
 from textsmm.files import atomic_path
 from textsmm.memory import memory_limit
-from textsmm.results import METRICS, CorpusFacts, Findings, ModelResult
 
 FINDINGS_FILE = "results.json"
 PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE = "report.html", "summary.csv", "comparison.png"

@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from textsmm.evaluation.records import Findings
 from textsmm.report import charts
 from textsmm.report.confusion import find_confusion
 from textsmm.report.drawing import as_data_uri, as_png, house_style, label
@@ -14,7 +15,6 @@ from textsmm.report.quoted import PAPER
 from textsmm.report.ranking import standings, sweeps
 from textsmm.report.scores import shown
 from textsmm.report.tables import Table, setting
-from textsmm.results import Findings
 
 
 def render_page(findings: Findings) -> tuple[str, bytes, dict[str, bytes]]:

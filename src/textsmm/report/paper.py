@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
 
+from textsmm.evaluation.records import Findings, Histogram, ModelResult, Param
 from textsmm.report.drawing import BLUE, COLOURS, INK, ORANGE, panels
 from textsmm.report.leaderboard import quoted_cell, score_cell
 from textsmm.report.quoted import (
@@ -22,7 +23,6 @@ from textsmm.report.quoted import (
 )
 from textsmm.report.scores import BLANK, SCORES
 from textsmm.report.tables import Cell, Table, setting
-from textsmm.results import Findings, Histogram, ModelResult, Param
 
 DIMENSIONS = (100, 200, 300)
 CAPTIONS = {

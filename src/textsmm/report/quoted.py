@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from textsmm.results import ModelResult, Param
+from textsmm.evaluation.records import ModelResult, Param
 
 PAPER_CORPUS = "20newsgroups-paper"
 PAPER = "Kesiraju, Burget, Szőke and Černocký (2016)"

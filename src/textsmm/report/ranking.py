@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from textsmm.evaluation.records import ModelResult
 from textsmm.report.scores import SCORES, shown
-from textsmm.results import ModelResult
 
 SIGNIFICANCE = 0.05
 QUALITY = ("accuracy", "nmi", "perplexity", "cluster_coherence")

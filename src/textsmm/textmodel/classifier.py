@@ -12,8 +12,8 @@ from scipy.special import log_softmax, softmax
 from textsmm.corpus import DiskCounts, Tokenizer
 from textsmm.corpus.disk import row_blocks
 from textsmm.evaluation import GaussianClassifier, UncertainGaussianClassifier, postprocess
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, blocks, row_lengths, sample_rows
 from textsmm.smm import BayesianSMM
+from textsmm.vectors import MAX_DOCUMENTS, Array, blocks, row_lengths, sample_rows
 
 TEMPERING_DOCUMENTS = 5000
 SHORT_PERCENTILE = 5

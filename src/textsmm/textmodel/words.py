@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from textsmm.evaluation.vectors import Array, blocks, row_lengths
+from textsmm.vectors import Array, blocks, row_lengths
 
 # Columns of the vocabulary, best first, and their scores.
 Ranked = tuple[Array, Array]

@@ -4,18 +4,17 @@ from collections import Counter
 from pathlib import Path
 
 from textsmm.corpus import Dataset
+from textsmm.evaluation.clusters import score_clustering
+from textsmm.evaluation.records import ClassifyResult, ClusterResult, HeldOutChoices, TrainResult
+from textsmm.evaluation.scorer import score_classification
 from textsmm.export import write_table
-from textsmm.results import ClassifyResult, ClusterResult, HeldOutChoices, TrainResult
-from textsmm.scoring import score_classification, score_clustering
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import MODEL_FILE
 from textsmm.workflow.outputs import Trained, read_record
 
 
 def _choices(entry: Entry, trained: Trained) -> HeldOutChoices:
-    return read_record(TrainResult, trained.folder).held_out or HeldOutChoices.fixed(
-        entry.treatment.postprocess
-    )
+    return read_record(TrainResult, trained.folder).held_out or HeldOutChoices.fixed(entry.recipe.postprocess)
 
 
 def classify(entry: Entry, dataset: Dataset, trained: Trained, out: Path) -> ClassifyResult:
@@ -24,11 +23,11 @@ def classify(entry: Entry, dataset: Dataset, trained: Trained, out: Path) -> Cla
     result = score_classification(
         dataset,
         vectors,
-        classifier=entry.classifier,
+        classifier=entry.recipe.classifier,
         postprocess=choices.postprocess,
         strength=choices.strength,
         predictions=trained.read("predictions"),
-        supervised=entry.kind.supervised,
+        supervised=entry.recipe.model_class.supervised,
         variances=trained.read("variances"),
         prior_precision=model.estimator.lam_ if model else 1.0,
     )
@@ -58,10 +57,10 @@ def cluster(entry: Entry, dataset: Dataset, trained: Trained) -> ClusterResult:
     return score_clustering(
         dataset,
         trained.read("vectors"),
-        method=entry.treatment.clustering,
+        method=entry.recipe.clustering,
         postprocess=_choices(entry, trained).cluster_postprocess,
-        n_clusters=entry.treatment.n_clusters,
+        n_clusters=entry.recipe.n_clusters,
         basis=model.estimator.components_ if model else None,
         assignments=trained.read("assignments"),
-        supervised=entry.kind.supervised,
+        supervised=entry.recipe.model_class.supervised,
     )

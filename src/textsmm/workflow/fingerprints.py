@@ -11,15 +11,14 @@ from typing import Any
 
 from textsmm.corpus import source_fingerprint
 from textsmm.files import atomic_path
-from textsmm.models import SubspaceModel
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.params import Params, digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
 _COMMON = ("corpus", "files.py", "workflow/stages.py")
-_RESULTS = ("results.py", "scoring", "evaluation", "workflow/entries.py", "workflow/outputs.py")
-_TRAIN = (*_COMMON, *_RESULTS, "models", "baselines/base.py", "workflow/training.py", "workflow/tuning.py")
+_RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/entries.py", "workflow/outputs.py")
+_TRAIN = (*_COMMON, *_RESULTS, "models", "workflow/training.py", "workflow/tuning.py")
 _SCORE = (*_COMMON, *_RESULTS, "textmodel", "export.py", "workflow/assessment.py")
 _REPORT = (*_COMMON, *_RESULTS, "report", "export.py", "workflow/params.py")
 
@@ -36,7 +35,7 @@ def _stamp(*parts: str, **facts: Any) -> dict[str, Any]:
 
 
 def _training_code(entry: Entry) -> tuple[str, ...]:
-    return (*_TRAIN, *(("smm", "textmodel") if issubclass(entry.kind, SubspaceModel) else ("baselines",)))
+    return (*_TRAIN, *(("smm", "textmodel") if entry.recipe.model_class.subspace else ("baselines",)))
 
 
 def write_fingerprints(params: Params, folder: Path) -> None:
@@ -51,7 +50,9 @@ def write_fingerprints(params: Params, folder: Path) -> None:
         stamps[f"train/{key}"] = _stamp(*_training_code(entry))
     for key, point in params.points.items():
         is_entry = params.twin(point) is not None
-        stamps[f"sweep/{key}"] = _stamp(*_training_code(point), *_SCORE, is_entry=is_entry, **point.params())
+        stamps[f"sweep/{key}"] = _stamp(
+            *_training_code(point), *_SCORE, is_entry=is_entry, **point.recipe.params()
+        )
     for name, stamp in stamps.items():
         with atomic_path(folder / name) as draft:
             draft.write_text(json.dumps(stamp, indent=1))

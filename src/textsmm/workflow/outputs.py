@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from scipy import sparse
 
+from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
 from textsmm.files import atomic_path, write_npy
-from textsmm.results import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Params
@@ -76,10 +76,10 @@ def model_result(entry: Entry, trained: Path, model: Path, clusters: Path) -> Mo
     train = read_record(TrainResult, trained)
     return ModelResult(
         name=entry.name,
-        kind=entry.treatment.kind,
-        params=entry.params() | train.chosen,
-        supervised=entry.kind.supervised,
-        pretrained=entry.kind.pretrained,
+        kind=entry.recipe.kind,
+        params=entry.recipe.params() | train.chosen,
+        supervised=entry.recipe.model_class.supervised,
+        pretrained=entry.recipe.model_class.pretrained,
         sweep=entry.sweep,
         is_entry=entry.sweep is None,
         train=train,

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -15,8 +17,9 @@ from ruamel.yaml.error import YAMLError
 
 from textsmm.corpus import CorpusOptions, VocabularyOptions
 from textsmm.errors import InputError
-from textsmm.workflow.entries import Entry, read_entry
-from textsmm.workflow.validation import mapping, refusal, unknown, validate
+from textsmm.models.recipe import Recipe
+from textsmm.validation import SettingError, mapping, refusal, unknown, validate
+from textsmm.workflow.entries import Entry
 
 MAX_POINTS = 1000
 SAME = "same"
@@ -68,18 +71,28 @@ class Params:
 
     def entry_key(self, entry: Entry) -> str:
         """What ties a row in MLflow to the runs of its stages."""
-        return digest([entry.name, self.data_params(), entry.params()])
+        return digest([entry.name, self.data_params(), entry.recipe.params()])
 
     def twin(self, point: Entry) -> Entry | None:
         """The entry that already is this point of the sweep, which is then not trained again."""
         own_first = sorted(self.models.values(), key=lambda entry: entry.name != point.sweep)
-        return next((entry for entry in own_first if entry.params() == point.params()), None)
+        return next((entry for entry in own_first if entry.recipe.params() == point.recipe.params()), None)
 
 
 def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+@contextmanager
+def in_params() -> Iterator[None]:
+    """Say in which file a wrong setting is."""
+    try:
+        yield
+    except SettingError as error:
+        raise InputError(f"params.yaml: {error}") from error
+
+
+@in_params()
 def load_params(path: Path) -> Params:
     """Read the file as DVC does, by YAML 1.2, where `1e-4` is a number."""
     try:
@@ -93,6 +106,7 @@ def load_params(path: Path) -> Params:
     return read_params(document)
 
 
+@in_params()
 def read_params(document: Any) -> Params:
     sections = mapping(document, "the top level")
     for name in sections:
@@ -103,7 +117,10 @@ def read_params(document: Any) -> Params:
             raise refusal(name, "this section is missing, and dvc.yaml refers to it")
     written = mapping(sections["models"], "models")
     _check_names(list(sections["models"] or ()))
-    models = {name: read_entry(name, values, f"models.{name}") for name, values in written.items()}
+    models = {
+        name: Entry(name, name, Recipe.read(values, where=f"models.{name}"))
+        for name, values in written.items()
+    }
     return Params(
         corpus=validate(CorpusOptions, sections["corpus"], "corpus"),
         vocabulary=validate(VocabularyOptions, sections["vocabulary"], "vocabulary"),
@@ -140,10 +157,10 @@ def _points(sweep: Sweep, written: dict[str, Any]) -> dict[str, Entry]:
     points = {}
     for name, *values in product(sweep.models, *axes.values()):
         swept = {axis: value for axis, value in zip(axes, values, strict=True) if value != SAME}
-        entry = read_entry(name, written[name], f"models.{name}", swept)
+        recipe = Recipe.read(written[name], swept, f"models.{name}")
         key = "-".join(map(str, [name, *values]))
         if key in written:
             raise refusal(f"models.{key}", "is also the name of a point of the sweep")
         label = " ".join([name, *(f"{axis}={value}" for axis, value in swept.items())])
-        points[key] = replace(entry, key=key, name=label.replace(" n_components=", " K="), sweep=name)
+        points[key] = Entry(key, label.replace(" n_components=", " K="), recipe, sweep=name)
     return points

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from textsmm.corpus import Dataset
-from textsmm.results import ModelResult
+from textsmm.evaluation.records import ModelResult
 from textsmm.textmodel.columns import are_numbered
 from textsmm.workflow import store
 from textsmm.workflow.entries import Entry

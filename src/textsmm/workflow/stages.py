@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from textsmm.corpus import Dataset, prepare
 from textsmm.errors import InputError
-from textsmm.results import ClassifyResult, ClusterResult, ModelResult, TrainResult
+from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, TrainResult
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.fingerprints import write_fingerprints
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.outputs import Trained, gather, write_record
-from textsmm.workflow.params import Params
+from textsmm.workflow.params import Params, in_params
 from textsmm.workflow.stage_log import StageLog, stage_log
 
 if TYPE_CHECKING:
@@ -43,8 +43,9 @@ class Stages:
             print(*dataset.notes, ", ".join(f"{name}: {size:,}" for name, size in sizes.items()), sep="\n")
             log.metrics(sizes)
             log.artifacts(self.layout.processed / "dataset.json")
-            for entry in self.params.models.values():
-                entry.check_corpus(dataset)
+            with in_params():
+                for entry in self.params.models.values():
+                    entry.recipe.check(dataset, f"models.{entry.name}")
 
     def train(self, key: str) -> None:
         entry = _find(self.params.models, key)
@@ -91,8 +92,8 @@ class Stages:
 
     def report(self) -> None:
         with self._tracked("report") as log:
+            from textsmm.evaluation.description import corpus_facts
             from textsmm.report import write_report
-            from textsmm.scoring import corpus_facts
 
             results = [result for _, result in gather(self.params, self.layout)]
             facts = corpus_facts(self._dataset(), self.params.corpus.source)
@@ -132,7 +133,7 @@ class Stages:
     def _tracked(self, stage: str, entry: Entry | None = None) -> Iterator[StageLog]:
         params, tags = self.params.data_params(), {"stage": stage}
         if entry:
-            params |= entry.params()
+            params |= entry.recipe.params()
             tags |= {"model": entry.name, "entry.key": self.params.entry_key(entry)}
         with stage_log(self.layout.root, f"{stage} {entry.name}" if entry else stage, tags) as log:
             log.params(params)

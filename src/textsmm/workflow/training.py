@@ -12,10 +12,11 @@ import numpy as np
 
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
-from textsmm.evaluation.vectors import blocks, sample_rows
-from textsmm.models import Model, SubspaceModel
-from textsmm.results import TrainResult
-from textsmm.scoring import describe_training
+from textsmm.evaluation.description import describe_training
+from textsmm.evaluation.records import TrainResult
+from textsmm.models.base import Model
+from textsmm.models.smm import SubspaceModel
+from textsmm.vectors import blocks, sample_rows
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.outputs import Trained
 from textsmm.workflow.stage_log import StageLog
@@ -44,12 +45,12 @@ class Trainer:
     log: StageLog
 
     def build(self, changes: Mapping[str, Any], **runtime: Any) -> Model[Any]:
-        settings = {**self.entry.settings, **changes}
+        settings = {**self.entry.recipe.settings, **changes}
         if settings.get("n_clusters", 0) is None and self.dataset.n_training_classes > 1:
             settings["n_clusters"] = self.dataset.n_training_classes  # as k-means gets
         if settings.get("solver") == "newton":
             runtime["cluster"] = None  # It runs in one process, whatever the other entries do.
-        return self.entry.kind(runtime={**self.runtime, **runtime}, **settings)
+        return self.entry.recipe.model_class(runtime={**self.runtime, **runtime}, **settings)
 
     def train(self, out: Trained, checkpoint: Path | None) -> TrainResult:
         entry, dataset = self.entry, self.dataset
@@ -67,7 +68,7 @@ class Trainer:
             self.log.metrics({"objective": objective}, step=int(iteration))
 
         model = self.build(chosen, checkpoint=checkpoint)
-        documents = dataset.documents(dataset.train, labels=entry.kind.supervised)
+        documents = dataset.documents(dataset.train, labels=entry.recipe.model_class.supervised)
         with _warnings_as(notes):
             started = perf_counter()
             model.fit(documents, follow)
@@ -92,9 +93,13 @@ class Trainer:
                 dataset.documents(sample_rows(np.flatnonzero(dataset.test), 2000))
             )
         result.fit_seconds, result.embed_seconds, result.curve = fit_seconds, embed_seconds, curve
-        result.trials, result.chosen, result.notes = len(entry.trials), dict(chosen), result.notes + notes
+        result.trials, result.chosen, result.notes = (
+            len(entry.recipe.trials),
+            dict(chosen),
+            result.notes + notes,
+        )
         result.validation_perplexity = verdict.perplexity
-        if entry.kind.supervised:
+        if entry.recipe.model_class.supervised:
             self._keep_honest(result, chosen, out)
         if isinstance(model, SubspaceModel):
             result.gamma = model.estimator.gamma_
@@ -104,27 +109,27 @@ class Trainer:
         """The best trial with its score. Untuned, a held-out fit is made only if the full one cannot say."""
         entry, dataset = self.entry, self.dataset
         if not can_validate(entry, dataset):
-            if entry.trials:
+            if entry.recipe.trials:
                 notes.append("Not tuned: that needs validation labels, or a model that predicts words.")
             return {}, Verdict()
-        if not entry.trials:
+        if not entry.recipe.trials:
             needed = entry.sweep and not has_validation_labels(dataset)
             return {}, hold_out(entry, self.build({}), dataset) if needed else Verdict()
 
-        verdicts = []
-        for number, trial in enumerate(entry.trials, 1):
-            verdict = hold_out(entry, self.build(trial), dataset, entry.tuning_documents)
+        verdicts, trials = [], entry.recipe.trials
+        for number, trial in enumerate(entry.recipe.trials, 1):
+            verdict = hold_out(entry, self.build(trial), dataset, entry.recipe.tuning_documents)
             scores = {"trial_accuracy": verdict.accuracy, "trial_perplexity": verdict.perplexity}
             self.log.metrics(scores, step=number)
-            print(f"Trial {number} of {len(entry.trials)}, {trial or 'as written'}: {abs(verdict.merit):.4g}")
+            print(f"Trial {number} of {len(trials)}, {trial or 'as written'}: {abs(verdict.merit):.4g}")
             verdicts.append(verdict)
         n_available = (dataset.train & ~dataset.validation).sum()
-        if entry.tuning_documents and entry.tuning_documents < n_available:
-            notes.append(f"The tuning trials were trained on {entry.tuning_documents:,} documents.")
-        return max(zip(entry.trials, verdicts, strict=True), key=lambda pair: pair[1].merit)
+        if entry.recipe.tuning_documents and entry.recipe.tuning_documents < n_available:
+            notes.append(f"The tuning trials were trained on {entry.recipe.tuning_documents:,} documents.")
+        return max(zip(entry.recipe.trials, verdicts, strict=True), key=lambda pair: pair[1].merit)
 
     def _warm_up(self, chosen: Mapping[str, Any]) -> None:
-        small = {key: value for key, value in _WARM_UP_SETTINGS.items() if key in self.entry.settings}
+        small = {key: value for key, value in _WARM_UP_SETTINGS.items() if key in self.entry.recipe.settings}
         model = self.build({**chosen, **small}, cluster=None, verbose=False)
         labelled = np.flatnonzero(self.dataset.train & (self.dataset.labels >= 0))
         rows = sample_rows(
@@ -139,11 +144,13 @@ class Trainer:
     def _embed(self, model: Model[Any], out: Trained) -> float:
         """Write what the model says of every document, and return the time that its main answer took."""
         everything = self.dataset.documents()
-        parts = list(blocks(len(everything), self.entry.settings.get("n_components", 100), _BLOCK_NUMBERS))
+        parts = list(
+            blocks(len(everything), self.entry.recipe.settings.get("n_components", 100), _BLOCK_NUMBERS)
+        )
         answers = {
             "vectors": model.transform if model.has_vectors else None,
-            "predictions": model.predict if self.entry.classifier == "own" else None,
-            "variances": model.variances if self.entry.classifier == "gaussian_uncertain" else None,
+            "predictions": model.predict if self.entry.recipe.classifier == "own" else None,
+            "variances": model.variances if self.entry.recipe.classifier == "gaussian_uncertain" else None,
             "assignments": model.cluster,
         }
         seconds = []

@@ -7,11 +7,12 @@ import numpy as np
 
 from textsmm.corpus import Dataset
 from textsmm.evaluation import completion_perplexity
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, sample_rows
-from textsmm.models import Model, SubspaceModel
-from textsmm.results import HeldOutChoices
-from textsmm.scoring import Choice, choose_classifier, choose_cluster_postprocessing
-from textsmm.scoring.classify import Scorer, labelled_rows, scoring_splits
+from textsmm.evaluation.clusters import choose_cluster_postprocessing
+from textsmm.evaluation.records import HeldOutChoices
+from textsmm.evaluation.scorer import Choice, Scorer, choose_classifier, labelled_rows, scoring_splits
+from textsmm.models.base import Model
+from textsmm.models.smm import SubspaceModel
+from textsmm.vectors import MAX_DOCUMENTS, Array, sample_rows
 from textsmm.workflow.entries import Entry
 
 
@@ -31,7 +32,9 @@ def has_validation_labels(dataset: Dataset) -> bool:
 
 
 def can_validate(entry: Entry, dataset: Dataset) -> bool:
-    return has_validation_labels(dataset) or (entry.kind.predicts_words and bool(dataset.validation.any()))
+    return has_validation_labels(dataset) or (
+        entry.recipe.model_class.predicts_words and bool(dataset.validation.any())
+    )
 
 
 def hold_out(
@@ -48,14 +51,14 @@ def hold_out(
         # A sample of a mostly unlabelled corpus would leave the classifier too little to learn from.
         known = sample_rows(rest[dataset.labels[rest] >= 0], limit)
         rest = np.union1d(known, sample_rows(rest[dataset.labels[rest] < 0], limit - len(known)))
-    model.fit(dataset.documents(rest, labels=entry.kind.supervised))
+    model.fit(dataset.documents(rest, labels=entry.recipe.model_class.supervised))
     if not labelled:
         asked = sample_rows(np.flatnonzero(dataset.validation), 2000)
         return Verdict(perplexity=completion_perplexity(model.predict_words, dataset.counts[asked]))
 
     asked = labelled_rows(dataset.labels, dataset.validation)
     rows = np.concatenate([sample_rows(rest[dataset.labels[rest] >= 0], MAX_DOCUMENTS), asked])
-    treatment, own, vectors = entry.treatment, entry.classifier == "own", None
+    treatment, own, vectors = entry.recipe, entry.recipe.classifier == "own", None
     if not own or (choosing and model.has_vectors):
         vectors, uncertainty = _embed(entry, model, dataset, rows)
     if own:
@@ -67,7 +70,7 @@ def hold_out(
             dataset.labels[rows],
             ~dataset.validation[rows],
             dataset.validation[rows],
-            classifier=entry.classifier,
+            classifier=entry.recipe.classifier,
             postprocess=treatment.postprocess,
             **uncertainty,
         )
@@ -84,7 +87,7 @@ def hold_out(
 
 def usual_choices(entry: Entry) -> HeldOutChoices:
     """Those that stand where there is nothing to choose by."""
-    return HeldOutChoices.fixed(entry.treatment.postprocess.replace("best", "unit"))
+    return HeldOutChoices.fixed(entry.recipe.postprocess.replace("best", "unit"))
 
 
 def fold_predictions(
@@ -95,7 +98,7 @@ def fold_predictions(
     for known, asked in scoring_splits(dataset):
         shown = dataset.folds != dataset.folds[asked[0]]  # type: ignore[index]
         model = build().fit(dataset.documents(shown, labels=True))
-        if entry.classifier == "own":
+        if entry.recipe.classifier == "own":
             predictions[asked] = model.predict(dataset.documents(asked))
             continue
         rows = np.concatenate([known, asked])
@@ -103,7 +106,7 @@ def fold_predictions(
         scorer = Scorer(
             vectors,
             dataset.labels[rows],
-            entry.classifier,
+            entry.recipe.classifier,
             choices.postprocess,
             choices.strength,
             **uncertainty,
@@ -115,6 +118,6 @@ def fold_predictions(
 def _embed(entry: Entry, model: Model[Any], dataset: Dataset, rows: Array) -> tuple[Any, dict[str, Any]]:
     """The rows' vectors, and what else the entry's classifier needs of them."""
     documents, uncertainty = dataset.documents(rows), {}
-    if entry.classifier == "gaussian_uncertain" and isinstance(model, SubspaceModel):
+    if entry.recipe.classifier == "gaussian_uncertain" and isinstance(model, SubspaceModel):
         uncertainty = {"variances": model.variances(documents), "prior_precision": model.estimator.lam_}
     return model.transform(documents), uncertainty

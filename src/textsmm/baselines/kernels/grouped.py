@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsmm.baselines.base import Array, Sparse
 from textsmm.baselines.kernels.threads import FLOOR, Rows, kernel, over_rows
+from textsmm.models.base import Array, Sparse
 
 f32 = np.float32
 

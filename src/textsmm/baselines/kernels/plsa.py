@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from textsmm.baselines.base import Array, Callback, Sparse
 from textsmm.baselines.counts import normalize_rows
 from textsmm.baselines.kernels.threads import FLOOR, Rows, kernel, over_rows
+from textsmm.models.base import Array, Callback, Sparse
 
 
 @kernel

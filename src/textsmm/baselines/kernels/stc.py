@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsmm.baselines.base import Array, Sparse
 from textsmm.baselines.kernels.threads import FLOOR, Rows, kernel, over_rows
+from textsmm.models.base import Array, Sparse
 
 EPSILON = 0.001
 f32 = np.float32

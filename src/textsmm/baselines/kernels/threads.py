@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from joblib import cpu_count
 from numba import njit
 
-from textsmm.baselines.base import Array, Sparse
+from textsmm.models.base import Array, Sparse
 
 # Inlined, or a kernel that calls another rounds differently when just compiled than when cached.
 kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)

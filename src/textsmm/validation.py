@@ -11,8 +11,18 @@ from textsmm.errors import InputError
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
-def refusal(key: str, problem: str) -> InputError:
-    return InputError(" ".join(f"params.yaml: {key}: {problem}".split()))
+class SettingError(InputError):
+    """A wrong setting. The caller knows whether its `key` is in `params.yaml`, a flag or an argument."""
+
+    key: str
+    problem: str
+
+
+def refusal(key: str, problem: str) -> SettingError:
+    key = key.removeprefix(".")
+    error = SettingError(" ".join((f"{key}: {problem}" if key else problem).split()))
+    error.key, error.problem = key, problem
+    return error
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

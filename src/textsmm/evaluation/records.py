@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from textsmm.models import KINDS
+
 Param = bool | int | float | str | None
 
 
@@ -140,7 +142,7 @@ class ModelResult(Record):
 
     @property
     def is_smm(self) -> bool:
-        return self.kind.endswith("smm")
+        return self.kind in KINDS and KINDS[self.kind].subspace
 
     @property
     def notes(self) -> list[str]:

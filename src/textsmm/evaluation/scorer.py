@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsmm import evaluation
+from textsmm import vectors as postprocessing
+from textsmm.classifiers.uncertain import UncertainGaussianClassifier
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
-from textsmm.results import ClassifyResult
+from textsmm.evaluation.classification import classification_scores, make_classifier
+from textsmm.evaluation.records import ClassifyResult
+from textsmm.evaluation.retrieval import precision_at_k
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
 
 # In this order, so that a tie goes to unit length.
 CANDIDATES = ("unit", "none", "sqrt")
@@ -36,12 +39,12 @@ class Scorer:
     prior_precision: float = 1.0
 
     def rows(self, rows: Array) -> Matrix:
-        return evaluation.postprocess(self.vectors[rows], self.postprocess)
+        return postprocessing.postprocess(self.vectors[rows], self.postprocess)
 
     def ask(self, known: Array, asked: Array) -> tuple[Array, Array]:
         """The predicted class of each `asked` row, and the probability that its true class was given."""
-        model: Any = evaluation.make_classifier(self.classifier, strength=self.strength)
-        uncertain = isinstance(model, evaluation.UncertainGaussianClassifier)
+        model: Any = make_classifier(self.classifier, strength=self.strength)
+        uncertain = isinstance(model, UncertainGaussianClassifier)
         if uncertain and self.variances is None:
             raise InputError("the gaussian_uncertain classifier needs the variances of a bayesian_smm")
 
@@ -150,14 +153,12 @@ def score_classification(
         result.notes.append(
             f"The classifier learns from, and is scored on, at most {MAX_DOCUMENTS:,} documents."
         )
-    return result.model_copy(update=evaluation.classification_scores(truth, predicted)._asdict())
+    return result.model_copy(update=classification_scores(truth, predicted)._asdict())
 
 
 def retrieval(scorer: Scorer, splits: list[tuple[Array, Array]]) -> float:
     precisions = [
-        evaluation.precision_at_k(
-            scorer.rows(asked), scorer.labels[asked], scorer.rows(known), scorer.labels[known]
-        )
+        precision_at_k(scorer.rows(asked), scorer.labels[asked], scorer.rows(known), scorer.labels[known])
         for known, asked in splits
     ]
     return float(np.average(precisions, weights=[len(asked) for _, asked in splits]))

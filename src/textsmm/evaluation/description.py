@@ -5,9 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from textsmm.corpus import Dataset
-from textsmm.evaluation import completion_perplexity, npmi_coherence, top_words
-from textsmm.evaluation.vectors import Array, Matrix, sample_rows
-from textsmm.results import CorpusFacts, Histogram, TrainResult
+from textsmm.evaluation.perplexity import completion_perplexity
+from textsmm.evaluation.records import CorpusFacts, Histogram, TrainResult
+from textsmm.evaluation.words import (
+    npmi_coherence,
+    top_words,
+)
+from textsmm.vectors import Array, Matrix, sample_rows
 
 
 def corpus_facts(dataset: Dataset, source: str) -> CorpusFacts:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from textsmm.errors import InputError
 from textsmm.memory import require_memory
+from textsmm.models.settings import Settings
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents
@@ -22,18 +22,6 @@ Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
 Callback: TypeAlias = Callable[[int, float], None]
 
 _EXTRA_MODULES = {"tomotopy": ("tomotopy",), "pretrained": ("huggingface_hub", "onnxruntime", "tokenizers")}
-
-
-class Settings(BaseModel):
-    """The keys of a model's entry in `params.yaml`."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    seed: int = Field(default=0, ge=0, lt=2**31)
-
-
-class VectorSettings(Settings):
-    n_components: PositiveInt = 100
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -49,6 +37,13 @@ class Model(ABC, Generic[SettingsT]):
     has_vectors: ClassVar[bool] = True
     nonnegative: ClassVar[bool] = False
     predicts_words: ClassVar[bool] = False
+    has_variances: ClassVar[bool] = False
+    #: Its vectors are a CSR matrix with a column for each word that it keeps.
+    sparse: ClassVar[bool] = False
+    #: It is an SMM, whose axes are arbitrary and are not shown as topics.
+    subspace: ClassVar[bool] = False
+    #: It can go into a model file.
+    has_file: ClassVar[bool] = False
     #: The default classifier of the vectors, or "own" for `predict`.
     classifier: ClassVar[str] = "gaussian"
     #: The default tuning budget: each trial overrides some settings.

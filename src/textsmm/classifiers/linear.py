@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from textsmm.errors import InputError
-from textsmm.evaluation.vectors import Array, Matrix, row_lengths
+from textsmm.vectors import Array, Matrix, row_lengths
 
 FLOATS = (np.float64, np.float32)
 

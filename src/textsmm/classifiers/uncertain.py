@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
+from textsmm.classifiers.gaussian import class_moments, shrink
+from textsmm.classifiers.linear import LinearClassifier
 from textsmm.errors import InputError
-from textsmm.evaluation.gaussian import class_moments, shrink
-from textsmm.evaluation.linear import LinearClassifier
-from textsmm.evaluation.vectors import Array, Matrix, blocks, group_sums
+from textsmm.vectors import Array, Matrix, blocks, group_sums
 
 
 class Group(NamedTuple):

@@ -3,13 +3,20 @@
 import numpy as np
 from scipy import sparse
 
-from textsmm import evaluation
+from textsmm import vectors as postprocessing
 from textsmm.corpus import Dataset
-from textsmm.evaluation.clustering import number_by_size
-from textsmm.evaluation.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
-from textsmm.evaluation.words import MAX_COUNTED
-from textsmm.results import Cluster, ClusterResult, DocumentMap, Excerpt
-from textsmm.scoring.classify import CANDIDATES
+from textsmm.evaluation.clustering import choose_n_clusters, cluster_runs, clustering_scores, number_by_size
+from textsmm.evaluation.projection import fisher_directions, principal_components
+from textsmm.evaluation.records import Cluster, ClusterResult, DocumentMap, Excerpt
+from textsmm.evaluation.scorer import CANDIDATES
+from textsmm.evaluation.words import (
+    MAX_COUNTED,
+    cluster_words,
+    distinctive_words,
+    npmi_coherence,
+    typical_documents,
+)
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
 
 MAP_DOCUMENTS = 1500
 EXCERPT_LENGTH = 240
@@ -46,15 +53,15 @@ def score_clustering(
         if postprocess == "best":
             postprocess = choose_cluster_postprocessing(dataset, rows, raw, n_clusters, method)
         result.postprocess = postprocess
-        points = evaluation.postprocess(raw, postprocess)
+        points = postprocessing.postprocess(raw, postprocess)
     if assignments is None:
-        n_clusters = n_clusters or (n_classes if n_classes > 1 else evaluation.choose_n_clusters(points))
-        runs = evaluation.cluster_runs(points, n_clusters, method=method)
+        n_clusters = n_clusters or (n_classes if n_classes > 1 else choose_n_clusters(points))
+        runs = cluster_runs(points, n_clusters, method=method)
     else:
         runs = [number_by_size(assignments[rows])]
     scored = np.where(dataset.test[rows], labels, -1) if supervised else labels
     if len(np.unique(scored[scored >= 0])) > 1:
-        result = result.model_copy(update=evaluation.clustering_scores(scored, runs)._asdict())
+        result = result.model_copy(update=clustering_scores(scored, runs)._asdict())
         if len(runs) == 1:
             result.nmi_std = None
         if supervised:
@@ -62,12 +69,12 @@ def score_clustering(
 
     clusters = runs[0]
     counted = sample_rows(len(rows), MAX_COUNTED)
-    words = evaluation.distinctive_words(dataset.counts[rows[counted]], clusters[counted])
+    words = distinctive_words(dataset.counts[rows[counted]], clusters[counted])
     # Every model is scored on words that are found the same way, though an SMM shows its own.
-    result.cluster_coherence = evaluation.npmi_coherence(words, dataset.counts)
+    result.cluster_coherence = npmi_coherence(words, dataset.counts)
     if basis is not None and raw is not None and clusters.any():
-        words = evaluation.cluster_words(raw, clusters, basis)
-    typical = [] if points is None else evaluation.typical_documents(points, clusters, 2)
+        words = cluster_words(raw, clusters, basis)
+    typical = [] if points is None else typical_documents(points, clusters, 2)
     for number in range(clusters.max() + 1):
         cluster = describe_members(labels[clusters == number], dataset.classes)
         cluster.words = [dataset.vocabulary[word] for word in words[number]] if number < len(words) else []
@@ -90,9 +97,9 @@ def choose_cluster_postprocessing(
     size = n_clusters or dataset.n_training_classes
 
     def nmi(candidate: str) -> float:
-        points = evaluation.postprocess(vectors[places], candidate)
-        runs = evaluation.cluster_runs(points, size, method=method, runs=2)
-        return evaluation.clustering_scores(labels, runs).nmi
+        points = postprocessing.postprocess(vectors[places], candidate)
+        runs = cluster_runs(points, size, method=method, runs=2)
+        return clustering_scores(labels, runs).nmi
 
     return max(CANDIDATES, key=nmi)
 
@@ -120,14 +127,14 @@ def document_map(vectors: Matrix, groups: Array, train: Array) -> DocumentMap:
     shown = sample_rows(np.flatnonzero(held_out if held_out.sum() >= 50 else known), MAP_DOCUMENTS)
     both = vectors[np.concatenate([learnt, shown])]
     if sparse.issparse(both):
-        both = evaluation.principal_components(both, 50)
+        both = principal_components(both, 50)
     both = np.asarray(both, dtype=float)
     points = both[len(learnt) :]
     found = DocumentMap(
-        groups=groups[shown].tolist(), by_class=False, pca=compact(evaluation.principal_components(points))
+        groups=groups[shown].tolist(), by_class=False, pca=compact(principal_components(points))
     )
     if len(np.unique(groups[learnt])) > 1:
-        found.fisher = compact(points @ evaluation.fisher_directions(both[: len(learnt)], groups[learnt]))
+        found.fisher = compact(points @ fisher_directions(both[: len(learnt)], groups[learnt]))
     return found
 
 

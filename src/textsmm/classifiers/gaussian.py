@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from textsmm.evaluation.linear import LinearClassifier
-from textsmm.evaluation.vectors import Array, Matrix, blocks, dense, group_means
+from textsmm.classifiers.linear import LinearClassifier
 from textsmm.memory import require_memory
+from textsmm.vectors import Array, Matrix, blocks, dense, group_means
 
 # With this many documents for each dimension, the sample covariance is used as it is.
 AMPLE_DOCUMENTS = 10

@@ -1,0 +1,1 @@
+"""Classifiers of documents' vectors and words. They know arrays, not files."""

@@ -1,4 +1,4 @@
-"""The `textsmm` command. Nothing heavy is imported until a command's arguments have been accepted."""
+"""The `textsmm` command. Only the chosen command is imported, and its libraries only once it runs."""
 
 import atexit
 import gc
@@ -11,9 +11,22 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from textsmm.cli.arguments import build_parser
-from textsmm.cli.terminal import note
-from textsmm.errors import InputError, interruption
+import typer
+
+from textsmm.cli.terminal import SectionedCommand, note
+from textsmm.errors import InputError, interruption, naming_flags
+
+# Each is the function `run` in the module of its name.
+COMMANDS = {
+    "inspect": "Say how a corpus is read.",
+    "fit": "Train a model, with a classifier if there are labels.",
+    "embed": "Write one vector for each document.",
+    "topics": "Cluster a corpus, or list a word's nearest words.",
+    "search": "Find the documents nearest to a query.",
+    "classify": "Label documents, with the words that drove each.",
+    "init": "Make a folder in which `dvc repro` runs the pipeline.",
+    "ui": "Show this project's runs in the MLflow UI, on 127.0.0.1.",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,17 +34,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args(argv)
     # The libraries' many objects are no garbage: walking them while importing, and at exit, only delays.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # `kill` then unwinds like Ctrl-C, so that drafts are removed.
     before = signal.signal(signal.SIGTERM, _interrupt)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), naming_flags():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
-            import_module(f"textsmm.cli.{arguments.command}").run(arguments)
+            _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
+    except typer.Exit as done:
+        return done.exit_code
     except BrokenPipeError:
         # The reader, such as `head`, has had enough; Python's last flush must not complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -47,6 +61,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, before)
     return 0
+
+
+def _run(words: list[str]) -> None:
+    chosen = next((word for word in words if word in COMMANDS), None)
+    about = "Document vectors from the Subspace Multinomial Model."
+    app = typer.Typer(help=about, add_completion=False, rich_markup_mode=None)
+    for name, purpose in COMMANDS.items():
+        run = import_module(f"textsmm.cli.{name}").run if name == chosen else lambda: None
+        app.command(name, help=purpose, cls=SectionedCommand)(run)
+    group = typer.main.get_command(app)
+    # Calling the app would give `kill` and a closed pipe other exit statuses, and errors several lines.
+    try:
+        with group.make_context("textsmm", words, help_option_names=["-h", "--help"]) as context:
+            group.invoke(context)
+    except typer.TyperException as error:
+        command = f"textsmm {chosen}" if chosen else "textsmm"
+        note(f"textsmm: error: {error.format_message()} (see `{command} --help`)")
+        raise typer.Exit(2) from error
 
 
 class _Terminated(KeyboardInterrupt):

@@ -1,48 +1,62 @@
 """`textsmm classify`: labels with their probabilities, and the words that drove each."""
 
-from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
+from typer import Option
 
-from textsmm.cli.options import TABLES, check_output, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.terminal import note, print_row
-from textsmm.corpus import Corpus
 from textsmm.errors import InputError
-from textsmm.textmodel import TextModel, load
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Corpus
+    from textsmm.textmodel import TextModel
 
 
-def run(arguments: Namespace) -> None:
-    if (arguments.source is None) == (arguments.text is None):
+@with_flags(READING)
+def run(
+    model_file: ModelFile,
+    source: Annotated[str | None, CORPUS] = None,
+    text: Annotated[list[str] | None, Option(metavar="TEXT", help="A document to label; repeatable.")] = None,
+    words: Annotated[Count, Option(metavar="N", help="Words to show for each document.")] = 5,
+    output: Annotated[Path | None, output_option("A .csv or .parquet table, with all probabilities.")] = None,
+    **flags: Any,
+) -> None:
+    from textsmm.corpus import Corpus
+    from textsmm.textmodel import load
+
+    if (source is None) == (text is None):
         raise InputError("give either a CORPUS to label or a --text")
-    check_output(arguments, TABLES)
-    model = load(arguments.model)
+    corpus = None if source is None else corpus_options(source, flags)
+    check_output(output, TABLES, model_file, corpus)
+    model = load(model_file)
     if not model.classes:
-        raise InputError(f"{arguments.model} has no classifier: fit it on a corpus with two labels or more")
-    if texts := arguments.text:
-        batches: Iterable[Corpus] = [
-            Corpus([str(i + 1) for i in range(len(texts))], texts, [None] * len(texts))
-        ]
-    else:
-        batches = read_batches(arguments, model.text_columns, "Classifying")
-    tables = _classify(model, batches, arguments.words)
-    if arguments.output:
+        raise InputError(f"{model_file} has no classifier: fit it on a corpus with two labels or more")
+    texts = text or []
+    typed = Corpus([str(i + 1) for i in range(len(texts))], texts, [None] * len(texts))
+    batches = read_batches(corpus, model, "Classifying") if corpus else [typed]
+    tables = _classify(model, batches, words)
+    if output:
         from textsmm.export import write_batches
 
-        write_batches(tables, arguments.output)
-        note(f"Wrote {arguments.output}.")
+        write_batches(tables, output)
+        note(f"Wrote {output}.")
         return
     for number, table in enumerate(tables):
         if not number:
             print_row("id", "label", "probability", "words")
         rows = zip(table["id"], table["label"], table["probability"].tolist(), table["words"], strict=True)
-        for name, label, probability, words in rows:
-            print_row(name, label, None if label is None else f"{probability:.3f}", words)
+        for name, label, probability, drivers in rows:
+            print_row(name, label, None if label is None else f"{probability:.3f}", drivers)
 
 
-def _classify(model: TextModel, batches: Iterable[Corpus], n_words: int) -> Iterator[dict[str, Any]]:
+def _classify(model: "TextModel", batches: Iterable["Corpus"], n_words: int) -> Iterator[dict[str, Any]]:
     """The columns of the result, a batch at a time."""
+    import numpy as np
+
     undecided = labelled = agreed = 0
     knows_labels = False
     for batch in batches:
@@ -55,7 +69,7 @@ def _classify(model: TextModel, batches: Iterable[Corpus], n_words: int) -> Iter
             "id": batch.ids,
             "label": labels,
             "probability": np.where(blank, np.nan, probabilities.max(axis=1)),
-            "words": [", ".join(word for word, _ in words) for words in drivers],
+            "words": [", ".join(word for word, _ in found) for found in drivers],
             **{f"p({name})": column for name, column in zip(model.classes, probabilities.T, strict=True)},
         }
         knows_labels |= not set(model.classes).isdisjoint(batch.labels)

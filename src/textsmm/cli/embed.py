@@ -1,32 +1,39 @@
 """`textsmm embed`: one vector for each document, in order, holding a batch at a time."""
 
-import sys
-from argparse import Namespace
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
 
-from textsmm.cli.options import TABLES, check_output, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.flags import MACHINES, READING, Machines, ModelFile, Source, output_option, with_flags
 from textsmm.cli.terminal import note
-from textsmm.corpus import Corpus, DiskCounts, DiskStrings
 from textsmm.files import write_npy
-from textsmm.textmodel import TextModel, load
-from textsmm.textmodel.model import Array
-from textsmm.vectors import blocks
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Corpus
+    from textsmm.textmodel import TextModel
 
 # A cluster is handed enough documents to fill this many numbers, so that reaching it is worth the wait.
 CLUSTER_NUMBERS = 25_000_000
 
-Embedded = Iterable[tuple[Sequence[str], Array]]
+Embedded = Iterable[tuple[Sequence[str], Any]]
 
 
-def run(arguments: Namespace) -> None:
-    check_output(arguments, (".npy", *TABLES))
-    output, model = arguments.output, load(arguments.model)
-    model.estimator.set_params(n_jobs=arguments.jobs, cluster=arguments.cluster)
-    batches = read_batches(
-        arguments, model.text_columns, "Embedding" if arguments.cluster is None else "Reading"
-    )
+@with_flags(READING, MACHINES)
+def run(
+    model_file: ModelFile,
+    source: Source,
+    output: Annotated[Path, output_option("A .npy file, or a .csv or .parquet table with ids.")],
+    **flags: Any,
+) -> None:
+    from textsmm.textmodel import load
+
+    corpus, runtime = corpus_options(source, flags), Machines(**flags).runtime
+    check_output(output, (".npy", *TABLES), model_file, corpus)
+    model, here = load(model_file), runtime["cluster"] is None
+    model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
+    batches = read_batches(corpus, model, "Embedding" if here else "Reading")
     total = empty = 0
 
     def counted(embedded: Embedded) -> Embedded:
@@ -35,7 +42,7 @@ def run(arguments: Namespace) -> None:
             total, empty = total + len(vectors), empty + int((~vectors.any(axis=1)).sum())
             yield ids, vectors
 
-    if arguments.cluster is None:
+    if here:
         embedded: Embedded = ((batch.ids, model.transform(batch)) for batch in batches)
     else:
         embedded = _on_cluster(model, batches, output.parent)
@@ -48,10 +55,12 @@ def run(arguments: Namespace) -> None:
     print(f"Wrote {output}: {total:,} vectors of {model.n_components:,} dimensions.")
 
 
-def _on_cluster(model: TextModel, batches: Iterable[Corpus], shared: Path) -> Embedded:
+def _on_cluster(model: "TextModel", batches: Iterable["Corpus"], shared: Path) -> Embedded:
     """Count to a folder that the workers can see, and let them read their own shards."""
+    from textsmm.corpus import DiskCounts, DiskStrings
+    from textsmm.evaluation.vectors import blocks
+
     shared.mkdir(parents=True, exist_ok=True)
-    model.estimator.set_params(verbose=sys.stderr.isatty())
     with TemporaryDirectory(prefix=".draft-", dir=shared) as scratch:
         stem = Path(scratch) / "ids"
 

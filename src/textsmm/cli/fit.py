@@ -2,31 +2,59 @@
 
 import errno
 import shutil
-import sys
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import numpy as np
-from filelock import FileLock, Timeout
+from typer import Option
 
-from textsmm.cli.options import check_output, corpus_options, validated, vocabulary_options
+from textsmm.cli.files import check_output, corpus_options
+from textsmm.cli.flags import (
+    MACHINES,
+    PREPARING,
+    READING,
+    Machines,
+    Source,
+    output_option,
+    validated,
+    with_flags,
+)
 from textsmm.cli.terminal import note, progress
-from textsmm.corpus import Dataset, prepare
-from textsmm.corpus.disk import row_blocks
+from textsmm.corpus.options import VocabularyOptions
 from textsmm.errors import InputError
-from textsmm.models import KINDS
-from textsmm.models.smm import SubspaceModel
-from textsmm.textmodel import TextModel
+from textsmm.smm.options import BayesianOptions, SMMOptions, SupervisedOptions
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Dataset
+    from textsmm.textmodel import TextModel
+
+SETTINGS = {"smm": SMMOptions, "bayesian_smm": BayesianOptions, "supervised_smm": SupervisedOptions}
+MODEL = SMMOptions.model_fields | SupervisedOptions.model_fields
 
 
-def run(arguments: Namespace) -> None:
-    corpus, vocabulary = corpus_options(arguments), vocabulary_options(arguments)
-    check_output(arguments)
-    estimator = _estimator(arguments)
-    with _work_folder(arguments.output) as (scratch, checkpoint, spare):
+@with_flags({"Model": MODEL}, READING, PREPARING, MACHINES)
+def run(
+    source: Source,
+    output: Annotated[Path, output_option("The model file to write, such as model.smm.")],
+    kind: Annotated[Literal["smm", "bayesian_smm", "supervised_smm"], Option()] = "smm",
+    **flags: Any,
+) -> None:
+    from textsmm.corpus import prepare
+    from textsmm.models import KINDS
+    from textsmm.textmodel import TextModel
+
+    corpus, vocabulary = (
+        corpus_options(source, {"validation_size": 0, **flags}),
+        validated(VocabularyOptions, flags),
+    )
+    check_output(output, (), corpus, flags.get("stop_words"))
+    for name in MODEL.keys() & flags.keys() - SETTINGS[kind].model_fields.keys():
+        kinds = " or ".join(other for other, settings in SETTINGS.items() if name in settings.model_fields)
+        raise InputError(f"--{name.replace('_', '-')} is only for --kind {kinds}")
+    settings = validated(KINDS[kind].settings_class, flags)
+    estimator = KINDS[kind](Machines(**flags).runtime, **dict(settings)).new_estimator()  # type: ignore[attr-defined]
+    with _work_folder(output) as (scratch, checkpoint, spare):
         with progress("Reading") as advance:
             dataset = prepare(corpus, vocabulary, scratch, progress=advance)
         for line in dataset.notes:
@@ -39,24 +67,11 @@ def run(arguments: Namespace) -> None:
         model = TextModel.fit_dataset(
             dataset, estimator, callback=lambda *_: checkpoint.exists() and checkpoint.replace(spare)
         )
-        model.save(arguments.output)
+        model.save(output)
         spare.unlink(missing_ok=True)
         classifier = f"a classifier of {len(model.classes):,} classes" if model.classes else "no classifier"
-        print(f"Wrote {arguments.output}: {model.n_components:,} dimensions, and {classifier}.")
+        print(f"Wrote {output}: {model.n_components:,} dimensions, and {classifier}.")
         _print_accuracy(model, dataset)
-
-
-def _estimator(arguments: Namespace) -> Any:
-    kind, values = cast(type[SubspaceModel[Any]], KINDS[arguments.kind]), dict(vars(arguments))
-    if values.get("penalty") == "none":
-        values["penalty"] = None
-    if values.get("solver", "fast") != "fast" and "solver" not in kind.settings_class.model_fields:
-        raise InputError(f"--solver {values['solver']} is only for --kind smm")
-    if "label_weight" in values and not kind.supervised:
-        raise InputError("--label-weight is only for --kind supervised_smm")
-    settings = validated(kind.settings_class, values)
-    runtime = {"n_jobs": arguments.jobs, "cluster": arguments.cluster, "verbose": sys.stderr.isatty()}
-    return kind(runtime, **dict(settings)).new_estimator()
 
 
 @contextmanager
@@ -65,6 +80,8 @@ def _work_folder(output: Path) -> Iterator[tuple[Path, Path, Path]]:
 
     Only the newest checkpoint outlives the block. What a killed fit left is cleared by the next.
     """
+    from filelock import FileLock, Timeout
+
     folder = output.absolute().with_name(f".{output.name[:60]}.fitting")
     checkpoint, spare = folder / "checkpoint", folder / "spare"
     lock = FileLock(folder / "lock", blocking=False)
@@ -97,7 +114,11 @@ def _work_folder(output: Path) -> Iterator[tuple[Path, Path, Path]]:
         lock.release()
 
 
-def _print_accuracy(model: TextModel, dataset: Dataset) -> None:
+def _print_accuracy(model: "TextModel", dataset: "Dataset") -> None:
+    import numpy as np
+
+    from textsmm.corpus.disk import row_blocks
+
     rows = np.flatnonzero(dataset.test & (dataset.labels >= 0))
     if not (model.classes and len(rows)):
         return

@@ -1,26 +1,35 @@
 """`textsmm inspect`: how a corpus is read."""
 
 import json
-from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
+from typer import Option
 
-from textsmm.cli.options import corpus_options, vocabulary_options
+from textsmm.cli.files import corpus_options
+from textsmm.cli.flags import PREPARING, READING, Source, validated, with_flags
 from textsmm.cli.terminal import plain, progress
-from textsmm.corpus import Dataset, prepare
-from textsmm.corpus.disk import row_blocks
+from textsmm.corpus.options import VocabularyOptions
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Dataset
 
 SHOWN_CLASSES = 30
 
 
-def run(arguments: Namespace) -> None:
-    corpus, vocabulary = corpus_options(arguments), vocabulary_options(arguments)
+@with_flags(READING, PREPARING)
+def run(
+    source: Source,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    **flags: Any,
+) -> None:
+    from textsmm.corpus import prepare
+
+    corpus, vocabulary = corpus_options(source, flags), validated(VocabularyOptions, flags)
     with TemporaryDirectory(prefix="textsmm-") as scratch, progress("Reading") as advance:
         facts = _facts(prepare(corpus, vocabulary, Path(scratch), progress=advance))
-    if arguments.json:
+    if as_json:
         print(json.dumps(facts, indent=2))
         return
     for name, value in facts.items():
@@ -37,7 +46,11 @@ def run(arguments: Namespace) -> None:
     print("\nHow it was read:", *(f"  {plain(line)}" for line in facts["notes"]), sep="\n")
 
 
-def _facts(dataset: Dataset) -> dict[str, Any]:
+def _facts(dataset: "Dataset") -> dict[str, Any]:
+    import numpy as np
+
+    from textsmm.corpus.disk import row_blocks
+
     lengths = np.concatenate([block @ np.ones(block.shape[1]) for _, block in row_blocks(dataset.counts)])
     sizes = np.bincount(dataset.labels[dataset.labels >= 0], minlength=len(dataset.classes))
     return {

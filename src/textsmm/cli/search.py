@@ -1,55 +1,71 @@
 """`textsmm search`: the documents nearest to a query."""
 
-from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
 
-import numpy as np
+from typer import Argument, Option
 
-from textsmm.cli.options import TABLES, check_output, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.flags import READING, Count, ModelFile, Source, output_option, with_flags
 from textsmm.cli.terminal import note, plain, print_row
-from textsmm.corpus import Corpus, DiskStrings
 from textsmm.errors import InputError
-from textsmm.textmodel import TextModel, load
-from textsmm.textmodel.model import Array
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Corpus
+    from textsmm.textmodel import TextModel
 
 OPENING = 300
 
 
-def run(arguments: Namespace) -> None:
-    check_output(arguments, TABLES)
-    model = load(arguments.model)
-
+@with_flags(READING)
+def run(
+    model_file: ModelFile,
+    source: Source,
+    query: Annotated[str, Argument(metavar="QUERY", help="Some words, or a whole text.")],
+    top: Annotated[Count, Option("-n", "--top", metavar="N", help="Documents to find.")] = 10,
+    vectors: Annotated[Path | None, Option(metavar="FILE", help="The corpus's .npy from `embed`.")] = None,
+    output: Annotated[Path | None, output_option("A .csv or .parquet table, instead of printing.")] = None,
+    **flags: Any,
+) -> None:
+    from textsmm.corpus import DiskStrings
+    from textsmm.textmodel import load
     from textsmm.textmodel.explore import search
 
+    corpus = corpus_options(source, flags)
+    check_output(output, TABLES, model_file, vectors, corpus)
+    model = load(model_file)
     with TemporaryDirectory(prefix="textsmm-") as scratch:
         stems = Path(scratch) / "ids", Path(scratch) / "openings"
 
-        def remembered() -> Iterator[Corpus]:
-            for batch in read_batches(arguments, model.text_columns, "Searching"):
+        def remembered() -> Iterator["Corpus"]:
+            for batch in read_batches(corpus, model, "Searching"):
                 DiskStrings.append(stems[0], batch.ids)
                 DiskStrings.append(stems[1], (text[:OPENING] for text in batch.texts or [""] * len(batch)))
                 yield batch
 
-        saved = arguments.vectors
-        vectors = _saved_vectors(model, remembered(), saved) if saved else map(model.transform, remembered())
-        rows, cosines = search(model, arguments.query, vectors, arguments.top)
+        blocks = (
+            _saved_vectors(model, remembered(), vectors) if vectors else map(model.transform, remembered())
+        )
+        rows, cosines = search(model, query, blocks, top)
         ids, openings = (DiskStrings(stem)[rows] for stem in stems)
     if not len(rows):
         raise InputError("no document has a word that the model knows")
-    if arguments.output:
+    if output:
         from textsmm.export import write_table
 
-        write_table({"id": ids, "similarity": cosines, "text": openings}, arguments.output)
-        note(f"Wrote {arguments.output}.")
+        write_table({"id": ids, "similarity": cosines, "text": openings}, output)
+        note(f"Wrote {output}.")
         return
     for name, cosine, opening in zip(ids, cosines, openings, strict=True):
         print_row(f"{cosine:.3f}", name, plain(opening, 100))
 
 
-def _saved_vectors(model: TextModel, batches: Iterable[Corpus], path: Path) -> Iterator[Array]:
+def _saved_vectors(model: "TextModel", batches: Iterable["Corpus"], path: Path) -> Iterator[Any]:
     """The rows of a `.npy` file for each batch. A few are embedded again, to catch a stale file."""
+    import numpy as np
+
     stale = InputError(f"{path} does not hold this model's vectors of this corpus: run `textsmm embed` again")
     try:
         saved = np.lib.format.open_memmap(path, "r")

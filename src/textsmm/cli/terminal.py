@@ -4,9 +4,25 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from typer.core import TyperCommand
 
 # Control characters and direction overrides, with which a document could rewrite the screen.
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+class SectionedCommand(TyperCommand):
+    """Help in sections, which Typer itself draws only with Rich, a slow import."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[Any]] = {}
+        for parameter in self.get_params(ctx):
+            title = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s"
+            sections.setdefault(title, []).append(parameter.get_help_record(ctx))
+        for title, rows in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 def plain(text: str, limit: int | None = None) -> str:

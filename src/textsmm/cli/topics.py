@@ -1,47 +1,64 @@
 """`textsmm topics`: a corpus's clusters with their words and typical documents, or a word's nearest words."""
 
-from argparse import Namespace
+from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
+from pydantic import Field
+from typer import Option
 
-from textsmm.cli.options import TABLES, check_output, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.terminal import note, plain, print_row
 from textsmm.errors import InputError
-from textsmm.textmodel import TextModel, load
 
 
-def run(arguments: Namespace) -> None:
-    if (arguments.source is None) == (arguments.word is None):
+@with_flags(READING)
+def run(
+    model_file: ModelFile,
+    source: Annotated[str | None, CORPUS] = None,
+    word: Annotated[str | None, Option(metavar="WORD", help="List the words nearest to this one.")] = None,
+    clusters: Annotated[
+        Count | None, Option("-n", "--clusters", metavar="N", help="Chosen if left out.")
+    ] = None,
+    words: Annotated[Count, Option(metavar="N", help="Words to show.")] = 10,
+    documents: Annotated[Count, Option(metavar="N", help="Typical documents to show.")] = 3,
+    seed: Annotated[int, Field(ge=0, lt=2**31), Option(metavar="N", help="Of the clustering.")] = 0,
+    output: Annotated[Path | None, output_option("A .csv or .parquet table of documents' clusters.")] = None,
+    **flags: Any,
+) -> None:
+    import numpy as np
+
+    from textsmm.textmodel import load
+
+    if (source is None) == (word is None):
         raise InputError("give either a CORPUS to cluster or a --word")
-    if arguments.word is not None and arguments.output:
-        raise InputError("--output is for a CORPUS; a word's nearest words are printed")
-    check_output(arguments, TABLES)
-    model = load(arguments.model)
-    if arguments.word is None:
-        _cluster(model, arguments)
+    if source is None:
+        if output:
+            raise InputError("--output is for a CORPUS; a word's nearest words are printed")
+        if not (nearest := load(model_file).nearest_words(str(word), words)):
+            note(f"No word is near {word!r}: its row of T is zero.")
+        for near, similarity in nearest:
+            print_row(f"{similarity:.3f}", near)
         return
-    nearest = model.nearest_words(arguments.word, arguments.words)
-    if not nearest:
-        note(f"No word is near {arguments.word!r}: its row of T is zero.")
-    for word, similarity in nearest:
-        print_row(f"{similarity:.3f}", word)
 
-
-def _cluster(model: TextModel, arguments: Namespace) -> None:
     from textsmm.textmodel.explore import find_topics
 
+    corpus = corpus_options(source, flags)
+    check_output(output, TABLES, model_file, corpus)
+    model = load(model_file)
     ids: list[str] = []
     openings: list[str] = []
     vectors = []
-    for batch in read_batches(arguments, model.text_columns, "Embedding"):
+    for batch in read_batches(corpus, model, "Embedding"):
         ids += batch.ids
         openings += (text[:160] for text in batch.texts or [""] * len(batch))
         vectors.append(model.transform(batch))
-    shown = {"n_words": arguments.words, "n_documents": arguments.documents}
-    topics = find_topics(model, np.concatenate(vectors), arguments.clusters, seed=arguments.seed, **shown)
-    if arguments.clusters is None:
+    topics = find_topics(
+        model, np.concatenate(vectors), clusters, seed=seed, n_words=words, n_documents=documents
+    )
+    if clusters is None:
         note(f"Chose {len(topics)} clusters; --clusters sets another number.")
-    elif len(topics) < arguments.clusters:
+    elif len(topics) < clusters:
         note(f"There are only {len(topics):,} distinct documents to cluster.")
 
     numbers = np.zeros(len(ids), int)
@@ -53,9 +70,9 @@ def _cluster(model: TextModel, arguments: Namespace) -> None:
         )
     if left_out := int((numbers == 0).sum()):
         note(f"Documents without a word that the model knows, which are in no cluster: {left_out:,}.")
-    if arguments.output:
+    if output:
         from textsmm.export import write_table
 
-        words = np.array([None, *(", ".join(topic.words) for topic in topics)], object)[numbers]
-        write_table({"id": ids, "cluster": np.ma.masked_equal(numbers, 0), "words": words}, arguments.output)
-        note(f"Wrote {arguments.output}.")
+        names = np.array([None, *(", ".join(topic.words) for topic in topics)], object)[numbers]
+        write_table({"id": ids, "cluster": np.ma.masked_equal(numbers, 0), "words": names}, output)
+        note(f"Wrote {output}.")

@@ -1,9 +1,11 @@
 """`textsmm ui`: the MLflow UI for the project in the current folder."""
 
-from argparse import Namespace
+from typing import Annotated
 
-from textsmm.workflow.ui import serve_ui
+from typer import Option
 
 
-def run(arguments: Namespace) -> None:
-    serve_ui(arguments.port)
+def run(port: Annotated[int, Option(min=1, max=65535, metavar="N", help="To listen on.")] = 5000) -> None:
+    from textsmm.workflow.ui import serve_ui
+
+    serve_ui(port)

@@ -1,0 +1,61 @@
+"""What a command reads, and a checked place to write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any
+
+from textsmm.cli.flags import validated
+from textsmm.cli.terminal import note, progress
+from textsmm.corpus.options import CorpusOptions
+from textsmm.errors import InputError
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Corpus
+    from textsmm.textmodel import TextModel
+
+TABLES = (".csv", ".parquet")
+
+
+def corpus_options(source: str, flags: dict[str, Any]) -> CorpusOptions:
+    return validated(CorpusOptions, {**flags, "source": source})
+
+
+def read_batches(corpus: CorpusOptions, model: TextModel, activity: str) -> Iterator[Corpus]:
+    """New documents, read as the model's training documents were, and then the notes on their reading."""
+    from textsmm.corpus import Reading, iter_corpus
+
+    done, notes = 0, []
+    with progress(activity) as advance:
+        for batch in iter_corpus(corpus.for_model(Reading(text_columns=model.text_columns))):
+            yield batch
+            done, notes = done + len(batch), batch.notes
+            advance(done)
+    for line in notes:
+        note(line)
+
+
+def check_output(
+    output: Path | None, suffixes: tuple[str, ...], *inputs: CorpusOptions | Path | str | None
+) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    from textsmm.corpus import input_files
+
+    if output is None:
+        return
+    if suffixes and output.suffix.lower() not in suffixes:
+        raise InputError(f"the name of the output {output} must end in {' or '.join(suffixes)}")
+    if output.exists():
+        if not output.is_file():
+            raise InputError(f"the output {output} is a folder or a device: name a file")
+        for given in filter(None, inputs):
+            files = input_files(given) if isinstance(given, CorpusOptions) else [Path(given)]
+            if any(file.exists() and output.samefile(file) for file in files):
+                raise InputError(f"the output {output} is also an input: choose another name or folder")
+    try:
+        with TemporaryFile(dir=next(folder for folder in output.absolute().parents if folder.exists())):
+            pass
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from error

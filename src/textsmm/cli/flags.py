@@ -1,0 +1,148 @@
+"""The arguments that commands share, and a flag for each field of the library's pydantic options."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from inspect import Parameter, Signature, signature
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+from pydantic import BaseModel, Field, ValidationError
+from pydantic.fields import FieldInfo
+from typer import Argument, BadParameter, Option
+
+from textsmm.corpus.options import CorpusOptions, VocabularyOptions
+from textsmm.errors import InputError
+
+Options = TypeVar("Options", bound=BaseModel)
+Command = Callable[..., None]
+Sections = Mapping[str, Mapping[str, FieldInfo]]
+
+CORPUS = Argument(metavar="CORPUS", help=CorpusOptions.model_fields["source"].description)
+Source = Annotated[str, CORPUS]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, as made by `textsmm fit`.")]
+Count = Annotated[int, Field(ge=1, lt=2**31)]
+
+_SPLITTING = ("test_source", "test_size", "validation_size", "folds", "group_column", "seed")
+# Unlike the pipeline, a command holds nothing out unless it is asked to.
+_DEFAULTS = {"test_size": 0}
+_SHORT = {"n_components": ["-k"]}
+
+
+class Machines(BaseModel):
+    jobs: Count | None = Field(default=None, description="Threads for the model.")
+    workers: Count | None = Field(default=None, description="Start this many local Dask workers.")
+    scheduler: str | None = Field(default=None, description="A Dask cluster that sees the output's folder.")
+
+    @property
+    def runtime(self) -> dict[str, Any]:
+        """The estimators' arguments for these, with a progress bar on a terminal."""
+        if self.workers and self.scheduler:
+            raise BadParameter("--scheduler is not allowed with --workers")
+        return {
+            "n_jobs": self.jobs,
+            "cluster": self.workers or self.scheduler,
+            "verbose": sys.stderr.isatty(),
+        }
+
+
+READING: Sections = {
+    "Reading the corpus (worked out when left out)": {
+        name: field
+        for name, field in CorpusOptions.model_fields.items()
+        if name not in ("source", *_SPLITTING)
+    }
+}
+PREPARING: Sections = {
+    "Held-out documents (none unless asked for)": {
+        name: CorpusOptions.model_fields[name] for name in _SPLITTING
+    },
+    "Vocabulary": VocabularyOptions.model_fields,
+}
+MACHINES: Sections = {"Where it runs (by default here, on all cores)": Machines.model_fields}
+
+
+def output_option(purpose: str) -> Any:
+    return Option("-o", "--output", metavar="OUTPUT", help=purpose)
+
+
+def with_flags(*groups: Sections) -> Callable[[Command], Command]:
+    """Give a command a flag for each field. Its `**flags` gets only those that were given."""
+
+    def decorate(run: Command) -> Command:
+        own = {name: p for name, p in signature(run).parameters.items() if p.kind != p.VAR_KEYWORD}
+        added = {
+            name: _flag(name, field, title)
+            for sections in groups
+            for title, fields in sections.items()
+            for name, field in fields.items()
+        }
+
+        def command(**values: Any) -> None:
+            run(**{name: value for name, value in values.items() if name in own or value is not None})
+
+        parameters = [*own.values(), *(flag for name, flag in added.items() if name not in own)]
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        return command
+
+    return decorate
+
+
+def validated(schema: type[Options], flags: Mapping[str, Any]) -> Options:
+    """Those of `flags` that `schema` has, or an error that names the flag."""
+    fields = schema.model_fields
+    given = {name: value for name, value in {**_DEFAULTS, **flags}.items() if name in fields}
+    nulls = {name: None for name, value in given.items() if value == "none" and _takes_none(fields[name])}
+    try:
+        return schema(**given | nulls)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]) if problem["loc"] else ""
+        flag = "CORPUS" if name == "source" else f"--{name.replace('_', '-')}"
+        cause = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"{flag} {problem['input']!r}: {cause}" if name else cause) from error
+
+
+def _flag(name: str, field: FieldInfo, section: str) -> Parameter:
+    """Typer parses switches, numbers and choices. Anything else is text, for the field to validate."""
+    members = [member for member in _members(field.annotation) if member is not type(None)]
+    kind: Any = str
+    if members in ([bool], [float]):
+        kind = members[0]
+    elif members == [int]:
+        kind = field.rebuild_annotation()
+    elif all(get_origin(member) is Literal for member in members):
+        choices = [choice for member in members for choice in get_args(member)]
+        kind = Literal[*choices, *["none"] * _takes_none(field)]
+    elif any(get_origin(member) is list for member in members):
+        kind = list[str]
+    flag = name.replace("_", "-")
+    default = "" if field.default is None else f"  [default: {_DEFAULTS.get(name, field.default)}]"
+    option = Option(
+        *_SHORT.get(name, ()),
+        f"--{flag}/--no-{flag}" if members == [bool] else f"--{flag}",
+        metavar=None
+        if get_origin(kind) is Literal
+        else "N"
+        if members == [int]
+        else name.split("_")[-1].upper(),
+        help=f"{field.description or ''}{default}",
+        show_default=False,
+        rich_help_panel=section,
+    )
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
+
+
+def _members(annotation: Any) -> Iterator[Any]:
+    """The types of a union, without their constraints."""
+    if get_origin(annotation) is Annotated:
+        yield from _members(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        yield from (member for part in get_args(annotation) for member in _members(part))
+    else:
+        yield annotation
+
+
+def _takes_none(field: FieldInfo) -> bool:
+    """Whether None is a choice, as of no penalty, and not just what leaving the flag out means."""
+    return field.default is not None and type(None) in get_args(field.annotation)

@@ -1,12 +1,18 @@
 import json
+import zipfile
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pytest
+import typer
+from pydantic import BaseModel, Field
 from scipy import io
+from typer.testing import CliRunner
 
 import textsmm
+from textsmm.cli.flags import validated, with_flags
 from textsmm.corpus import CorpusOptions, VocabularyOptions, dataset, records
 from textsmm.models import KINDS
 
@@ -38,7 +44,7 @@ def test_every_option_of_the_reader_and_the_models_has_a_flag(run):
     fields = {name for schema in (CorpusOptions, VocabularyOptions, *kinds) for name in schema.model_fields}
     shown = run("fit", "--help").out
     missing = {name for name in fields if f"--{name.replace('_', '-')}" not in shown}
-    assert missing == {"source", "validation_size", "folds"}
+    assert missing == {"source"}
 
 
 @pytest.mark.parametrize("kind", ["smm", "bayesian_smm", "supervised_smm"])
@@ -166,7 +172,7 @@ def test_init_overwrites_nothing(run):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("", "required: COMMAND"),
+        ("", "Missing command"),
         ("fit CORPUS", "--output"),
         ("fit missing.csv -o m", "no file or folder"),
         ("fit CORPUS -o m -k 0", "--n-components"),
@@ -208,6 +214,49 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(run, corpus, model, command,
     assert last.startswith("textsmm: error: ")
     assert cause in last
     assert (list(Path().iterdir()), corpus.read_bytes()) == ([], before)
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["nothing", "fit CORPUS", "fit CORPUS -o m -k 0", "fit CORPUS -o m --penalty l3", "fit CORPUS -o m --max"],
+)
+def test_wrong_arguments_have_their_own_status(run, corpus, command):
+    result = run(*(corpus if word == "CORPUS" else word for word in command.split()))
+    assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
+
+
+def test_a_new_field_becomes_a_flag_and_only_given_flags_arrive():
+    class Options(BaseModel):
+        top_share: float = Field(default=0.5, description="Of the best")
+        fold: bool = True
+        loss: Literal["hinge"] | None = "hinge"
+        columns: str | list[str] | None = None
+
+    app, seen = typer.Typer(rich_markup_mode=None), []
+
+    @app.command()
+    @with_flags({"New": Options.model_fields})
+    def command(**flags):
+        seen.append(flags)
+
+    assert "Of the best.  [default: 0.5]" in CliRunner().invoke(app, "--help").output
+    CliRunner().invoke(app, "--no-fold --loss none --columns a --columns b")
+    assert seen == [{"fold": False, "loss": "none", "columns": ["a", "b"]}]
+    assert validated(Options, seen[0]) == Options(fold=False, loss=None, columns=["a", "b"])
+
+
+def test_fit_replaces_only_a_model(run, corpus, model):
+    with zipfile.ZipFile("other.zip", "w") as archive:
+        archive.writestr("model.json", '{"format": "layers-model"}')
+    Path("notes.smm").write_text("my only copy")
+    for name in ("other.zip", "notes.smm"):
+        before = Path(name).read_bytes()
+        assert "is not a model file" in run("fit", corpus, "-o", name).err
+        assert Path(name).read_bytes() == before
+    for earlier in (b"", model.read_bytes()[:500], model.read_bytes()):
+        Path("m.smm").write_bytes(earlier)
+        assert run("fit", corpus, "-o", "m.smm", "-k", 2).status == 0
+        assert textsmm.load("m.smm").n_components == 2
 
 
 def test_an_input_is_known_under_another_name(run, corpus, model):
@@ -286,4 +335,7 @@ def test_new_documents_are_read_from_the_columns_of_training(run, tmp_path):
         assert [line.split()[1] for line in result.out.splitlines()[1:]] == list("bab")
         assert "Agrees" not in result.err
     (tmp_path / "other.csv").write_text("id,text\n1,b1 b2\n")
-    assert run("classify", "m.smm", "other.csv").out.splitlines()[1].split()[1] == "b"
+    refused = run("classify", "m.smm", "other.csv")
+    assert (refused.status, refused.out) == (1, "")
+    assert "subject" in refused.err
+    assert run("classify", "m.smm", "other.csv", "--text-column", "text").out.split()[5] == "b"

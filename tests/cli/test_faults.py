@@ -48,7 +48,7 @@ def names(folder):
 def job(request, corpus, model, tmp_path):
     """A command's arguments, and its output, which holds an earlier result."""
     output = tmp_path / request.param
-    output.write_text("earlier")
+    shutil.copy(model, output)
     arguments = ["fit", corpus, "-k", 30] if request.param == "fit" else ["embed", model, corpus]
     return [*arguments, "-o", output], output
 
@@ -60,16 +60,16 @@ def job(request, corpus, model, tmp_path):
     [("fit", 600), ("fit", 7000), ("embed.npy", 600), ("embed.csv", 600), ("embed.parquet", 600)],
     indirect=["job"],
 )
-def test_a_full_disk_keeps_the_earlier_result(job, room):
+def test_a_full_disk_keeps_the_earlier_result(job, room, model):
     arguments, output = job
     status, err = finish(start(*arguments, under=["prlimit", f"--fsize={room}"]))
     assert status == 1
     assert err.endswith(f"{output}: File too large\n")
-    assert (names(output.parent), output.read_text()) == ([output.name], "earlier")
+    assert (names(output.parent), output.read_bytes()) == ([output.name], model.read_bytes())
 
 
 @pytest.mark.parametrize("job", ["fit", "embed.npy"], indirect=True)
-def test_a_read_only_folder_is_refused_before_the_work(job):
+def test_a_read_only_folder_is_refused_before_the_work(job, model):
     arguments, output = job
     # Root obeys permissions only without this capability.
     obedient = (
@@ -81,7 +81,7 @@ def test_a_read_only_folder_is_refused_before_the_work(job):
     finally:
         output.parent.chmod(0o755)
     assert result == (1, f"textsmm: error: cannot write {output}: Permission denied\n")
-    assert output.read_text() == "earlier"
+    assert output.read_bytes() == model.read_bytes()
 
 
 @pytest.mark.slow
@@ -112,15 +112,15 @@ def test_a_signal_at_any_moment_leaves_the_earlier_result_or_the_new_one(write_c
     began = time.monotonic()
     assert finish(start(*arguments, "-o", output))[0] == 0
     usual, new, dice = time.monotonic() - began, output.read_bytes(), random.Random(0)
-    stopped = 0
+    stopped, earlier = 0, model.read_bytes()
     for number in [signal.SIGINT, signal.SIGTERM] * 2 + [signal.SIGKILL] * 3:
-        output.write_bytes(b"earlier")
+        output.write_bytes(earlier)
         process = start(*arguments, "-o", output)
         time.sleep(usual * dice.uniform(0.2, 1))
         process.send_signal(number)
         status, _ = finish(process)
         assert status in (0, 128 + number, -number)
-        assert output.read_bytes() in ((b"earlier", new) if status else (new,))
+        assert output.read_bytes() in ((earlier, new) if status else (new,))
         assert number == signal.SIGKILL or not list(output.parent.glob(".draft*"))
         stopped += bool(status)
     assert stopped

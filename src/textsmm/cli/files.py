@@ -37,6 +37,14 @@ def read_batches(corpus: CorpusOptions, model: TextModel, activity: str) -> Iter
         note(line)
 
 
+def check_model_output(output: Path, *inputs: CorpusOptions | str | None) -> None:
+    from textsmm.textmodel.archive import is_model_file
+
+    check_output(output, (), *inputs)
+    if output.exists() and output.stat().st_size and not is_model_file(output):
+        raise InputError(f"the output {output} exists and is not a model file: choose another name")
+
+
 def check_output(
     output: Path | None, suffixes: tuple[str, ...], *inputs: CorpusOptions | Path | str | None
 ) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from textsmm.cli.files import check_output, corpus_options
+from textsmm.cli.files import check_model_output, corpus_options
 from textsmm.cli.flags import (
     MACHINES,
     PREPARING,
@@ -22,7 +22,7 @@ from textsmm.cli.flags import (
 )
 from textsmm.cli.terminal import note, progress
 from textsmm.corpus.options import VocabularyOptions
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option
 from textsmm.smm.options import BayesianOptions, SMMOptions, SupervisedOptions
 
 if TYPE_CHECKING:
@@ -48,10 +48,11 @@ def run(
         corpus_options(source, {"validation_size": 0, **flags}),
         validated(VocabularyOptions, flags),
     )
-    check_output(output, (), corpus, flags.get("stop_words"))
+    check_model_output(output, corpus, flags.get("stop_words"))
     for name in MODEL.keys() & flags.keys() - SETTINGS[kind].model_fields.keys():
         kinds = " or ".join(other for other, settings in SETTINGS.items() if name in settings.model_fields)
-        raise InputError(f"--{name.replace('_', '-')} is only for --kind {kinds}")
+        if flags[name] != MODEL[name].default:
+            raise InputError(f"{option(name)} is only for --kind {kinds}")
     settings = validated(KINDS[kind].settings_class, flags)
     estimator = KINDS[kind](Machines(**flags).runtime, **dict(settings)).new_estimator()  # type: ignore[attr-defined]
     with _work_folder(output) as (scratch, checkpoint, spare):

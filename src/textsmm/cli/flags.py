@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 from typer import Argument, BadParameter, Option
 
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option
 
 Options = TypeVar("Options", bound=BaseModel)
 Command = Callable[..., None]
@@ -98,7 +98,7 @@ def validated(schema: type[Options], flags: Mapping[str, Any]) -> Options:
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0]) if problem["loc"] else ""
-        flag = "CORPUS" if name == "source" else f"--{name.replace('_', '-')}"
+        flag = "CORPUS" if name == "source" else option(name)
         cause = problem["msg"].removeprefix("Value error, ")
         raise InputError(f"{flag} {problem['input']!r}: {cause}" if name else cause) from error
 
@@ -126,7 +126,7 @@ def _flag(name: str, field: FieldInfo, section: str) -> Parameter:
         else "N"
         if members == [int]
         else name.split("_")[-1].upper(),
-        help=f"{field.description or ''}{default}",
+        help=f"{(field.description or '').rstrip('.')}.{default}",
         show_default=False,
         rich_help_panel=section,
     )

@@ -42,6 +42,14 @@ def damaged(path: str | os.PathLike[str], cause: object) -> InputError:
     return InputError(f"{path} is a damaged model file: {' '.join(str(cause).split())[:200]}")
 
 
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    """Our header comes first, so even a file that was cut short, or is newer, is known for ours."""
+    opening = f'{_HEADER}{{"format": "{FORMAT}"'.encode()
+    with Path(path).open("rb") as file:
+        found = file.read(30 + len(opening))[30:]
+    return len(found) >= len(_HEADER) and opening.startswith(found)
+
+
 def write_archive(path: str | os.PathLike[str], header: Mapping[str, Any], arrays: Arrays) -> None:
     """Write the file whole or not at all. It has no time stamps, so equal models give equal bytes."""
     text = json.dumps({"format": FORMAT, "version": VERSION, **header}, allow_nan=False)
@@ -55,10 +63,9 @@ def write_archive(path: str | os.PathLike[str], header: Mapping[str, Any], array
 def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
     """The header and arrays of a model file, after checking every size and checksum in it."""
     with Path(path).open("rb") as file:
-        # Our header comes first, so even a file that was cut short is known for ours.
-        ours = file.read(30 + len(_HEADER))[30:] == _HEADER.encode()
         if not zipfile.is_zipfile(file):
-            raise damaged(path, "it is cut short; copy it again") if ours else _foreign(path)
+            cut = damaged(path, "it is cut short; copy it again")
+            raise cut if is_model_file(path) else _foreign(path)
         try:
             with zipfile.ZipFile(file) as archive:
                 if _HEADER not in archive.namelist():

@@ -24,7 +24,7 @@ MAY_IMPORT = {
     "textmodel": BASE | {"corpus", "smm", "classifiers", "models", "evaluation"},
     "report": BASE | {"evaluation"},
     "workflow": BASE | {"corpus", "evaluation", "models", "textmodel", "classifiers", "report"},
-    "cli": BASE | {"corpus", "evaluation", "models", "textmodel", "workflow"},
+    "cli": BASE | {"corpus", "smm", "evaluation", "models", "textmodel", "workflow"},
     "__init__": BASE | {"corpus", "smm", "textmodel"},
     "__main__": {"cli"},
 }
@@ -60,9 +60,12 @@ def test_one_module_and_the_served_script_import_mlflow():
     [
         ("import textsmm", HEAVY),
         ("from textsmm.cli import main; main(['--help'])", HEAVY),
-        ("from textsmm.cli import main; main(['fit', '--help'])", HEAVY),
+        ("from textsmm.cli import main; main(['fit', '--help'])", HEAVY - {"pydantic"}),
         ("import textsmm.cli.init", HEAVY),
-        ("import textsmm.cli.inspect", TOOLS | {"numba", "sklearn"}),
+        (
+            "import textsmm.cli as c; assert not c.main(['inspect', c.__file__, '--format=lines'])",
+            TOOLS | {"numba", "sklearn"},
+        ),
         ("import textsmm.cli.fit, textsmm.cli.embed; from textsmm import SMM, load", TOOLS),
     ],
 )

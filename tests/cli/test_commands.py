@@ -177,8 +177,8 @@ def test_init_overwrites_nothing(run):
         ("fit missing.csv -o m", "no file or folder"),
         ("fit CORPUS -o m -k 0", "--n-components"),
         ("fit CORPUS -o m -k 100000000", "GB of memory"),
-        ("fit CORPUS -o m --gamma much", "--gamma 'much'"),
-        ("fit CORPUS -o m --lam nan", "--lam 'nan'"),
+        ("fit CORPUS -o m --gamma much", "--gamma: should be a valid number"),
+        ("fit CORPUS -o m --lam nan", "--lam: should be"),
         ("fit CORPUS -o m --max-df 2", "--max-df"),
         ("fit CORPUS -o m --pattern (", "not a regular expression"),
         ("fit CORPUS -o m --encoding klingon", "klingon"),
@@ -218,7 +218,13 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(run, corpus, model, command,
 
 @pytest.mark.parametrize(
     "command",
-    ["nothing", "fit CORPUS", "fit CORPUS -o m -k 0", "fit CORPUS -o m --penalty l3", "fit CORPUS -o m --max"],
+    [
+        "nothing",
+        "fit CORPUS",
+        "fit CORPUS -o m -k 0",
+        "fit CORPUS -o m --penalty l3",
+        "fit CORPUS -o m --max",
+    ],
 )
 def test_wrong_arguments_have_their_own_status(run, corpus, command):
     result = run(*(corpus if word == "CORPUS" else word for word in command.split()))

@@ -58,7 +58,7 @@ def run(
 def _on_cluster(model: "TextModel", batches: Iterable["Corpus"], shared: Path) -> Embedded:
     """Count to a folder that the workers can see, and let them read their own shards."""
     from textsmm.corpus import DiskCounts, DiskStrings
-    from textsmm.evaluation.vectors import blocks
+    from textsmm.vectors import blocks
 
     shared.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=shared) as scratch:

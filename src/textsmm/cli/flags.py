@@ -7,12 +7,13 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from pydantic.fields import FieldInfo
 from typer import Argument, BadParameter, Option
 
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
 from textsmm.errors import InputError, option
+from textsmm.validation import SettingError, validate
 
 Options = TypeVar("Options", bound=BaseModel)
 Command = Callable[..., None]
@@ -94,13 +95,14 @@ def validated(schema: type[Options], flags: Mapping[str, Any]) -> Options:
     given = {name: value for name, value in {**_DEFAULTS, **flags}.items() if name in fields}
     nulls = {name: None for name, value in given.items() if value == "none" and _takes_none(fields[name])}
     try:
-        return schema(**given | nulls)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = str(problem["loc"][0]) if problem["loc"] else ""
-        flag = "CORPUS" if name == "source" else option(name)
-        cause = problem["msg"].removeprefix("Value error, ")
-        raise InputError(f"{flag} {problem['input']!r}: {cause}" if name else cause) from error
+        return validate(schema, given | nulls, "")
+    except SettingError as error:
+        raise flag_error(error) from error
+
+
+def flag_error(error: SettingError) -> InputError:
+    flag = "CORPUS" if error.key == "source" else option(error.key)
+    return InputError(f"{flag}: {error.problem}") if error.key else error
 
 
 def _flag(name: str, field: FieldInfo, section: str) -> Parameter:

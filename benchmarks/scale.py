@@ -14,12 +14,13 @@ from textsmm import SMM
 from textsmm.corpus import DiskCounts
 from textsmm.smm import defaults
 from textsmm.smm.arrays import slices
-from textsmm.smm.exact import evaluate_on
 from textsmm.smm.inference import Points, Subspace
-from textsmm.smm.parallel import threads
+from textsmm.smm.kernels.exact import evaluate_on
+from textsmm.smm.priors import StandardPrior
+from textsmm.smm.running.shards import Shard
+from textsmm.smm.running.threads import threads
 from textsmm.smm.sampling import Sampler
-from textsmm.smm.shards import Shard, share_of
-from textsmm.smm.vectors import Effort
+from textsmm.smm.solvers.fast import step_vectors
 
 DOCUMENTS_PER_VECTOR, WORDS_PER_DOCUMENT = 200, 150
 
@@ -48,8 +49,8 @@ def _traffic(model: SMM, counts: Any) -> tuple[float, float]:
     """The megabytes of T as sent to a worker, and of the answer for a shard of 256 documents."""
     subspace = Subspace.of(model.components_.T, model.intercept_)
     sample = Sampler(np.exp(model.intercept_), defaults.training_sample(100)).draw(0.5)
-    shard = Shard(model.weighting_(counts), np.arange(256), lambda: sample)
-    share = share_of(shard, subspace=subspace, kind=Points, effort=Effort(3, 0.1))
+    shard = Shard(model.weighting_(counts), np.arange(256), StandardPrior(), lambda: sample)
+    share = step_vectors(shard, subspace=subspace, inference=Points, stop=defaults.VISIT_AFRESH)
     return len(pickle.dumps(subspace)) / 1e6, len(pickle.dumps(share)) / 1e6
 
 

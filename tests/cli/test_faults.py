@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 
 import textsmm
-from textsmm.smm.checkpoint import Checkpoint
+from textsmm.smm.running.checkpoint import Checkpoint
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses prlimit and setpriv")
 
@@ -138,7 +138,8 @@ def test_a_killed_fit_resumes_to_the_same_model_and_bars_a_second(run, write_cor
     fit = ["fit", corpus, "-k", 20, "--max-iter", 20, "--tol", 0, "-o"]
     assert run(*fit, whole).status == 0
     # Checkpoints come at every pass instead of every so many seconds.
-    eager = "import runpy, sys, textsmm.smm.checkpoint as c; c.SECONDS_BETWEEN_SAVES = 0; del sys.argv[1:4]; "
+    eager = "import runpy, sys, textsmm.smm.running.checkpoint as c; c.SECONDS_BETWEEN_SAVES = 0; "
+    eager += "del sys.argv[1:4]; "
     process = start(
         *fit, output, under=[sys.executable, "-c", f"{eager}runpy.run_module('textsmm', None, '__main__')"]
     )
@@ -164,14 +165,14 @@ def test_a_fit_whose_model_cannot_be_saved_is_resumed(run, corpus, model, tmp_pa
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("textsmm.smm.checkpoint.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("textsmm.smm.running.checkpoint.SECONDS_BETWEEN_SAVES", 0)
     fit = ["fit", corpus, "-k", 4, "-o", "m.smm"]
     with monkeypatch.context() as patch:
         patch.setattr(textsmm.TextModel, "save", full)
         result = run(*fit)
     assert result.status == 1
     assert "The same command resumes" in result.err
-    monkeypatch.setattr("textsmm.smm.training.first_guess", None)  # Starting afresh would fail.
+    monkeypatch.setattr("textsmm.smm.solvers.training.initialise", None)  # Starting afresh would fail.
     assert run(*fit).status == 0
     assert (names(tmp_path), (tmp_path / "m.smm").read_bytes()) == (["m.smm"], model.read_bytes())
 

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from textsmm import SMM, BayesianSMM, SupervisedSMM
 from textsmm.errors import InputError
-from textsmm.smm import defaults, estimator, from_state
+from textsmm.smm import defaults, estimators, from_state
 
 MAKERS = {
     "default": SMM,
@@ -162,7 +162,7 @@ def test_partial_fit_learns_words_and_documents_that_are_new(draw):
 
 
 def test_the_example_in_the_docstring_runs():
-    assert tuple(doctest.testmod(estimator)) == (0, 2)
+    assert tuple(doctest.testmod(estimators)) == (0, 2)
 
 
 def test_short_documents_get_more_even_dimensions_and_the_same_logits(draw, monkeypatch):

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from textsmm.smm import exact
-from textsmm.smm.gradient import summed
 from textsmm.smm.inference import Points, Posteriors, Subspace
-from textsmm.smm.likelihood import Block, Words, as_rows
-from textsmm.smm.parallel import threads
-from textsmm.smm.penalties import Penalty
+from textsmm.smm.kernels import exact
+from textsmm.smm.kernels.sparse import as_rows
+from textsmm.smm.likelihood import Block, Words, summed
+from textsmm.smm.objective import Penalty
+from textsmm.smm.priors import ClassPrior, StandardPrior
+from textsmm.smm.running.threads import threads
 from textsmm.smm.sampling import Sampler, everything
 
 
@@ -92,8 +93,12 @@ def test_chances_fill_the_sample(seed):
 
 
 @pytest.mark.parametrize("kind", [Points, Posteriors])
-def test_objective_and_basis_gradient_of_each_inference(kind, counts, point):
+@pytest.mark.parametrize("labelled", [False, True])
+def test_objective_and_basis_gradient_of_each_inference_and_prior(kind, labelled, counts, point):
     offsets, basis, vectors = point
+    codes = np.arange(len(vectors)) % 3 - 1
+    prior = ClassPrior.of(codes, 2, 3, distance=4) if labelled else StandardPrior()
+    means = labelled * np.array([[2, -2, 0], [-2, 2, 0], [0, 0, 0]])[codes]
     variances = np.random.default_rng(0).uniform(0.1, 0.9, vectors.shape).astype(np.float32) * (
         kind is Posteriors
     )
@@ -101,13 +106,13 @@ def test_objective_and_basis_gradient_of_each_inference(kind, counts, point):
     def bound(t):
         logits = offsets + vectors @ t.T
         normalisers = np.log(np.exp(logits + 0.5 * variances @ np.square(t).T).sum(axis=1))
-        divergence = np.square(vectors).sum() + (
+        divergence = np.square(vectors - means).sum() + (
             (variances - np.log(variances) - 1).sum() if variances.any() else 0
         )
         return (counts.toarray() * logits).sum() - counts.sum(axis=1) @ normalisers - 0.5 * divergence
 
-    subspace = Subspace.of(basis, offsets)
-    documents = kind(as_rows(counts), subspace, subspace.words(None), np.stack([vectors, variances]))
+    words, state = Words(basis, offsets, everything(len(basis))), np.stack([vectors, variances])
+    documents = kind(as_rows(counts), Subspace.of(basis, offsets), words, state, prior)
     gradient, objective = documents.gradient_and_objective()
     assert objective == pytest.approx(bound(basis.astype(float)), rel=1e-5)
     np.testing.assert_allclose(summed(gradient, basis), finite_differences(bound, basis), atol=5e-3)

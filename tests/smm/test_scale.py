@@ -14,7 +14,10 @@ from scipy import sparse
 from textsmm import SMM, BayesianSMM
 from textsmm.corpus import DiskCounts
 from textsmm.errors import InputError
-from textsmm.smm import checkpoint, cluster, fast, schedule
+from textsmm.smm import defaults
+from textsmm.smm.options import SMMOptions
+from textsmm.smm.running import checkpoint, cluster
+from textsmm.smm.solvers.schedule import Schedule
 
 OPTIONS = {"n_components": 4, "sample_size": 50, "batch_size": 300, "max_iter": 10}
 
@@ -39,16 +42,16 @@ def test_counts_on_disk_give_the_same_model(corpus, expected, tmp_path):
 def test_large_corpora_keep_no_vectors_and_have_shards_of_many_blocks(corpus, monkeypatch):
     exact = OPTIONS | {"weighting": "counts", "sample_size": 200, "max_iter": 20}
     expected = SMM(**exact).fit(corpus)
-    monkeypatch.setattr(fast, "MOST_KEPT_NUMBERS", 0)
-    monkeypatch.setattr(schedule, "MOST_SHARDS", 1)
+    monkeypatch.setattr(defaults, "MOST_KEPT_NUMBERS", 0)
+    monkeypatch.setattr(defaults, "MOST_SHARDS", 1)
     model = SMM(**exact).fit(corpus)
     assert model.objective_history_[-1] == pytest.approx(expected.objective_history_[-1], rel=0.01)
 
 
 @pytest.mark.parametrize("n_docs", [1, 2, 5, 300, 1025, 70_000])
 def test_a_pass_visits_each_document_once(n_docs):
-    plan = schedule.Schedule.of(n_docs, 2, None, seed=0)
-    shards = [rows for step in range(plan.steps_per_pass) for rows in plan.shards(plan.steps_per_pass + step)]
+    plan = Schedule.of(n_docs, SMMOptions(max_iter=2), seed=0)
+    shards = [rows for step in range(plan.steps_per_pass) for rows in plan.batch(plan.steps_per_pass + step)]
     assert all(len(rows) for rows in shards)
     np.testing.assert_array_equal(np.sort(np.concatenate(shards)), np.arange(n_docs))
 
@@ -57,7 +60,7 @@ KILLED_FIT = f"""
 import os, signal, sys
 from scipy import sparse
 from textsmm import SMM
-from textsmm.smm import checkpoint
+from textsmm.smm.running import checkpoint
 checkpoint.SECONDS_BETWEEN_SAVES = 0
 die = lambda done, _: done == 5 and os.kill(os.getpid(), signal.SIGKILL)
 SMM(**{OPTIONS}, checkpoint=sys.argv[2]).fit(sparse.load_npz(sys.argv[1]), callback=die)

@@ -62,3 +62,36 @@ def test_labels_may_be_names_with_gaps(counts):
         named.partial_fit(counts, ["c"] * 120)
     with pytest.raises(InputError, match="no document has a label"):
         SupervisedSMM(3).fit(counts, [-1] * 120)
+
+
+@pytest.mark.parametrize(
+    ("names", "classes"),
+    [
+        ([-1, 1], [-1, 1]),
+        ([-1.0, 1.0, np.nan], [-1, 1]),
+        (np.array(["-1", "1"]), ["-1", "1"]),
+        ([0, 1, -1], [0, 1]),
+        (np.array(["a", "b", -1]), ["a", "b"]),
+        (np.array(["a", "b", -1.0]), ["a", "b"]),
+        (["a", "b", -1], ["a", "b"]),
+    ],
+)
+def test_minus_one_marks_no_label_except_opposite_plus_one(counts, names, classes):
+    places = np.arange(120) % len(names)
+    labels, codes = [names[place] for place in places], np.array([0, 1, -1])[places]
+    labels = np.array(labels) if isinstance(names, np.ndarray) else labels
+    model, expected = SupervisedSMM(3).fit(counts, labels), SupervisedSMM(3).fit(counts, codes)
+    assert model.classes_.tolist() == classes
+    np.testing.assert_array_equal(model.components_, expected.components_)
+    # A later batch is read as the first was, though it lacks the first class.
+    rows = np.flatnonzero(places)
+    model.partial_fit(counts[rows], [labels[row] for row in rows])
+    np.testing.assert_array_equal(
+        model.components_, expected.partial_fit(counts[rows], codes[rows]).components_
+    )
+
+
+@pytest.mark.parametrize("names", [[0, -1], [1, None], ["a", "a"]])
+def test_one_class_is_refused_since_it_would_supervise_nothing(counts, names):
+    with pytest.raises(InputError, match="only one class"):
+        SupervisedSMM(3).fit(counts, names * 60)

@@ -1,57 +1,41 @@
 """What the three estimators share: they check input and hold state, and leave the numbers to the solvers."""
 
 import warnings
-from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from textsmm.errors import InputError
 from textsmm.memory import require_memory
-from textsmm.smm import defaults, training
-from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, slices
-from textsmm.smm.cluster import workers
-from textsmm.smm.inference import Points, Subspace
-from textsmm.smm.parallel import single_threaded_blas, threads
-from textsmm.smm.penalties import Penalty
-from textsmm.smm.problem import ClassMeans, Problem
+from textsmm.smm import defaults
+from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, row_dots, slices
+from textsmm.smm.inference import Inference, Points, Subspace
+from textsmm.smm.likelihood import Words
+from textsmm.smm.objective import Penalty, Problem
+from textsmm.smm.options import RunOptions, SubspaceOptions, given, plain
+from textsmm.smm.priors import Prior, StandardPrior
+from textsmm.smm.running.cluster import workers
+from textsmm.smm.running.shards import Shard
+from textsmm.smm.running.threads import single_threaded_blas, threads
 from textsmm.smm.sampling import Sampler
-from textsmm.smm.settings import check_counts, check_parameters
-from textsmm.smm.shards import Shard, extract
-from textsmm.smm.statistics import Statistics
-from textsmm.smm.vectors import Effort
-from textsmm.smm.weighting import log_frequencies
-
-Callback = Callable[[int, float], None]
-
-# With a sampled normaliser, going on would only fit the sample's noise.
-SAMPLED_EXTRACTION, EXACT_EXTRACTION = Effort(60, tolerance=0.03), Effort(100, tolerance=0.002)
-DOCUMENTS_PER_ROUND = 256 * BLOCK_SIZE
+from textsmm.smm.solvers import fast, newton, training
+from textsmm.smm.solvers.training import Callback
+from textsmm.smm.statistics import Statistics, log_frequencies
+from textsmm.smm.validation import DeclaredEstimator, check_counts
 
 
-class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    _kind: ClassVar[type[Points]] = Points
+class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimator):
+    """A variant names its options, what it infers for a document, and how much of the usual γ it wants."""
+
+    _inference: ClassVar[Inference] = Points
     _penalty_factor: ClassVar[float] = 1.0
-
-    n_components: int
-    penalty: str | None
-    gamma: float | str
-    lam: float | str
-    weighting: str
-    sample_size: int | str
-    random_state: Any
-    n_jobs: int | None
-    cluster: int | str | None
-
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments. scikit-learn wants each class to spell out its own signature."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
+    _whitens = False
+    solver = "fast"
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
         """Learn T from `X`, documents × words. `callback(iteration, objective)` follows each pass."""
@@ -59,7 +43,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Update the model with new documents, in proportion to their part of all that it has seen."""
-        return self._learn(X, y, None, afresh=not hasattr(self, "intercept_"))
+        return self._learn(X, y, None, afresh=not self.__sklearn_is_fitted__())
 
     def transform(self, X: Any) -> Floats:
         """The i-vectors, of shape (documents, K). Each depends on the model and its own document alone."""
@@ -69,9 +53,8 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def predict_words(self, X: Any) -> Floats:
         """The chance of each word being the document's next, of shape (documents, words). It is dense."""
-        logits = self._logits(self._infer(X)) + log_frequencies(self._statistics.word_counts)
-        chances: Floats = softmax(logits, axis=1)
-        return chances
+        logits = self._inference.logits(self._infer(X), self._subspace.basis)
+        return np.asarray(softmax(logits + log_frequencies(self._statistics.word_counts), axis=1))
 
     @property
     def components_(self) -> Floats:
@@ -84,127 +67,117 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def get_state(self) -> tuple[dict[str, Any], dict[str, Floats]]:
         """The fitted model as JSON and arrays, for `textsmm.smm.from_state`."""
-        from textsmm.smm.state import state_of
-
         check_is_fitted(self)
-        return state_of(self)
+        parameters = {name: plain(getattr(self, name)) for name in self._options.model_fields}
+        seed, totals = plain(self.random_state), self._statistics._asdict()
+        settings = {
+            "estimator": type(self).__name__,
+            "parameters": parameters | {"random_state": seed if isinstance(seed, int) else None},
+            "gamma": self.gamma_,
+            "lam": self.lam_,
+            "sample_size": self.sample_size_,
+            "documents": totals.pop("n_docs"),
+            "objective_history": self.objective_history_.tolist(),
+        }
+        if hasattr(self, "classes_"):
+            settings["classes"] = self.classes_.tolist()
+        return settings, {"basis": self._subspace.basis, **totals}
+
+    def _prior(self, y: Any, n_docs: int, *, afresh: bool) -> Prior:
+        return StandardPrior()
 
     @single_threaded_blas()
     def _learn(self, X: Any, y: Any, callback: Callback | None, *, afresh: bool) -> Self:
-        check_parameters(self.get_params())
+        options, run = self._options.among(vars(self)), RunOptions.among(vars(self))
         counts = check_counts(self, X, reset=afresh)
-        (n_docs, n_words), n_components = counts.shape, int(self.n_components)
-        if not afresh and n_components != self._n_features_out:
+        (n_docs, n_words), size = counts.shape, options.n_components
+        if not afresh and size != self._n_features_out:
             raise InputError("n_components has changed since the last fit: call `fit` to start again")
         require_memory(
-            4.0 * n_components * (4 * n_words + 6 * n_components + 4 * min(n_docs, 16_384)),
-            f"a model of {n_components:,} components and {n_words:,} words",
+            4.0 * size * (4 * n_words + 6 * size + 4 * min(n_docs, defaults.MOST_STARTING_DOCUMENTS)),
+            f"a model of {size:,} components and {n_words:,} words",
             "lower n_components, or keep fewer words",
         )
-        before = Statistics.empty(n_words) if afresh else self._statistics
-        statistics, weighted = before.with_documents(counts, self.weighting)
-        lam = 1.0 if self.lam == "auto" else float(self.lam)
-        gamma = self._gamma(statistics, weighted, lam)
-        offsets = statistics.offsets
+        before = Statistics(0, *np.zeros((3, n_words))) if afresh else self._statistics
+        statistics, weighted = before.with_documents(counts, options.weighting)
+        offsets, lam = statistics.offsets, given(options.lam) or 1.0
+        gamma = self._gamma(options, statistics, weighted, lam)
         problem = Problem(
             weighted,
             offsets,
             float((statistics.weighted_counts - before.weighted_counts) @ offsets),
-            Penalty.from_paper(self.penalty, gamma, lam),
-            n_components,
-            self._kind,
-            self._class_means(y, statistics, n_docs, afresh=afresh),
+            size,
+            Penalty.from_paper(options.penalty, gamma, lam),
+            self._prior(y, n_docs, afresh=afresh),
+            self._inference,
+            n_docs / statistics.n_docs,
         )
-        options = training.Options.of(
-            self, int(check_random_state(self.random_state).randint(2**31)), callback
-        )
+        seed = int(check_random_state(self.random_state).randint(2**31))
         if afresh:
-            basis, history = self._solve(problem, options)
+            train = training.train_newton if self.solver == "newton" else training.train_fast
+            basis, history = train(problem, options, run, seed, callback)
         else:
-            basis = training.nudge(problem, options, self._subspace.basis, n_docs / statistics.n_docs)
+            basis = training.update(problem, options, run, seed, self._subspace.basis)
             history = list(self.objective_history_)
-        sample_size = (
-            defaults.extraction_sample(self.weighting, n_components)
-            if self.sample_size == "auto"
-            else int(self.sample_size)
-        )
-        self._adopt(basis, statistics, gamma=gamma, lam=lam, history=history, sample_size=sample_size)
-        self._warn_if_wiped_out()
+        sample_size = given(options.sample_size) or defaults.extraction_sample(options.weighting, size)
+        self._adopt(basis, statistics, history, gamma, lam, sample_size)
+        # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
+        if statistics.mean_length * self._subspace.curvature.values.sum() < 1e-3:
+            cause = (
+                "the documents do not differ" if options.gamma == "auto" else f"gamma={gamma:g} is too high"
+            )
+            warnings.warn(f"the penalty wiped out T, so every vector is about zero: {cause}", stacklevel=4)
         return self
 
-    def _warn_if_wiped_out(self) -> None:
-        # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
-        if self._statistics.mean_length * self._subspace.curvature.values.sum() < 1e-3:
-            cause = (
-                "the documents do not differ"
-                if self.gamma == "auto"
-                else f"gamma={self.gamma_:g} is too high"
-            )
-            warnings.warn(f"the penalty wiped out T, so every vector is about zero: {cause}", stacklevel=5)
-
-    def _gamma(self, statistics: Statistics, weighted: Counts, lam: float) -> float:
-        if self.penalty is None:
+    def _gamma(self, options: SubspaceOptions, statistics: Statistics, weighted: Counts, lam: float) -> float:
+        if options.penalty is None:
             return 0.0
-        if self.gamma != "auto":
-            return float(self.gamma)
-        strength = defaults.strength(self.penalty, statistics, weighted, self._penalty_factor)
-        return strength / max(Penalty.from_paper(self.penalty, 1.0, lam))
-
-    def _whitens(self) -> bool:
-        return False
-
-    def _class_means(self, y: Any, statistics: Statistics, n_docs: int, *, afresh: bool) -> ClassMeans | None:
-        return None
-
-    def _solve(self, problem: Problem, options: training.Options) -> tuple[Floats, list[float]]:
-        return training.train_fast(problem, options)
+        if options.gamma != "auto":
+            return options.gamma
+        signal = statistics.largest_signal(weighted)
+        l2 = self._penalty_factor * defaults.l2_strength(statistics.n_docs, statistics.mean_length, signal)
+        return l2 / lam if options.penalty == "l2" else float(l2**0.5 / defaults.L1_DIVISOR / lam**0.5)
 
     @single_threaded_blas()
     def _adopt(
         self,
         basis: Floats,
         statistics: Statistics,
-        *,
+        history: list[float],
         gamma: float,
         lam: float,
-        history: list[float],
-        sample_size: int,
+        sampled: int,
     ) -> None:
         """Become the fitted model, with all that `transform` needs made ready."""
         self._statistics, self.weighting_ = statistics, statistics.weighting(self.weighting)
-        self.gamma_, self.lam_, self.sample_size_ = gamma, lam, sample_size
+        self.gamma_, self.lam_, self.sample_size_ = gamma, lam, sampled
         self.objective_history_, self.n_iter_ = np.array(history), len(history)
         self.intercept_ = statistics.offsets
         self.n_features_in_, self._n_features_out = basis.shape
         self.sparsity_ = np.count_nonzero(basis == 0) / basis.size
-        subspace = Subspace.of(basis, self.intercept_)
-        self._whitening = defaults.whitening(basis, statistics) if self._whitens() else None
+        self._subspace, self._whitening = Subspace.of(basis, self.intercept_), None
+        if self._whitens and (self.weighting, self.penalty) == ("tfidf", "l2"):
+            self._whitening = defaults.whitening(basis, statistics.n_docs, statistics.mean_length)
         # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
-        importance = np.exp(self.intercept_) * np.sqrt(np.einsum("ik,ik->i", basis, basis) + 1e-3)
-        self._subspace = subspace.with_fixed_sample(Sampler(importance, sample_size).draw(0.5))
+        importance = np.exp(self.intercept_) * np.sqrt(row_dots(basis, basis) + defaults.LEAST_SQUARED_NORM)
+        self._words = Words(basis, self.intercept_, Sampler(importance, sampled).draw(0.5))
 
     def _infer(self, X: Any) -> Floats:
         """Each document's state on the scale where λ = 1, of shape (parts, documents, K)."""
         check_is_fitted(self, "intercept_")
         counts = self.weighting_.of_corpus(check_counts(self, X, reset=False))
+        extract = partial(fast.extract, subspace=self._subspace, words=self._words, inference=self._inference)
+        if self.solver == "newton":
+            extract = partial(newton.extract, subspace=self._subspace)
         n_docs = counts.shape[0]
-        states = np.empty((self._kind.n_parts, n_docs, self._n_features_out), np.float32)
-        # A cluster takes seconds to reach, which a few documents would never win back.
-        cluster = self.cluster if n_docs > 4 * BLOCK_SIZE else None
+        states = np.empty((self._inference.n_parts, n_docs, self._n_features_out), np.float32)
+        cluster = self.cluster if n_docs > defaults.MOST_DOCUMENTS_WITHOUT_WORKERS else None
         with threads(self.n_jobs if n_docs > BLOCK_SIZE else 1) as pool, workers(cluster, pool) as mapper:
-            for part in slices(n_docs, DOCUMENTS_PER_ROUND):
+            for part in slices(n_docs, defaults.DOCUMENTS_PER_ROUND):
                 rows = np.arange(part.start, part.stop)
-                shards = [Shard(counts, rows[block]) for block in slices(len(rows))]
-                np.concatenate(mapper.map(self._extractor(), shards), axis=1, out=states[:, part])
+                shards = [Shard(counts, rows[block], StandardPrior()) for block in slices(len(rows))]
+                np.concatenate(mapper.map(extract, shards), axis=1, out=states[:, part])
         return states
-
-    def _extractor(self) -> Callable[[Shard], Floats]:
-        effort = EXACT_EXTRACTION if self.sample_size_ >= self.n_features_in_ else SAMPLED_EXTRACTION
-        return partial(extract, subspace=self._subspace, kind=self._kind, effort=effort)
-
-    def _logits(self, states: Floats) -> Floats:
-        logits: Floats = states[0] @ self._subspace.basis.T
-        return logits
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

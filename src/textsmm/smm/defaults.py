@@ -1,62 +1,103 @@
-"""The rules behind "auto". They use the corpus's statistics, and no labels."""
+"""Every tuned number with its reason, and the rules behind "auto", which use no labels.
+
+Tile sizes stay beside their kernels, because Numba would not recompile for a change made here.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from textsmm.smm.arrays import Counts, Floats
-from textsmm.smm.statistics import Statistics
-
-PROBED_DOCUMENTS = 2048
+from textsmm.smm.arrays import Floats
 
 
-def strength(penalty: str, statistics: Statistics, counts: Counts, factor: float) -> float:
-    """γ at λ = 1, for an estimator that wants `factor` times the plain one's.
+class StoppingRule(NamedTuple):
+    """A document stops after `max_steps`, or when its step is under `tolerance` times its vector."""
 
-    Under L2, a direction survives if its squared singular value in the residuals c_d − N_d φ is above γ.
-    Noise alone gives one of about the document length, so γ is a few times that, but well under the largest.
+    max_steps: int
+    tolerance: float
+
+
+# The model
+SMOOTHING = 0.1  # Added to each word's count, so that m is finite for a word that training never saw.
+CLASS_DISTANCE = (
+    10  # From a class's prior mean to the origin, in standard deviations: classes do not overlap.
+)
+L2_PER_WORD = (
+    3  # Noise alone has a squared singular value of about the document length, so γ is a few times it.
+)
+L2_REFERENCE_DOCUMENTS, L2_GROWTH = 5000, 0.2  # Noise rises with the number of documents, so γ does.
+SIGNAL_MARGIN = 6  # γ stays this many times under the strongest direction, or a small corpus loses them all.
+PROBED_DOCUMENTS, PROBE_ITERATIONS = 2048, 6  # That direction's strength is only needed roughly.
+L1_DIVISOR = 6  # L1's weight is √γ over this: L2 grows with the square of T's scale, and L1 with the scale.
+BAYESIAN_PENALTY = 0.15  # Times the usual γ. Averaging over the posterior already keeps T in check.
+SUPERVISED_PENALTY = 2.0  # Under less, T memorises the labels, and new documents separate worse.
+
+# Both solvers
+# Scale moves between T and W very slowly. Short fits score better for it, so only a fit that runs longer
+# than this, and so is after the optimum, is put in balance at each iteration.
+ITERATIONS_BEFORE_BALANCING = 50
+WORDS_PER_TASK = 4096  # Rows of T for a thread at a time: enough to outweigh the handing over.
+DOCUMENTS_PER_READ = 2048  # The same for documents, and few enough to read from disk at once.
+DOCUMENTS_PER_ROUND = 65_536  # Embedded at a time, which bounds what is on its way to or from workers.
+MOST_DOCUMENTS_WITHOUT_WORKERS = 1024  # A cluster takes seconds to reach, which these would never win back.
+
+# The fast solver's start
+MOST_STARTING_DOCUMENTS = 16_384  # Bounds the start's time and memory on a large corpus.
+SVD_WORDS, SVD_WORDS_PER_COMPONENT = 8000, 4  # Rarer words cost the SVD much and tell it little.
+SVD_OVERSAMPLING, SVD_ITERATIONS = 12, 3  # The usual settings of a randomised SVD.
+SVD_WORD_POWER = -0.25  # Of a word's total count, so that heavy words do not take the first components.
+LEAST_STARTING_SCALE = 2  # Under a weak penalty, vectors that start larger than their prior cluster better.
+
+# The fast solver's steps
+LEARNING_RATE = 0.3  # How far the first step on T moves a logit.
+STEPS_AT_FULL_RATE = 64  # A fit of more steps starts lower, by the square root, as its noise adds up.
+ADAM_BETA_1, ADAM_BETA_2 = 0.8, 0.99  # Under the usual ones, since a whole fit is about a hundred steps.
+SAMPLING_POWER = 0.9  # Of a word's frequency, for its chance. Under one, as rare words have the longer t_i.
+STEPS_PER_CURVATURE, EARLY_STEPS = 8, 3  # The preconditioner ages slowly, except in the first steps.
+FEWEST_SHARDS, SMALLEST_SHARD = 4, 64  # In a batch, and in documents: work for four threads, if worth it.
+MOST_SHARDS, MOST_STEPS_PER_PASS = 64, 256  # Each shard's answer, and each step, costs about the size of T.
+MOST_KEPT_NUMBERS = 20_000_000  # Above this, vectors are not kept, so memory does not grow with the corpus.
+MOST_PASSES_AFRESH = 2  # Up to here they are not kept either, and `partial_fit` makes no more.
+# A vector that is kept between visits has only to follow T.
+VISIT_AFRESH, FIRST_VISIT, LATER_VISIT = StoppingRule(3, 0.1), StoppingRule(2, 1e-4), StoppingRule(1, 1e-4)
+VARIANCE_UPDATES = 4  # A posterior's variances settle in this many turns with its mean.
+# With a sampled normaliser, going on would only fit the sample's noise.
+SAMPLED_EXTRACTION, EXACT_EXTRACTION = StoppingRule(60, 0.03), StoppingRule(100, 0.002)
+LEAST_SQUARED_NORM = 1e-3  # Of t_i, when extraction's sample is drawn, so that every word has a chance.
+
+# The paper's solver
+NEWTON_ITERATIONS = 15  # As in the paper.
+NEWTON_START = (
+    0.1  # From a T this small, the first steps find the strongest directions, not single documents.
+)
+MOST_HALVINGS = 20  # Beyond this a step is lost in float32.
+# The ridge on H_i, in mean squared vector lengths. It moves no optimum, but without it a rare word fits its
+# few documents in one step, and training vectors come out unlike new ones.
+NEWTON_DAMPING = 5.0
+
+
+def l2_strength(n_docs: int, mean_length: float, largest_signal: float) -> float:
+    """γ at λ = 1. Directions survive whose squared singular value in c_d − N_d φ is above it."""
+    usual = L2_PER_WORD * mean_length * (n_docs / L2_REFERENCE_DOCUMENTS) ** L2_GROWTH
+    return float(min(usual, largest_signal / SIGNAL_MARGIN))
+
+
+def passes(n_docs: int, weighting: str = "tfidf") -> int:
+    """30 for a thousand documents, 8 for ten thousand, 2 for 100,000, then 1.
+
+    Plain counts take more, as a few long documents make each batch's gradient noisy.
     """
-    usual = 3 * statistics.mean_length * (statistics.n_docs / 5000) ** 0.2
-    l2 = factor * float(min(usual, _largest_signal(counts, statistics) / 6))
-    return l2 if penalty == "l2" else l2**0.5 / 6
+    return int(np.clip(round((20 if weighting == "counts" else 8) * (11_000 / n_docs) ** 0.6), 1, 30))
 
 
-def _largest_signal(counts: Counts, statistics: Statistics) -> float:
-    """The largest squared singular value of the residuals, by the power method on some of the documents."""
-    probe = counts[np.arange(0, counts.shape[0], -(-counts.shape[0] // PROBED_DOCUMENTS))]
-    frequencies = np.exp(statistics.offsets.astype(np.float64))
-    lengths = probe @ np.ones(probe.shape[1])
-    documents, signal = np.random.default_rng(0).standard_normal(probe.shape[0]), 0.0
-    for _ in range(6):
-        words = probe.T @ documents - frequencies * (lengths @ documents)
-        documents = probe @ words - lengths * (frequencies @ words)
-        signal = float(np.linalg.norm(documents))
-        documents /= signal or 1
-    return float(signal * statistics.n_docs / probe.shape[0])
+def learning_rate(n_steps: int, vector_squares: Floats) -> float:
+    """The first step in each coordinate of t_i. It moves a logit by ‖w_d‖ times that, more if K is large."""
+    size = len(vector_squares)
+    reach = np.sqrt(max(vector_squares.sum(), 0.01 * size) * max(1, size / 100))
+    return float(LEARNING_RATE * min(1, np.sqrt(STEPS_AT_FULL_RATE / n_steps)) / reach)
 
 
-def whitening(basis: Floats, statistics: Statistics) -> Floats | None:
-    """The symmetric matrix that evens out the dimensions of short documents' vectors; None for long ones.
-
-    In a title even "the" is rare enough to keep a high idf, so such words take the largest dimensions and
-    would decide the clusters. The L2 penalty makes WᵀW proportional to TᵀT, so T alone gives the matrix.
-    """
-    shortness = np.clip((25 - statistics.mean_length) / 15, 0, 1)
-    # In a tiny corpus the weak dimensions are noise, which is better left weak.
-    power = 0.5 * shortness * min(1, statistics.n_docs / 500)
-    if not power or not basis.any():
-        return None
-    values, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-    # When K is far above the number of real directions, the plain mean would blow up the noise in the rest.
-    usual = max(values.mean(), 0.5 * (values @ values) / values.sum())
-    scales = ((values / usual + 0.2) / 1.2) ** -power
-    return np.asarray((axes * scales) @ axes.T, np.float32)
-
-
-def thoroughness(weighting: str) -> float:
-    """Plain counts take more passes, as a few long documents make each batch's gradient noisy."""
-    return 2.5 if weighting == "counts" else 1.0
-
-
-def forgetting(weighting: str, n_components: int, sample_size: int) -> float:
+def vector_decay(weighting: str, n_components: int, sample_size: int) -> float:
     """The part of a vector that is dropped between visits.
 
     On plain counts the prior is weak, so with K near the sample's size a vector piles up each sample's noise.
@@ -65,9 +106,43 @@ def forgetting(weighting: str, n_components: int, sample_size: int) -> float:
 
 
 def training_sample(n_components: int) -> int:
+    """Each shard has its own, so their noise averages out. A vector could fit a sample of only K words."""
     return max(1024, 2 * n_components)
 
 
 def extraction_sample(weighting: str, n_components: int) -> int:
     """Plain counts give peaked distributions, whose normaliser needs more words."""
     return max(6144 if weighting == "counts" else 2048, 4 * n_components)
+
+
+def curvature_sample(n_components: int) -> int:
+    """A K × K covariance needs several times K words."""
+    return max(2048, 8 * n_components)
+
+
+def hessian_sample(n_components: int) -> int:
+    """The paper's H only steers, and a document's own words are exact in it, so few will do."""
+    return max(200, 2 * n_components)
+
+
+def newton_extraction(n_words: int) -> StoppingRule:
+    """The paper extracts in 3 to 5 steps. A small vocabulary makes it cheap to go on."""
+    return StoppingRule(40 if n_words <= 5000 else 6, 1e-3)
+
+
+def whitening(basis: Floats, n_docs: int, mean_length: float) -> Floats | None:
+    """The symmetric matrix that evens out the dimensions of short documents' vectors; None for long ones.
+
+    In a title even "the" is rare enough to keep a high idf, so such words take the largest dimensions and
+    would decide the clusters. The L2 penalty makes WᵀW proportional to TᵀT, so T alone gives the matrix.
+    """
+    shortness = np.clip((25 - mean_length) / 15, 0, 1)
+    # In a tiny corpus the weak dimensions are noise, which is better left weak.
+    power = 0.5 * shortness * min(1, n_docs / 500)
+    if not power or not basis.any():
+        return None
+    values, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+    # When K is far above the number of real directions, the plain mean would blow up the noise in the rest.
+    usual = max(values.mean(), 0.5 * (values @ values) / values.sum())
+    scales = ((values / usual + 0.2) / 1.2) ** -power
+    return np.asarray((axes * scales) @ axes.T, np.float32)

@@ -4,24 +4,46 @@ The softmax's normaliser is a weighted sum over a sample of the words, plus each
 which are always exact. When the sample is the whole vocabulary, so is everything else.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from textsmm.smm import kernels
 from textsmm.smm.arrays import Floats, Indices
-from textsmm.smm.gradient import Product
-from textsmm.smm.kernels import Rows
+from textsmm.smm.kernels import softmax, sparse
+from textsmm.smm.kernels.sparse import Rows
 from textsmm.smm.sampling import Sample
 
 # A number for each (document, word) pair of a block: the dense part and the sparse part.
 Pairs = tuple[Floats, Floats]
 
 
-def as_rows(matrix: Any) -> Rows:
-    """A CSR matrix in the one set of types that the kernels are compiled for."""
-    starts, columns = (np.require(part, np.int32, ["C", "W"]) for part in (matrix.indptr, matrix.indices))
-    return Rows(starts, columns, np.require(matrix.data, np.float32, ["C", "W"]))
+class Product(NamedTuple):
+    """A part of a gradient in T: `weights @ terms`, multiplied entry by entry with T if `times_basis`.
+
+    Written out, a shard's would be five times the size.
+    """
+
+    weights: Rows
+    terms: Floats
+    times_basis: bool = False
+
+    @classmethod
+    def of_matrix(cls, matrix: Floats) -> "Product":
+        places = np.arange(len(matrix) + 1, dtype=np.int32)
+        return cls(Rows(places, places[:-1], np.ones(len(matrix), np.float32)), matrix)
+
+
+def summed(products: Sequence[Product], basis: Floats, words: slice = slice(None)) -> Floats:
+    """These words' rows of the products' sum."""
+    rows, total = np.arange(*words.indices(len(basis))), np.zeros(basis[words].shape, np.float32)
+    for times_basis in (True, False):
+        alike = [product for product in products if product.times_basis == times_basis]
+        for product in alike:
+            sparse.gather(rows, product.weights, product.terms, total)
+        if alike and times_basis:
+            total *= basis[words]
+    return total
 
 
 class Words:
@@ -42,21 +64,21 @@ class Block:
 
     def __init__(self, counts: Rows, words: Words, vectors: Floats) -> None:
         self.words = words
-        self.sampled, self.rare, self.lengths = kernels.split(counts, words.sample.items, len(words.basis))
+        self.sampled, self.rare, self.lengths = softmax.split(counts, words.sample.items, len(words.basis))
         self.everyone: Indices = np.arange(len(vectors))
         self.logits = self.project(self.everyone, vectors)
-        kernels.add_offsets(self.logits, words.offsets, words.sample, self.sampled, self.rare)
+        softmax.add_offsets(self.logits, words.offsets, words.sample, self.sampled, self.rare)
 
     def project(self, docs: Indices, vectors: Floats, words: Words | None = None) -> Pairs:
         """T w_d for each document. `words` may hold another basis on the same sample."""
         words = words or self.words
-        return vectors @ words.sampled_basis.T, kernels.sparse_dots(docs, self.rare, words.basis, vectors)
+        return vectors @ words.sampled_basis.T, sparse.dots(docs, self.rare, words.basis, vectors)
 
     def residuals(self, docs: Indices, *, count_weight: float = 1.0, last_use: bool = False) -> Residuals:
         """count_weight · c_d − N_d φ_d. To save memory, the last use overwrites the logits."""
-        dense, sparse = self.logits
-        out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32), np.empty_like(sparse)
-        found = kernels.residuals(docs, self.sampled, self.rare, self.lengths, self.logits, count_weight, out)
+        dense, rare = self.logits
+        out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32), np.empty_like(rare)
+        found = softmax.residuals(docs, self.sampled, self.rare, self.lengths, self.logits, count_weight, out)
         return Residuals(out, found)
 
     def sum_over_words(self, docs: Indices, pairs: Pairs, words: Words | None = None) -> Floats:
@@ -65,7 +87,7 @@ class Block:
         dense, basis = pairs[0], words.sampled_basis
         # BLAS rounds a matrix-vector product differently from row to row, which scikit-learn's checks notice.
         sums: Floats = dense @ basis if basis.shape[1] > 1 else (dense * basis.T).sum(axis=1, keepdims=True)
-        kernels.sparse_gather(docs, self.rare._replace(values=pairs[1]), words.basis, sums)
+        sparse.gather(docs, self.rare._replace(values=pairs[1]), words.basis, sums)
         return sums
 
     def sum_over_documents(self, pairs: Pairs, vectors: Floats) -> Product:
@@ -75,13 +97,13 @@ class Block:
         np.matmul(pairs[0].T, vectors, out=terms[: len(sampled)])
         terms[len(sampled) :] = vectors
         rare = self.rare._replace(values=pairs[1])
-        return Product(kernels.by_word(sampled, rare, len(self.words.basis)), terms)
+        return Product(sparse.by_word(sampled, rare, len(self.words.basis)), terms)
 
     def best_steps(self, docs: Indices, change: Pairs, slopes: Floats) -> Floats:
         """Where each objective peaks along `change`, given rows of slope, prior slope and prior curvature."""
         counts = self.sampled, self.rare, self.lengths
-        steps: Floats = kernels.line_search(docs, *counts, self.logits, change, slopes)
+        steps: Floats = softmax.line_search(docs, *counts, self.logits, change, slopes)
         return steps
 
     def move(self, docs: Indices, change: Pairs, steps: Floats) -> None:
-        kernels.move(docs, self.rare, self.logits, change, steps)
+        softmax.move(docs, self.rare, self.logits, change, steps)

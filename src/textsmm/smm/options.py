@@ -5,12 +5,13 @@ This module imports neither scikit-learn nor Numba, so checking settings and pri
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, NegativeInt, NonNegativeFloat, PositiveInt, ValidationError
 
 from textsmm.errors import InputError
 
+Number = TypeVar("Number", int, float)
 Auto = Literal["auto"]
 WeightingName = Annotated[
     Literal["tfidf", "counts"],
@@ -40,6 +41,10 @@ def plain(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
     return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def given(value: Number | Auto) -> Number | None:
+    return None if isinstance(value, str) else value
 
 
 class SubspaceOptions(Options):
@@ -84,6 +89,12 @@ class BayesianOptions(SubspaceOptions):
 class SupervisedOptions(SubspaceOptions):
     label_weight: float = Field(
         default=1.0, ge=0.01, le=100, description="Scales the distance between the classes' prior means."
+    )
+
+
+class SeedOption(Options):
+    random_state: Any = Field(
+        default=0, description="The same seed gives the same model, on any threads or workers."
     )
 
 

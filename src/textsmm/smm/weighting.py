@@ -1,16 +1,11 @@
-"""What one look at the corpus tells us, and the term weighting built on it."""
+"""The term weighting: plain counts, or tf-idf."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from textsmm.smm import kernels
-from textsmm.smm.arrays import Counts, Floats, slices
-from textsmm.smm.likelihood import as_rows
-
-READ_SIZE = 2048
-SMOOTHING = 0.1
+from textsmm.smm.arrays import Counts, Floats
 
 
 def checked(counts: Any) -> Any:
@@ -61,26 +56,6 @@ class _WeightedOnReading:
         return _WeightedOnReading(self.counts.select(rows), self.weighting)
 
 
-class Totals(NamedTuple):
-    """Each word's total count, and the number of documents that have it."""
-
-    counts: Floats
-    documents: Floats
-
-    @classmethod
-    def of(cls, counts: Counts) -> "Totals":
-        n_words = counts.shape[1]
-        totals = cls(np.zeros(n_words), np.zeros(n_words))
-        parts = (
-            [counts]
-            if sparse.issparse(counts)
-            else (counts[rows] for rows in slices(counts.shape[0], READ_SIZE))
-        )
-        for part in parts:
-            kernels.tally(as_rows(part), *totals)
-        return totals
-
-
 def tfidf(document_counts: Floats, n_docs: int) -> Weighting:
     weights = np.log((2 + n_docs) / (1 + document_counts)) * (document_counts > 0)
     mass = weights @ document_counts
@@ -89,9 +64,3 @@ def tfidf(document_counts: Floats, n_docs: int) -> Weighting:
     # The average word of the corpus keeps a weight of one.
     n_entries = document_counts.sum()
     return Weighting((weights * n_entries / mass).astype(np.float32), float(n_entries / n_docs))
-
-
-def log_frequencies(word_counts: Floats) -> Floats:
-    """The offsets m. Smoothing keeps them finite for a word that never occurs in training."""
-    smoothed = word_counts + SMOOTHING
-    return np.asarray(np.log(smoothed / smoothed.sum()), np.float32)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from textsmm.baselines.counts import normalize_rows
-from textsmm.baselines.kernels.threads import FLOOR, Rows, kernel, over_rows
+from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Callback, Sparse
+from textsmm.smm.kernels.simd import kernel
+from textsmm.smm.kernels.sparse import Rows
 
 
 @kernel

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from textsmm.baselines.kernels.threads import FLOOR, Rows, kernel, over_rows
+from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Sparse
+from textsmm.smm.kernels.simd import kernel
+from textsmm.smm.kernels.sparse import Rows
 
 EPSILON = 0.001
 f32 = np.float32

@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
+from threading import Lock
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -13,6 +14,8 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_BLAS_LOCK = Lock()
 
 
 class Mapper(Protocol):
@@ -67,8 +70,17 @@ def _keep_freed_memory() -> None:
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """BLAS's own threads would round differently on each machine, and spin on a core after each call."""
-    with _libraries().limit(limits=1):
+    # The limit may be the whole process's, and another thread's doing. Whoever finds it set must not
+    # "restore" it, and threadpoolctl lets only the thread that set it lift it.
+    limit = ExitStack()
+    with _BLAS_LOCK:
+        if any(library.num_threads != 1 for library in _libraries().lib_controllers):
+            limit.enter_context(_libraries().limit(limits=1))
+    try:
         yield
+    finally:
+        with _BLAS_LOCK:
+            limit.close()
 
 
 @contextmanager

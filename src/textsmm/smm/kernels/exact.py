@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsmm.smm import kernels
 from textsmm.smm.arrays import Floats, aligned_zeros, row_dots, slices
-from textsmm.smm.likelihood import as_rows
-from textsmm.smm.parallel import Threads
-from textsmm.smm.simd import add_scaled, exp, f32, kernel, larger
+from textsmm.smm.kernels.simd import add_scaled, exp, f32, kernel, larger
+from textsmm.smm.kernels.sparse import as_rows, gather
+from textsmm.smm.running.threads import Threads
 
 TILE_WORDS, TILE_DOCUMENTS = 128, 64
 GROUPS_AT_ONCE = 8
@@ -109,7 +108,7 @@ def evaluate(
     """Eq. 1 to 4 for these documents, and the likelihood's parts of Eq. 15 and Eq. 8."""
     (n_docs, n_words), size = counts.shape, basis.shape[1]
     lengths, observed = counts @ np.ones(n_words, np.float32), np.zeros_like(vectors)
-    kernels.sparse_gather(np.arange(n_docs), as_rows(counts), basis, observed)
+    gather(np.arange(n_docs), as_rows(counts), basis, observed)
     likelihoods = row_dots(observed.astype(np.float64), vectors) + counts @ offsets.astype(np.float64)
     found = Evaluation(likelihoods, np.empty(n_docs), observed, counts.T @ vectors if in_basis else basis[:0])
 

@@ -11,22 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg.lapack import sposv
 
-from textsmm.smm import exact
+from textsmm.smm import defaults
 from textsmm.smm.arrays import Floats, Indices, row_dots, slices
 from textsmm.smm.inference import Subspace
-from textsmm.smm.parallel import Threads
-from textsmm.smm.penalties import ITERATIONS_BEFORE_BALANCING, Penalty
-from textsmm.smm.problem import Problem
+from textsmm.smm.kernels import exact
+from textsmm.smm.objective import Penalty, Problem
+from textsmm.smm.running.shards import Shard
+from textsmm.smm.running.threads import Threads
 from textsmm.smm.sampling import Sample, Sampler
-from textsmm.smm.shards import Shard
-
-MOST_HALVINGS = 20
-# The ridge on H_i, in mean squared vector lengths. It moves no optimum, but without it a rare word fits its
-# few documents in one step, and training vectors come out unlike new ones.
-DAMPING = 5.0
-EXTRACTION_TOLERANCE = 1e-3
-# The paper extracts in 3 to 5 steps. A small vocabulary makes it cheap to go on.
-EXTRACTION_STEPS, STEPS_WHEN_CHEAP, CHEAP_VOCABULARY = 6, 40, 5000
 
 
 def newton_directions(
@@ -88,7 +80,7 @@ def step_vectors(counts: Any, basis: Floats, offsets: Floats, vectors: Floats, s
 
     steps = newton_directions(counts, expected, basis, sample, 1.0, found.in_vectors - vectors)  # Eq. 15
     result, waiting = vectors.copy(), np.arange(len(vectors))
-    for _ in range(MOST_HALVINGS):
+    for _ in range(defaults.MOST_HALVINGS):
         new = vectors[waiting] + steps[waiting]
         after = exact.evaluate(counts[waiting], basis, offsets, new).likelihoods - 0.5 * row_dots(new, new)
         helps = after >= before[waiting] - 1e-6 * np.abs(before[waiting])
@@ -124,7 +116,7 @@ def step_rows(
     """
     expected = np.exp(np.maximum(basis @ vectors.T + offsets[:, None] + log_scales, -50))
     pseudo_gradient = penalty.pseudo_gradient(basis, gradient)  # Eq. 8 and 9
-    ridge = penalty.l2 + DAMPING * float(np.vdot(vectors, vectors)) / len(vectors)
+    ridge = penalty.l2 + defaults.NEWTON_DAMPING * float(np.vdot(vectors, vectors)) / len(vectors)
     steps = newton_directions(  # Eq. 10
         counts, lambda word, docs, _: expected[word, docs], vectors, sample, ridge, pseudo_gradient
     )
@@ -132,7 +124,7 @@ def step_rows(
         steps = sign_projection(steps, pseudo_gradient)
 
     observed, result, waiting = counts @ vectors, basis.copy(), np.arange(len(basis))
-    for _ in range(MOST_HALVINGS):
+    for _ in range(defaults.MOST_HALVINGS):
         old = basis[waiting]
         new = orthant_projection(old, steps[waiting]) if penalty.l1 else old + steps[waiting]
         growth = np.expm1(np.minimum((new - old) @ vectors.T, 60))
@@ -145,10 +137,6 @@ def step_rows(
     return result
 
 
-def _sampler(importance: Floats, n_components: int) -> Sampler:
-    return Sampler(importance, max(200, 2 * n_components))
-
-
 class _Solver:
     def __init__(self, problem: Problem, rng: np.random.Generator, threads: Threads) -> None:
         self.problem, self.rng, self.threads = problem, rng, threads
@@ -157,7 +145,7 @@ class _Solver:
         self.lengths = self.counts @ np.ones(self.counts.shape[1], np.float32)
 
     def _draw(self, importance: Floats) -> Sample:
-        sampler = _sampler(importance, self.problem.n_components)
+        sampler = Sampler(importance, defaults.hessian_sample(self.problem.n_components))
         return sampler.draw(self.rng.random(sampler.size))
 
     def sweep(self, basis: Floats, vectors: Floats) -> Sweep:
@@ -185,18 +173,14 @@ class _Solver:
 def iterate(problem: Problem, rng: np.random.Generator, threads: Threads) -> Iterator[tuple[Floats, float]]:
     """T and the objective after each iteration, from W = 0 and a small random T."""
     solver, (n_docs, n_words) = _Solver(problem, rng, threads), problem.counts.shape
-    # From a T this small, the first steps find the strongest directions before they fit single documents.
-    basis = (
-        0.1
-        * rng.standard_normal((n_words, problem.n_components), np.float32)
-        / np.sqrt(1 + solver.lengths.mean())
-    )
+    noise = rng.standard_normal((n_words, problem.n_components), np.float32)
+    basis = defaults.NEWTON_START * noise / np.sqrt(1 + solver.lengths.mean())
     vectors = np.zeros((n_docs, problem.n_components), np.float32)
     sweep = solver.sweep(basis, vectors)
     objective, rounding = -np.inf, 1e-6 * abs(problem.unigram_likelihood)
     for iteration in count(1):
         basis = solver.step_basis(basis, vectors, sweep)
-        if iteration > ITERATIONS_BEFORE_BALANCING:
+        if iteration > defaults.ITERATIONS_BEFORE_BALANCING:
             scales = problem.penalty.balance(basis, np.square(vectors).sum(axis=0))
             basis, vectors = basis / scales, vectors * scales
         sweep = solver.sweep(basis, vectors)
@@ -210,11 +194,12 @@ def extract(shard: Shard, *, subspace: Subspace) -> Floats:
     """The shard's vectors with T fixed, by Eq. 5 from zero."""
     counts, (n_words, n_components) = shard.counts[shard.rows], subspace.basis.shape
     vectors = np.zeros((len(shard.rows), n_components), np.float32)
-    docs, sample = np.arange(len(vectors)), _sampler(np.exp(subspace.offsets), n_components).draw(0.5)
-    for _ in range(STEPS_WHEN_CHEAP if n_words <= CHEAP_VOCABULARY else EXTRACTION_STEPS):
+    sample = Sampler(np.exp(subspace.offsets), defaults.hessian_sample(n_components)).draw(0.5)
+    docs, stop = np.arange(len(vectors)), defaults.newton_extraction(n_words)
+    for _ in range(stop.max_steps):
         old = vectors[docs]
         vectors[docs] = new = step_vectors(counts[docs], subspace.basis, subspace.offsets, old, sample)
-        docs = docs[np.linalg.norm(new - old, axis=1) > EXTRACTION_TOLERANCE * np.linalg.norm(new, axis=1)]
+        docs = docs[np.linalg.norm(new - old, axis=1) > stop.tolerance * np.linalg.norm(new, axis=1)]
         if not docs.size:
             break
     return vectors[None]

@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats
-from textsmm.smm.simd import dot, f32, kernel
-
-MEMORY_OF_MEANS = 0.8
-MEMORY_OF_SQUARES = 0.99
+from textsmm.smm.kernels.simd import dot, f32, kernel
 
 
 class Step(NamedTuple):
@@ -21,9 +18,9 @@ class Step(NamedTuple):
     l2: float
 
 
-def running_rate(memory: float, step: int) -> float:
+def running_rate(beta: float, step: int) -> float:
     """The weight of the newest term in a running mean that is unbiased from the first step on."""
-    return (1 - memory) / (1 - memory ** (step + 1))
+    return (1 - beta) / (1 - beta ** (step + 1))
 
 
 @kernel

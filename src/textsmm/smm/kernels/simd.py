@@ -1,5 +1,6 @@
-"""The few operations that Numba would not turn into fast machine code by itself."""
+"""The `kernel` decorator, and the few operations that Numba would not turn into fast machine code."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,17 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-# Kernels release the GIL, so threads run them side by side. Unless they are inlined, one that calls
-# another rounds differently when just compiled than when loaded from the cache.
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 f32 = np.float32
+
+
+def kernel(function: Any) -> Any:
+    """Compile a loop that releases the GIL, so that threads run it side by side."""
+    # Unless inlined, a kernel that calls another rounds differently when just compiled than when cached.
+    compiled = njit(function, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+    # Numba refuses when it can write to no folder, as in a read-only container. Each process then compiles.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:

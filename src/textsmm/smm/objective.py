@@ -1,15 +1,20 @@
-"""The penalty on the basis: l1 · ‖T‖₁ + (l2 / 2) · ‖T‖², on the scale where λ = 1."""
+"""What the solvers maximise (Eq. 7), on the scale where λ = 1:
 
+    Σ_d c_d · log softmax(m + T w_d) − ½ Σ_d ‖w_d − μ_d‖² − l1 · ‖T‖₁ − (l2 / 2) · ‖T‖²
+
+The first term is in `likelihood`, and the second in `priors`.
+"""
+
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from textsmm.smm.arrays import Floats, slices
-from textsmm.smm.parallel import Threads
-
-# Solvers trade scale between T and W only very slowly. Short fits score better for it, so only a
-# fit that runs longer than this, and so is after the optimum, is put in balance at each iteration.
-ITERATIONS_BEFORE_BALANCING = 50
+from textsmm.smm import defaults
+from textsmm.smm.arrays import Counts, Floats, row_dots, slices
+from textsmm.smm.inference import Inference
+from textsmm.smm.priors import Prior
+from textsmm.smm.running.threads import Threads
 
 
 class Penalty(NamedTuple):
@@ -24,13 +29,12 @@ class Penalty(NamedTuple):
         return cls(l1=gamma * lam**0.5) if kind == "l1" else cls(l2=gamma * lam)
 
     def of_rows(self, basis: Floats) -> Floats:
-        costs: Floats = 0.5 * self.l2 * np.einsum("ik,ik->i", basis, basis).astype(np.float64)
+        costs: Floats = 0.5 * self.l2 * row_dots(basis, basis).astype(np.float64)
         return costs + self.l1 * np.abs(basis).sum(axis=1) if self.l1 else costs
 
     def total(self, basis: Floats, threads: Threads) -> float:
-        return float(
-            sum(threads.map(lambda words: self.of_rows(basis[words]).sum(), slices(len(basis), 4096)))
-        )
+        parts = slices(len(basis), defaults.WORDS_PER_TASK)
+        return float(sum(threads.map(lambda words: self.of_rows(basis[words]).sum(), parts)))
 
     def pseudo_gradient(self, basis: Floats, likelihood_gradient: Floats) -> Floats:
         """The objective's steepest ascent: Eq. 8, and Eq. 9 where t_ik = 0."""
@@ -46,3 +50,19 @@ class Penalty(NamedTuple):
             cost, power = self.l2 * np.einsum("ik,ik->k", basis, basis), 1 / 4
         alive = (cost > 1e-20) & (vector_squares > 1e-20)
         return np.where(alive, (cost / (vector_squares + 1e-30)) ** power, 1).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a solver is given."""
+
+    counts: Counts
+    offsets: Floats
+    # The objective at T = 0. It dwarfs the rest, so solvers report their gain over it.
+    unigram_likelihood: float
+    n_components: int
+    penalty: Penalty
+    prior: Prior
+    inference: Inference
+    # The part of all documents seen so far that `counts` holds. It is under one in `partial_fit`.
+    new_fraction: float = 1.0

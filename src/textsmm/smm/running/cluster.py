@@ -1,16 +1,19 @@
 """The map over shards, on dask.distributed."""
 
 import logging
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib.machinery import ModuleSpec
 from typing import Any
 
 from textsmm.errors import InputError
 from textsmm.smm.arrays import slices
-from textsmm.smm.parallel import Mapper, Threads, threads
+from textsmm.smm.running.threads import Mapper, Threads, threads
 
 SECONDS_TO_WAIT = 30
+_PACKAGE_MAIN = ModuleSpec("__main__", None)
 
 
 def _run(function: Callable[[Any], Any], shards: list[Any]) -> list[Any]:
@@ -36,6 +39,21 @@ class Workers:
 
 
 @contextmanager
+def _script_is_not_run_again() -> Iterator[None]:
+    """A new process runs the user's script first, unless that looks like a package's `__main__`.
+
+    Workers need nothing from it, and without a main guard each would start workers of its own.
+    """
+    main = sys.modules["__main__"]
+    spec, main.__spec__ = getattr(main, "__spec__", None), _PACKAGE_MAIN
+    try:
+        yield
+    finally:
+        if spec is not _PACKAGE_MAIN:
+            main.__spec__ = spec
+
+
+@contextmanager
 def workers(cluster: int | str | None, otherwise: Threads) -> Iterator[Mapper]:
     """That many local worker processes, the workers of the scheduler at that address, or `otherwise`."""
     if cluster is None:
@@ -54,6 +72,7 @@ def workers(cluster: int | str | None, otherwise: Threads) -> Iterator[Mapper]:
             # Dask would leave its allocator and BLAS settings in this process's environment, and the
             # allocator's one halves the solver's speed in every process that is started afterwards.
             stack.enter_context(config.set({"distributed.nanny.pre-spawn-environ": {}}))
+            stack.enter_context(_script_is_not_run_again())
             address = stack.enter_context(dask.LocalCluster(n_workers=cluster, threads_per_worker=1, **local))
         try:
             client = stack.enter_context(dask.Client(address, timeout=SECONDS_TO_WAIT, set_as_default=False))

@@ -1,0 +1,1 @@
+"""Compiled and tiled loops, and all use of Numba's internals."""

@@ -1,11 +1,12 @@
 # corpus -> counts -> vectors -> scores -> report -> MLflow. The settings are in params.yaml.
+# `persist` stops DVC from clearing a folder. Each stage replaces its own files, and no others.
 stages:
   check:
     desc: Validate params.yaml, and fingerprint the corpus and the code, wherever they are.
     cmd: sh stage.sh check
     always_changed: true
     outs:
-      - data/fingerprints
+      - data/fingerprints: {persist: true}
 
   preprocess:
     desc: Counts, vocabulary, labels and splits.
@@ -14,19 +15,19 @@ stages:
     deps:
       - data/fingerprints/preprocess
     outs:
-      - data/processed
+      - data/processed: {persist: true}
 
   train:
     foreach: ${models}
     do:
       desc: Tune and fit one model, and embed every document.
       cmd: sh stage.sh train '${key}'
-      params: ["models.${key}"]
       deps:
+        # It holds the settings that decide the vectors, so another classifier or clustering retrains nothing.
         - data/fingerprints/train/${key}
         - data/processed
       outs:
-        - data/trained/${key}
+        - data/trained/${key}: {persist: true}
 
   classify:
     foreach: ${models}
@@ -39,7 +40,7 @@ stages:
         - data/processed
         - data/trained/${key}
       outs:
-        - data/models/${key}
+        - data/models/${key}: {persist: true}
 
   cluster:
     foreach: ${models}
@@ -52,10 +53,10 @@ stages:
         - data/processed
         - data/trained/${key}
       outs:
-        - data/clusters/${key}
+        - data/clusters/${key}: {persist: true}
 
   sweep:
-    desc: Train, classify and cluster one point of the grid.
+    desc: Train, classify and cluster one point of the grid, with each value of any further axes.
     matrix:
       model: ${sweep.models}
       penalty: ${sweep.penalty}
@@ -68,7 +69,7 @@ stages:
       - data/fingerprints/sweep/${key}
       - data/processed
     outs:
-      - data/models/${key}
+      - data/models/${key}: {persist: true}
 
   report:
     desc: The summary table, the figures and the HTML page.
@@ -81,7 +82,7 @@ stages:
       - data/models
       - data/clusters
     outs:
-      - reports
+      - reports: {persist: true}
 
   publish:
     desc: One MLflow row for each model. It always runs, so a deleted database is rebuilt.
@@ -91,7 +92,7 @@ stages:
       - reports
 
 metrics:
-  - reports/metrics.json
+  - reports/scores.json
 
 plots:
   - Accuracy:

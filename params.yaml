@@ -1,4 +1,4 @@
-# Edit, then `make run` (or `dvc repro`): only what changed runs again. Every key is in docs/params.md.
+# Edit, then `dvc repro`: only what changed runs again. `textsmm fit --help` explains most keys, as flags.
 
 corpus:
   source: api-docs  # or 20newsgroups-paper, 20newsgroups-full, or the path of your file or folder
@@ -9,7 +9,7 @@ corpus:
 vocabulary:
   stop_words: null  # or english, or a list
   ngrams: 1
-  min_df: 2
+  # min_df: 2  # the fewest documents that a word must be in
 
 # Each entry is one row of the report and of MLflow. `tune: true` tries a few settings on validation data.
 models:
@@ -54,6 +54,7 @@ sweep:
   gamma: [same]  # such as [auto, 10, 100, 1000]
   n_components: [same]
   seed: [same]
+  # Add any other setting of an entry, such as `weighting: [tfidf, counts]`.
 
 compute:
   dask: null  # for SMM: a number of local workers, or a scheduler's address

@@ -1,8 +1,8 @@
 # SMM and every rival on the same counts, splits and scorer: `textsmm init DIR --study rivals`, then
-# `dvc repro` in DIR. It needs both extras: `pip install ".[tomotopy,pretrained]"`.
+# `dvc repro` in DIR. It needs textsmm's extras tomotopy and pretrained.
 #
-# `tune: true` is four trials on validation data, and the slow kinds make them on a sample of training
-# (docs/methods.md). Each model's post-processing is chosen on validation data too.
+# `tune: true` is four trials on validation data, and the slow kinds make them on a sample of training.
+# Each model's post-processing is chosen on validation data too.
 
 corpus:
   # For R8, give its training file as `source` and its test file as `test_source`.

@@ -1,5 +1,4 @@
 import csv
-import io
 import json
 import os
 import socket
@@ -9,7 +8,7 @@ import sys
 import threading
 import time
 import urllib.request
-from contextlib import chdir, closing, contextmanager, suppress
+from contextlib import chdir, closing, suppress
 from pathlib import Path
 from types import MappingProxyType
 
@@ -18,11 +17,9 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 
-from textsmm.workflow import stages
 from textsmm.workflow.__main__ import main
 from textsmm.workflow.params import load_params
 from textsmm.workflow.project import init_project
-from textsmm.workflow.stage_log import StageLog
 
 SMM = {"kind": "smm", "n_components": 4, "gamma": 1, "max_iter": 15}
 LSA = {"kind": "lsa", "n_components": 4}
@@ -75,14 +72,8 @@ class Project:
             writer.writerows(rows)
 
     def stage(self, *arguments):
-        """One stage in this process, without its own MLflow run. Returns the exit code."""
-
-        @contextmanager
-        def untracked(*_):
-            yield StageLog(io.BytesIO(), io.BytesIO())
-
-        with pytest.MonkeyPatch.context() as patch, chdir(self.folder):
-            patch.setattr(stages, "stage_log", untracked)
+        """One stage in this process. Returns the exit code."""
+        with chdir(self.folder):
             return main(arguments)
 
     def run(self, *last):
@@ -90,9 +81,14 @@ class Project:
         params = load_params(self / "params.yaml")
         steps = [("check",), ("preprocess",)]
         steps += [(stage, key) for key in params.models for stage in ("train", "classify", "cluster")]
-        for step in [*steps, *(("sweep", key) for key in params.points), *((stage,) for stage in last)]:
+        for step in [*steps, *(("sweep", key) for key in params.grid), *((stage,) for stage in last)]:
             assert self.stage(*step) == 0, step
         return self
+
+    def put(self, name, text="mine"):
+        (self / name).parent.mkdir(parents=True, exist_ok=True)
+        (self / name).write_text(text)
+        return self / name
 
     def results(self):
         from textsmm.workflow.layout import Layout
@@ -187,7 +183,7 @@ class Project:
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    for name in ("DVC_ROOT", "MLFLOW_TRACKING_URI"):
+    for name in ("DVC_ROOT", "MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path / "dvc-site"))
     made = Project(tmp_path / "mön projet 100%")

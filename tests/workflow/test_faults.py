@@ -15,6 +15,7 @@ import urllib.request
 import pytest
 
 import textsmm
+from textsmm.workflow.stage_log import send_stage_runs
 
 pytestmark = pytest.mark.slow
 
@@ -47,9 +48,8 @@ def test_kills_and_interrupts_at_random_moments_of_each_stage(project):
     for number, stage in enumerate(["check", "preprocess", *of_a_model, "report", "publish"]):
         if stage == "classify@smm":
             assert stop(stage, 0.2, gently=False)
-            project.dvc("checkout", "--force", stage)  # DVC had cleared the stage's folder.
             assert (project / "data/models/smm/model.smm").read_bytes() == earlier
-        seconds = moments.uniform(0.1, 0.3 if stage == "check" else 3)
+        seconds = moments.uniform(0.1, 0.3 if stage == "check" else 1.5)
         stopped.append(stop(stage, seconds, gently=bool(number % 2)))
     assert sum(stopped) >= 4
     assert project.repro() == set()  # What had finished before the last kill is kept.
@@ -119,7 +119,8 @@ def test_a_fit_that_is_stopped_is_recorded_as_killed(project, sent):
         time.sleep(0.2)
     os.killpg(child.pid, sent)
     assert "Traceback" not in child.communicate()[0]
-    assert [run["status"] for run in project.runs("textsmm-stages")] == ["KILLED"]
+    send_stage_runs(project.folder)
+    assert [run["status"] for run in project.runs("textsmm-stages")] == ["FINISHED", "KILLED"]
 
 
 def test_two_processes_on_a_new_store_and_the_ui_open_meanwhile(project):
@@ -163,7 +164,7 @@ def test_a_server_that_goes_away_costs_no_model_and_is_filled_in_later(project):
     child = project.set(models={"smm": project.smm}).start(
         "dvc", "repro", env={"MLFLOW_TRACKING_URI": address}
     )
-    while "train smm" not in {run["name"] for run in project.runs("textsmm-stages", "team.db")}:
+    while not project.runs("textsmm-stages", "team.db"):
         assert child.poll() is None, child.stdout.read()
         time.sleep(0.05)
     project.kill(server)
@@ -181,7 +182,7 @@ def test_a_server_that_goes_away_costs_no_model_and_is_filled_in_later(project):
 def test_a_server_that_never_answers_is_given_up(project):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         env = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{silent.getsockname()[1]}"}
-        child = project.start("textsmm.workflow", "preprocess", env=env)
+        child = project.run("report").start("textsmm.workflow", "publish", env=env)
         output = child.communicate(timeout=110)[0]  # MLflow by itself waits two minutes, several times over.
     assert child.returncode == 0 and "not logged to MLflow" in output
-    assert (project / "data/processed/dataset.json").exists()
+    assert "report.html" in output

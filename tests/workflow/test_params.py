@@ -12,7 +12,7 @@ from textsmm.evaluation import CLASSIFIERS
 from textsmm.models import KINDS
 from textsmm.models.base import Model
 from textsmm.models.settings import CommonSettings
-from textsmm.workflow.params import Sweep, load_params, read_params
+from textsmm.workflow.params import MATRIX, load_params, read_params
 
 ROOT = Path(__file__).resolve().parents[2]
 TEXT = (ROOT / "params.yaml").read_text()
@@ -97,7 +97,9 @@ def test_the_papers_study_covers_its_grid_and_trains_no_point_twice():
         ({"sweep/models": ["smm"], "sweep/seed": [-1]}, "sweep.seed"),
         ({"sweep/models": ["smm"], "sweep/seed": []}, "sweep.seed"),
         ({"sweep/models": ["smm"], "sweep/seed": list(range(2000))}, "sweep: has more than"),
-        ({"sweep/gamma": 10}, "sweep.gamma: should be a valid list"),
+        ({"sweep/gamma": 10}, "sweep.gamma: should be a list"),
+        ({"sweep/models": ["smm"], "sweep/lamb": [1]}, "sweep.lamb: smm has no such setting"),
+        ({"sweep/models": ["smm"], "sweep/classifier": ["own"]}, "sweep.classifier: .* of its own"),
         ({"compute/dask": 0}, "compute.dask"),
     ],
 )
@@ -142,7 +144,7 @@ def test_default_trials_leave_written_settings_alone_and_lists_make_a_grid():
 
 def test_the_schema_agrees_with_dvc_yaml_and_the_evaluator():
     matrix = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]["sweep"]["matrix"]
-    assert list(matrix.values()) == [f"${{sweep.{axis}}}" for axis in Sweep.model_fields]
+    assert list(matrix.values()) == [f"${{sweep.{axis}}}" for axis in MATRIX]
     assert set(get_args(get_args(CommonSettings.model_fields["classifier"].annotation)[0])) == {
         *CLASSIFIERS,
         "own",

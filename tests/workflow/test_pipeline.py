@@ -35,8 +35,8 @@ def test_only_what_changed_runs_again(project):
         for run in stage_runs.values()
     )
     assert "objective" in stage_runs[first[0]["tags"]["stage_run.train"]]["latest_metrics"]
-    shown = json.loads(project.dvc("metrics", "show", "--json"))[""]["data"]["reports/metrics.json"]["data"]
-    assert shown["smm"]["accuracy"] == first[0]["latest_metrics"]["accuracy"]
+    shown = json.loads(project.dvc("metrics", "show", "--json"))[""]["data"]["reports/scores.json"]["data"]
+    assert shown["smm"]["accuracy"] == round(first[0]["latest_metrics"]["accuracy"], 4)
     assert "ERROR" not in project.dvc("plots", "show")
 
     assert project.repro() == set() and project.runs() == first
@@ -126,9 +126,9 @@ def test_a_logged_model_is_registered_and_served(project, monkeypatch):
     from textsmm.workflow.tracking import Experiment, mlflow
 
     project.set(models={"smm": project.smm}).run("report", "publish")
-    models = Experiment(project.folder, "textsmm")
+    models = Experiment(project.folder)
     (logged,) = models.client.search_logged_models([models.id])
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", models.uri)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", models.client.tracking_uri)
     mlflow.register_model(logged.model_uri, "vectors")
     command = [
         "mlflow",

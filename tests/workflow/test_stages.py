@@ -152,7 +152,7 @@ def test_the_papers_solver_runs_beside_entries_on_workers(project):
 
 
 def test_an_interrupt_inside_another_error_is_an_interrupt(project, monkeypatch):
-    def interrupted(_):
+    def interrupted(*_):
         raise ImportError from KeyboardInterrupt()
 
     monkeypatch.setattr("textsmm.workflow.stages.Stages.preprocess", interrupted)
@@ -228,7 +228,12 @@ def test_a_model_too_large_for_memory_is_refused_with_its_size(project, capsys, 
 @pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS])
 def test_a_full_or_read_only_disk_gets_one_line_and_spoils_nothing(project, capsys, monkeypatch, code):
     project.set(models={"smm": project.smm}).run("report")
-    before = {path: path.read_bytes() for path in project.folder.rglob("*") if path.is_file()}
+
+    def outputs():
+        paths = [*(project / "data").rglob("*"), *(project / "reports").rglob("*")]
+        return {path: path.is_file() and path.read_bytes() for path in paths}
+
+    before = outputs()
 
     def refuse(_):
         raise OSError(code, os.strerror(code))
@@ -239,7 +244,7 @@ def test_a_full_or_read_only_disk_gets_one_line_and_spoils_nothing(project, caps
         assert project.stage(*step) == 1
         (line,) = capsys.readouterr().err.splitlines()
         assert os.strerror(code) in line
-    assert before == {path: path.read_bytes() for path in project.folder.rglob("*") if path.is_file()}
+    assert before == outputs()
 
 
 def stamps(project):

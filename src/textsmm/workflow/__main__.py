@@ -4,30 +4,52 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
 
 from textsmm.errors import InputError, interruption
+from textsmm.workflow.guard import Guard
 from textsmm.workflow.layout import Layout
-from textsmm.workflow.params import load_params
+from textsmm.workflow.params import Params, load_params
 from textsmm.workflow.stages import Stages
+
+
+def outputs(layout: Layout, params: Params) -> dict[tuple[str, ...], Path]:
+    """The folder that each stage writes, by the stage's name and key."""
+    of_entry = {"train": layout.trained, "classify": layout.model, "cluster": layout.clusters}
+    return {
+        ("check",): layout.fingerprints,
+        ("preprocess",): layout.processed,
+        **{(stage, key): folder(key) for stage, folder in of_entry.items() for key in params.models},
+        **{("sweep", key): layout.model(key) for key in params.grid},
+        ("report",): layout.reports,
+    }
+
+
+def run_stage(layout: Layout, stage: str, *key: str) -> None:
+    params = load_params(layout.params)
+    stages = Stages(layout, replace(params, corpus=layout.without_outputs(params.corpus)))
+    if stage == "publish":
+        stages.publish()
+        return
+    guard, folders = Guard(layout.workspace), outputs(layout, params)
+    if (stage, *key) not in folders:
+        raise InputError(f"params.yaml makes no stage named {'@'.join([stage, *key])}")
+    if stage == "check":  # Before any work, and before DVC clears a folder, as an older dvc.yaml lets it.
+        guard.own_files(*folders.values())
+    with guard.replacing(folders[stage, *key]) as out:
+        getattr(stages, stage)(*key, out)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = ArgumentParser("python -m textsmm.workflow", description="Run one stage of dvc.yaml.")
-    commands = parser.add_subparsers(dest="stage", required=True)
-    for stage in ("check", "preprocess", "report", "publish"):
-        commands.add_parser(stage)
-    for stage in ("train", "classify", "cluster", "sweep"):
-        commands.add_parser(stage).add_argument(
-            "key", help="an entry under `models`, or a point of the sweep"
-        )
-    given = vars(parser.parse_args(arguments))
-
-    layout = Layout.here()
+    parser.add_argument("stage", choices=[name for name in vars(Stages) if not name.startswith("_")])
+    parser.add_argument("key", nargs="*", help="an entry under `models`, or a point of the sweep")
+    given, layout = parser.parse_args(arguments), Layout.here()
     try:
-        stages = Stages(layout, load_params(layout.params))
         # Paths in the params mean the project's own files, which an experiment's copy may lack.
         with chdir(layout.root):
-            getattr(stages, given.pop("stage"))(**given)
+            run_stage(layout, given.stage, *given.key)
     except BaseException as error:
         if interruption(error):
             print("Interrupted. `dvc repro` goes on from the last finished stage.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Small files that change when a stage's corpus or code does.
+"""Small files that change when a stage's corpus, code or settings do.
 
 DVC watches these instead of the files themselves, which may lie anywhere: the corpus is the user's, and
 the package may be installed. They hold no path, so a project can be moved and `dvc.lock` shared.
@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from textsmm.corpus import source_fingerprint
-from textsmm.files import atomic_path
 from textsmm.workflow.entries import Entry
+from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Params, digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -48,12 +48,20 @@ def write_fingerprints(params: Params, folder: Path) -> None:
         "report": _stamp(*_REPORT, **params.report.model_dump()),
     }
     for key, entry in params.models.items():
-        stamps[f"train/{key}"] = _stamp(*_training_code(entry))
-    for key, point in params.points.items():
-        is_entry = params.twin(point) is not None
-        stamps[f"sweep/{key}"] = _stamp(
-            *_training_code(point), *_SCORE, is_entry=is_entry, **point.recipe.params()
-        )
+        stamps[f"train/{key}"] = _stamp(*_training_code(entry), **entry.recipe.training_params())
+    for key, points in params.grid.items():
+        stamps[f"sweep/{key}"] = {point.key: _point(params, point) for point in points}
     for name, stamp in stamps.items():
-        with atomic_path(folder / name) as draft:
-            draft.write_text(json.dumps(stamp, indent=1))
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(stamp, indent=1))
+
+
+def _point(params: Params, point: Entry) -> dict[str, Any]:
+    is_entry = params.twin(point) is not None
+    return _stamp(*_training_code(point), *_SCORE, is_entry=is_entry, **point.recipe.params())
+
+
+def point_stamp(params: Params, point: Entry, layout: Layout) -> str:
+    """All that a point's results depend on, for a stage of several points to tell which are up to date."""
+    data = [(layout.fingerprints / "preprocess").read_text(), params.data_params()]
+    return json.dumps(_point(params, point) | {"data": digest(data)})

@@ -5,9 +5,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from textsmm.corpus import CorpusOptions
+from textsmm.errors import InputError
 from textsmm.report.outputs import COMPARISON_FILE, PAGE_FILE, SUMMARY_FILE
 
-MODEL_FILE = "model.smm"
+MODEL_FILE, SCORES_FILE = "model.smm", "scores.json"
+_IN_DATA = ("checkpoints", "clusters", "fingerprints", "models", "processed", "trained")
+_OUTPUT_FOLDERS = (*(f"data/{name}" for name in _IN_DATA), "reports", "mlartifacts")
+_OWN_FILES = ("dvc.lock", "dvc.yaml", "mlflow.db", "params.yaml", "stage.sh")
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,16 @@ class Layout:
     def reports(self) -> Path:
         return self.workspace / "reports"
 
-    def report_files(self) -> list[Path]:
-        return [self.reports / name for name in (PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE)]
-
-    def report_key(self) -> str:
-        return hashlib.sha256(self.report_files()[0].read_bytes()).hexdigest()
+    def without_outputs(self, corpus: CorpusOptions) -> CorpusOptions:
+        """The corpus, less the project's own files where they lie in its folder."""
+        for key in ("source", "test_source", "vocabulary_file", "labels_file"):
+            written = getattr(corpus, key) or ""
+            path = Path(os.path.realpath(self.root / os.path.expanduser(written)))  # noqa: PTH111
+            for name in _OUTPUT_FOLDERS:
+                if path.is_relative_to((self.root / name).resolve()):
+                    problem = f"{written} is in {name}/, an output folder: move it to data/raw/"
+                    raise InputError(f"params.yaml: corpus.{key}: {problem}")
+        return corpus.skipping(self.root / name for name in (*_OUTPUT_FOLDERS, *_OWN_FILES))
 
     def checkpoint(self, key: str) -> Path:
         return self.workspace / "data" / "checkpoints" / f"{key}.npz"
@@ -58,3 +68,11 @@ class Layout:
 
     def clusters(self, key: str) -> Path:
         return self.workspace / "data" / "clusters" / key
+
+
+def report_files(folder: Path) -> list[Path]:
+    return [folder / name for name in (PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE)]
+
+
+def report_key(folder: Path) -> str:
+    return hashlib.sha256((folder / PAGE_FILE).read_bytes()).hexdigest()

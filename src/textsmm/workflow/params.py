@@ -10,12 +10,13 @@ from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field, PositiveInt
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from textsmm.corpus import CorpusOptions, VocabularyOptions
+from textsmm.corpus import CorpusOptions, VocabularyOptions, vocabulary_in_effect
 from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
 from textsmm.validation import SettingError, mapping, refusal, unknown, validate
@@ -26,17 +27,8 @@ SAME = "same"
 # A name becomes a folder, a DVC stage, a key that DVC looks up by dots, and a word in a shell command.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 _SECTIONS = ("corpus", "vocabulary", "models", "sweep", "compute", "report")
-Axis = Annotated[list[Any], Field(min_length=1)]
-
-
-class Sweep(BaseModel):
-    """The axes are in the order of the `matrix` in `dvc.yaml`, from which DVC names the points."""
-
-    models: list[str]
-    penalty: Axis
-    gamma: Axis
-    n_components: Axis
-    seed: Axis
+# The axes of the `matrix` in `dvc.yaml`, from which DVC names a sweep's stages.
+MATRIX = ("models", "penalty", "gamma", "n_components", "seed")
 
 
 class Compute(BaseModel):
@@ -56,13 +48,17 @@ class Params:
     corpus: CorpusOptions
     vocabulary: VocabularyOptions
     models: dict[str, Entry]
-    points: dict[str, Entry]
+    grid: dict[str, list[Entry]]  # the points of each of the sweep's stages
     compute: Compute
     report: Report
 
+    @property
+    def points(self) -> dict[str, Entry]:
+        return {point.key: point for points in self.grid.values() for point in points}
+
     def data_params(self) -> dict[str, Any]:
         """The corpus and vocabulary settings, flat."""
-        sections = {"corpus": self.corpus, "vocabulary": self.vocabulary}
+        sections = {"corpus": self.corpus, "vocabulary": vocabulary_in_effect(self.corpus, self.vocabulary)}
         return {
             f"{name}.{key}": value
             for name, section in sections.items()
@@ -125,7 +121,7 @@ def read_params(document: Any) -> Params:
         corpus=validate(CorpusOptions, sections["corpus"], "corpus"),
         vocabulary=validate(VocabularyOptions, sections["vocabulary"], "vocabulary"),
         models=models,
-        points=_points(validate(Sweep, sections["sweep"], "sweep"), written),
+        grid=_grid(mapping(sections["sweep"], "sweep"), written),
         compute=validate(Compute, sections.get("compute"), "compute"),
         report=validate(Report, sections.get("report"), "report"),
     )
@@ -143,24 +139,31 @@ def _check_names(names: list[Any]) -> None:
             raise refusal(f"models.{name}", f"differs from {first} only in case, which some disks ignore")
 
 
-def _points(sweep: Sweep, written: dict[str, Any]) -> dict[str, Entry]:
-    axes: dict[str, list[Any]] = dict(sweep)
+def _grid(sweep: dict[str, Any], written: dict[str, Any]) -> dict[str, list[Entry]]:
+    """A point with further axes than DVC's matrix has is a folder within its stage's."""
+    axes: dict[str, Any] = dict.fromkeys(MATRIX) | sweep
+    for axis, values in axes.items():
+        if not isinstance(values, list) or not (values or axis == "models"):
+            raise refusal(f"sweep.{axis}", f"should be a list, such as [{SAME * (axis != 'models')}]")
     if prod(map(len, axes.values())) > MAX_POINTS:
         raise refusal("sweep", f"has more than {MAX_POINTS} points")
     for axis, values in axes.items():
         if any(value in values[:place] for place, value in enumerate(values)):
             raise refusal(f"sweep.{axis}", "has a value twice")
-    for name in axes.pop("models"):
-        if name not in written:
+    for name in (names := axes.pop("models")):
+        if name not in list(written):
             raise refusal("sweep.models", unknown(f"entry {name!r:.70}", name, written))
 
-    points = {}
-    for name, *values in product(sweep.models, *axes.values()):
+    grid: dict[str, list[Entry]] = {}
+    for name, *values in product(names, *axes.values()):
         swept = {axis: value for axis, value in zip(axes, values, strict=True) if value != SAME}
         recipe = Recipe.read(written[name], swept, f"models.{name}")
-        key = "-".join(map(str, [name, *values]))
-        if key in written:
-            raise refusal(f"models.{key}", "is also the name of a point of the sweep")
+        stage = "-".join(map(str, [name, *values[: len(MATRIX) - 1]]))
+        if stage in written:
+            raise refusal(f"models.{stage}", "is also the name of a point of the sweep")
+        further = ",".join(f"{axis}={value}" for axis, value in swept.items() if axis not in MATRIX)
+        key = f"{stage}/{quote(further, safe='=,')}".removesuffix("/")
         label = " ".join([name, *(f"{axis}={value}" for axis, value in swept.items())])
-        points[key] = Entry(key, label.replace(" n_components=", " K="), recipe, sweep=name)
-    return points
+        point = Entry(key, label.replace(" n_components=", " K="), recipe, sweep=name)
+        grid.setdefault(stage, []).append(point)
+    return grid

@@ -1,5 +1,6 @@
 """Making a pipeline project in a folder of its own."""
 
+import hashlib
 import os
 import shlex
 import shutil
@@ -11,6 +12,8 @@ from textsmm.errors import InputError
 from textsmm.files import atomic_path
 
 _SHARED_FILES = ("dvc.yaml", "stage.sh", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore")
+# The SHA-256 of the dvc.yaml that 0.2.0 gave its projects.
+_EARLIER_PIPELINE = "df1eebbf0e84dca4653c7d5ee926e72223010f0dd3f18436a7ed3b9748467722"
 _CHECKOUT_PYTHON = '"${DVC_ROOT:-.}/.venv/bin/python"'
 
 
@@ -35,7 +38,7 @@ def init_project(folder: str | os.PathLike[str], study: str | None = None) -> li
         raise InputError(f"there is no study named {study!r}: choose from {', '.join(study_names())}")
     sources = {"params.yaml": f"studies/{study}.yaml" if study else "params.yaml"}
     sources |= {name: name for name in _SHARED_FILES}
-    if taken := [name for name in sources if os.path.lexists(folder / name)]:
+    if taken := [name for name in (*sources, "dvc.lock") if os.path.lexists(folder / name)]:
         raise InputError(f"{folder} already has {', '.join(taken)}: choose another folder")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file: choose a folder")
@@ -46,6 +49,21 @@ def init_project(folder: str | os.PathLike[str], study: str | None = None) -> li
             draft.write_text(text.replace(_CHECKOUT_PYTHON, shlex.quote(sys.executable)), encoding="utf-8")
     _give_git(folder)
     return [folder / name for name in sources]
+
+
+def upgrade_project(folder: Path) -> None:
+    """Replace an earlier release's `dvc.yaml`, which lets DVC clear folders, unless it was edited."""
+    pipeline = folder / "dvc.yaml"
+    if "DVC_EXP_NAME" in os.environ or not pipeline.exists():
+        return
+    if hashlib.sha256(pipeline.read_bytes()).hexdigest() == _EARLIER_PIPELINE:
+        with (folder / ".dvcignore").open("a", encoding="utf-8") as ignored:
+            ignored.write(
+                "\n" + (_template() / ".dvcignore").read_text(encoding="utf-8").partition("\n\n")[2]
+            )
+        with atomic_path(pipeline) as draft:
+            shutil.copyfile(_template() / "dvc.yaml", draft)
+        print("Updated dvc.yaml and .dvcignore, so that DVC leaves your own files alone. Commit them.")
 
 
 def _give_git(folder: Path) -> None:

@@ -1,66 +1,111 @@
-"""A stage's own MLflow run, written by a second process.
+"""A stage's own MLflow run.
 
-MLflow takes seconds to import and a server may stall. A process of its own keeps both away from the
-stage's clock and memory, and outlives a stage that is killed long enough to say so.
+Importing MLflow takes longer than most stages do. So a stage keeps its run in a folder, and `publish` sends
+them all at once. Only a long stage sends its own as it goes, so that its curve can be watched.
 """
 
 import json
-import os
-import subprocess
-import sys
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from time import perf_counter
+from typing import Any
+
+from filelock import FileLock, Timeout
 
 from textsmm.errors import interruption
+from textsmm.files import atomic_path
+from textsmm.workflow import store
+
+LIVE_AFTER_SECONDS, SECONDS_BETWEEN_SENDS = 15.0, 5.0
 
 
+@dataclass
 class StageLog:
-    """Sends one JSON line for each event. Nothing that goes wrong in tracking reaches the stage."""
+    """`seconds_sending` is for a timed fit to leave out."""
 
-    def __init__(self, events: IO[bytes], ready: IO[bytes]) -> None:
-        self._events, self._ready = events, ready
+    root: Path
+    folder: Path
+    run: store.RunRecord
+    seconds_sending: float = 0.0
+    _due: float = field(default_factory=lambda: perf_counter() + LIVE_AFTER_SECONDS)
+    points_sent: int = 0
 
     def params(self, params: Mapping[str, Any]) -> None:
-        self.send(params=params)
+        self.run.params |= {name: str(value) for name, value in params.items()}
 
     def tags(self, tags: Mapping[str, str]) -> None:
-        self.send(tags=tags)
-
-    def metrics(self, metrics: Mapping[str, float | None], step: int = 0) -> None:
-        self.send(metrics=metrics, step=step, time=time.time())
+        self.run.tags |= tags
 
     def artifacts(self, *paths: Path) -> None:
-        self.send(artifacts=[str(path) for path in paths])
+        (self.folder / "artifacts").mkdir(exist_ok=True)
+        for path in paths:
+            shutil.copy(path, self.folder / "artifacts")
 
-    def wait_until_idle(self) -> None:
-        """Let the tracker finish importing, so that it takes no core from work that is timed."""
-        self._ready.read()
+    def metrics(self, metrics: Mapping[str, float | None], step: int = 0) -> None:
+        self.run.points += [
+            (name, float(v), time.time(), step) for name, v in metrics.items() if v is not None
+        ]
+        if (started := perf_counter()) >= self._due:
+            self._due = float("inf")  # A store that fails is not tried again.
+            self.save()
+            from textsmm.workflow.tracking import Experiment, optional_tracking
 
-    def send(self, **event: Any) -> None:
-        with suppress(BrokenPipeError):
-            self._events.write(json.dumps(event, default=float).encode() + b"\n")
+            with optional_tracking():
+                Experiment(self.root, stages=True).write(self.run, skip=self.points_sent)
+                self.points_sent, self._due = len(self.run.points), perf_counter() + SECONDS_BETWEEN_SENDS
+            self.seconds_sending += perf_counter() - started
+
+    def save(self) -> None:
+        self.run.ended = time.time()
+        with atomic_path(self.folder / "run.json") as draft:
+            draft.write_text(json.dumps(vars(self.run)))
 
 
 @contextmanager
-def stage_log(root: Path, stage: str, tags: Mapping[str, str]) -> Iterator[StageLog]:
-    """Track the block as a run named `stage`, which ends FINISHED, FAILED or KILLED."""
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "textsmm.workflow.tracking", str(root)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        bufsize=0,
-        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
-        process_group=0,  # Ctrl-C is for the stage; the tracker stays to record it.
-    ) as tracker:
-        assert tracker.stdin and tracker.stdout
-        log = StageLog(tracker.stdin, tracker.stdout)
-        log.send(name=stage, tags=tags)
-        try:
-            yield log
-        except BaseException as error:
-            log.send(status="KILLED" if interruption(error) else "FAILED")
-            raise
-        log.send(status="FINISHED")
+def stage_log(root: Path, name: str, tags: Mapping[str, str]) -> Iterator[StageLog]:
+    """Track the block as a run, which ends FINISHED, FAILED or KILLED."""
+    run = store.RunRecord(name, dict(tags))
+    log = StageLog(root, _outbox(root) / f"{run.started:.3f}-{run.key}", run)
+    try:
+        with FileLock(log.folder / "lock"):  # The system frees it when the process ends, however it does.
+            log.save()
+            try:
+                yield log
+                run.status = "FINISHED"
+            except BaseException as error:
+                run.status = "KILLED" if interruption(error) else "FAILED"
+                raise
+            finally:
+                log.save()
+    finally:
+        if log.points_sent:
+            from textsmm.workflow.tracking import optional_tracking
+
+            with optional_tracking():
+                send_stage_runs(root)
+
+
+def unsent(root: Path) -> list[Path]:
+    return sorted(_outbox(root).glob("*/run.json"))
+
+
+def send_stage_runs(root: Path) -> None:
+    """Send the runs of the stages that have ended. One that never said how was killed."""
+    from textsmm.workflow.tracking import Experiment
+
+    experiment = Experiment(root, stages=True)
+    for file in unsent(root):
+        with suppress(Timeout), FileLock(file.with_name("lock"), blocking=False):
+            if file.exists():  # Another process may just have sent it.
+                run = store.RunRecord(**json.loads(file.read_bytes()))
+                run.status = run.status.replace("RUNNING", "KILLED")
+                experiment.write(run, sorted(file.parent.glob("artifacts/*")))
+            shutil.rmtree(file.parent, ignore_errors=True)
+
+
+def _outbox(root: Path) -> Path:
+    return root / ".dvc" / "tmp" / "stage-runs"

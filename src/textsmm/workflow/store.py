@@ -1,15 +1,13 @@
-"""Where the MLflow store is, and the mending that an embedded one needs."""
+"""Where the MLflow store is and what goes into it, none of which needs MLflow's slow import."""
 
 import json
 import os
 import sqlite3
-import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
-
-MODELS_EXPERIMENT = "textsmm"
-STAGES_EXPERIMENT = "textsmm-stages"
+from uuid import uuid4
 
 # Every column in which MLflow keeps an absolute artifact path.
 _PATH_COLUMNS = (
@@ -19,6 +17,20 @@ _PATH_COLUMNS = (
     ("model_versions", "storage_location"),
     ("experiments", "artifact_location"),
 )
+
+
+@dataclass
+class RunRecord:
+    """A run, which is known by its `key`. Its metrics are `points` of (name, value, time, step)."""
+
+    name: str
+    tags: dict[str, str]
+    params: dict[str, str] = field(default_factory=dict)
+    points: list[tuple[str, float, float, int]] = field(default_factory=list)
+    started: float = field(default_factory=time.time)
+    ended: float = 0.0
+    status: str = "RUNNING"
+    key: str = field(default_factory=lambda: uuid4().hex)
 
 
 def prepare_environment() -> None:
@@ -31,31 +43,19 @@ def prepare_environment() -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
 
-@contextmanager
-def optional_tracking() -> Iterator[None]:
-    """Turn any failure of the store into one line: results are on disk and can be logged later."""
-    try:
-        yield
-    except Exception as error:
-        cause = " ".join(str(error).split())[:200]
-        print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
+def experiment_name(*, stages: bool = False) -> str:
+    return (os.environ.get("MLFLOW_EXPERIMENT_NAME") or "textsmm") + "-stages" * stages
 
 
-def experiment_tags() -> dict[str, str]:
-    # Without the kind, the UI opens in its GenAI mode, which shows no runs.
-    return dict([("mlflow.experimentKind", "custom_model_development"), scores_view()])
-
-
-def scores_view(corpus_key: str = "", *, labelled: bool = True) -> tuple[str, str]:
+def scores_view(search: str = "", *, labelled: bool = True) -> tuple[str, str]:
     """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
-    # Few enough that the one to choose by is on a laptop's screen.
     scores = (
         ("validation_accuracy", "accuracy", "nmi") if labelled else ("validation_perplexity", "perplexity")
     )
     columns = {"metrics": scores, "params": ("gamma_used",), "tags": ("model_file",)}
     view = {
         "selectedColumns": [f"{group}.`{name}`" for group, names in columns.items() for name in names],
-        "searchFilter": corpus_key and f"tags.`corpus.key` = '{corpus_key}'",
+        "searchFilter": search,
         "orderByKey": f"metrics.`{scores[0]}`",
         "orderByAsc": not labelled,
     }
@@ -71,12 +71,6 @@ def server_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
 
 
-def database_uri(path: Path) -> str:
-    from sqlalchemy import URL
-
-    return URL.create("sqlite", database=str(path)).render_as_string()
-
-
 def artifact_uri(root: Path) -> str:
     return (root / "mlartifacts").as_uri()
 
@@ -84,13 +78,12 @@ def artifact_uri(root: Path) -> str:
 def follow_move(root: Path) -> None:
     """Point the artifact paths at `root`, in case the project was moved or copied there."""
     with closing(sqlite3.connect(root / "mlflow.db", timeout=60)) as database, database:
-        query = "SELECT DISTINCT artifact_location FROM experiments WHERE name IN (?, ?)"
+        query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
         new = artifact_uri(root)
-        for (old,) in database.execute(query, (MODELS_EXPERIMENT, STAGES_EXPERIMENT)).fetchall():
-            if old != new and old.endswith("/mlartifacts"):
-                for table, column in _PATH_COLUMNS:
-                    database.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
-                        f" WHERE substr({column}, 1, length(:old)) = :old",
-                        {"old": old, "new": new},
-                    )
+        for old in {old for (old,) in database.execute(query, ["file:%/mlartifacts"])} - {new}:
+            for table, column in _PATH_COLUMNS:
+                database.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
+                    f" WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": old, "new": new},
+                )

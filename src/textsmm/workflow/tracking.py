@@ -1,22 +1,20 @@
-"""Everything that talks to MLflow. Run as a program, it is the other end of `stage_log`."""
+"""Everything that talks to MLflow."""
 
 import gc
-import json
-import os
-import socket
+import re
+import sqlite3
 import sys
-import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
-from typing import Any
 
-import psutil
 from filelock import FileLock
+from sqlalchemy import URL
+from sqlalchemy.exc import SQLAlchemyError
 
 from textsmm.files import atomic_path
 from textsmm.workflow import store
@@ -25,173 +23,141 @@ store.prepare_environment()  # MLflow reads these as it is imported.
 gc.set_threshold(100_000)  # Collecting garbage as often as usual takes a fifth of the import.
 
 import mlflow  # noqa: E402
-from mlflow.entities import Metric, Param, Run  # noqa: E402
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType  # noqa: E402
 
-# What a served model imports. The package itself is logged as code, since it is not on PyPI.
-_SERVING_NEEDS = (
-    "chardet mlflow numba numpy pandas psutil pyarrow pydantic regex rich scikit-learn scipy threadpoolctl"
-)
+_NOT_FOR_SERVING = {"dvc", "gensim", "matplotlib"}
+
+
+@contextmanager
+def optional_tracking() -> Iterator[None]:
+    """Turn a failure of the store into one line: results are on disk and can be logged later."""
+    try:
+        yield
+    except (OSError, sqlite3.Error, SQLAlchemyError, mlflow.MlflowException) as error:
+        if getattr(error, "error_code", None) == "INVALID_PARAMETER_VALUE":  # The store works, and we erred.
+            raise
+        cause = " ".join(str(error).split())[:200]
+        print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
+
+
+def open_client(root: Path) -> mlflow.MlflowClient:
+    """The project's store, or the server that MLFLOW_TRACKING_URI names."""
+    if server := store.server_uri():
+        try:
+            return mlflow.MlflowClient(server)
+        except mlflow.MlflowException as error:
+            raise OSError(f"MLFLOW_TRACKING_URI: {error}") from error
+
+    def client(path: Path) -> mlflow.MlflowClient:
+        return mlflow.MlflowClient(URL.create("sqlite", database=str(path)).render_as_string())
+
+    # Two processes that create the database at once can ruin it, and so can a kill halfway.
+    with lock(root, "open"):
+        if not (database := root / "mlflow.db").exists():
+            with atomic_path(database) as draft:
+                client(draft).search_experiments()
+        store.follow_move(root)
+        return client(database)
+
+
+def lock(root: Path, purpose: str) -> FileLock:
+    return FileLock(root / ".dvc" / "tmp" / f"mlflow-{purpose}.lock")
 
 
 class Experiment:
-    """One experiment in the project's store, or on the server that MLFLOW_TRACKING_URI names."""
+    """The experiment of the models' rows, or that of the `stages`."""
 
-    def __init__(self, root: Path, name: str) -> None:
-        self.root = root
-        server = store.server_uri()
-        database = root / "mlflow.db"
-        self.uri = server or store.database_uri(database)
-        # Two processes that create the database at once can ruin it, and so can a kill halfway.
-        with self.lock("open"):
-            if not server:
-                if not database.exists():
-                    with atomic_path(database) as draft:
-                        mlflow.MlflowClient(store.database_uri(draft)).search_experiments()
-                store.follow_move(root)
-            self.client = mlflow.MlflowClient(self.uri)
-            self.id = self._open(name, None if server else store.artifact_uri(root))
+    def __init__(self, root: Path, *, stages: bool = False) -> None:
+        self.client = open_client(root)
+        with lock(root, "open"):
+            self.id = self._open(store.experiment_name(stages=stages), root)
 
-    def lock(self, purpose: str) -> FileLock:
-        return FileLock(self.root / ".dvc" / "tmp" / f"mlflow-{purpose}.lock")
-
-    def _open(self, name: str, artifacts: str | None) -> str:
-        experiment = self.client.get_experiment_by_name(name)
-        if experiment is None:
-            return self.client.create_experiment(name, artifacts, store.experiment_tags())
-        if experiment.lifecycle_stage == "deleted":
-            self.client.restore_experiment(experiment.experiment_id)
-        return str(experiment.experiment_id)
+    def _open(self, name: str, root: Path) -> str:
+        if found := self.client.get_experiment_by_name(name):
+            if found.lifecycle_stage != "deleted":
+                return str(found.experiment_id)
+            # It holds on to its name, and to use it again would revive all of its runs.
+            self.client.restore_experiment(found.experiment_id)
+            self.client.rename_experiment(found.experiment_id, f"{name} (deleted {found.experiment_id})")
+            self.client.delete_experiment(found.experiment_id)
+        # Without the kind, the UI opens in its GenAI mode, which shows no runs.
+        tags = dict([("mlflow.experimentKind", "custom_model_development"), store.scores_view()])
+        return self.client.create_experiment(
+            name, None if store.server_uri() else store.artifact_uri(root), tags
+        )
 
     def runs(self, query: str) -> Iterator[Run]:
+        """Newest first, with those that were deleted."""
         token = None
         while True:
-            page = self.client.search_runs([self.id], query, page_token=token)
+            page = self.client.search_runs([self.id], query, ViewType.ALL, page_token=token)
             yield from page
             if not (token := page.token):
                 return
 
-    def start(self, name: str, tags: Mapping[str, str]) -> str:
-        owner = {"process.host": socket.gethostname(), "process.id": _identity(os.getpid())}
-        return str(self.client.create_run(self.id, tags={**tags, **owner}, run_name=name).info.run_id)
-
-    def dead_runs(self) -> list[str]:
-        """The RUNNING runs that this machine started and whose process is gone."""
-        return [
-            run.info.run_id
-            for run in self.runs("attributes.status = 'RUNNING'")
-            if run.data.tags.get("process.host") == socket.gethostname()
-            and _identity(int((owner := run.data.tags["process.id"]).split()[0])) != owner
-        ]
-
-    def log_params(self, run: str, params: Mapping[str, Any]) -> None:
-        self.client.log_batch(run, params=[Param(key, str(value)) for key, value in params.items()])
-
-    def log_metrics(
-        self, run: str, metrics: Mapping[str, float | None], step: int = 0, when: float | None = None
-    ) -> None:
-        """Log the scores that the model can give."""
-        stamp = int(1000 * (when or time.time()))
-        given = [Metric(name, value, stamp, step) for name, value in metrics.items() if value is not None]
-        self.client.log_batch(run, metrics=given)
-
-    def log_curve(self, run: str, name: str, curve: Sequence[tuple[int, float]], seconds: float) -> None:
-        """Log a finished curve, spread evenly over the `seconds` that it took: the UI plots against time."""
-        now, pace = time.time(), seconds / max(len(curve), 1)
-        points = [
-            Metric(name, value, int(1000 * (now - seconds + pace * number)), step)
-            for number, (step, value) in enumerate(curve, 1)
-        ]
-        self.client.log_batch(run, metrics=points)
-
-    def log_files(self, run: str, paths: Iterable[str | Path]) -> None:
-        for path in paths:
-            self.client.log_artifact(run, str(path))
-
-    def log_model(self, run: str, name: str, model_file: Path, params: Mapping[str, Any]) -> None:
-        """Log a model file as a model from code, which takes raw texts."""
-        from mlflow.models import ModelSignature
-        from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
-
-        signature = ModelSignature(
-            inputs=Schema([ColSpec("string")]), params=ParamSchema([ParamSpec("output", "string", "vectors")])
+    def write(self, run: store.RunRecord, files: Iterable[Path] = (), skip: int = 0) -> str:
+        """Make the run, or add to it where it was begun, and return its id. `skip` points are there."""
+        found = next(self.runs(f"tags.`run.key` = '{run.key}'"), None) or self.client.create_run(
+            self.id, _ms(run.started), {**run.tags, "run.key": run.key}, run.name
         )
+        run_id = str(found.info.run_id)
+        if found.info.lifecycle_stage == "active":
+            self.client.log_batch(
+                run_id,
+                [Metric(name, value, _ms(when), step) for name, value, when, step in run.points[skip:]],
+                [Param(*pair) for pair in run.params.items()],
+                [RunTag(*pair) for pair in run.tags.items()],
+            )
+            for file in files:
+                self.client.log_artifact(run_id, str(file))
+            if run.status != "RUNNING":
+                self.client.set_terminated(run_id, run.status, _ms(run.ended))
+        return run_id
+
+    def log_model(self, run: str, name: str, model_file: Path, params: Mapping[str, str]) -> str:
+        """Log a model file as a model from code, which takes raw texts, and return the file's URI."""
+        from mlflow.models import ModelSignature
+        from mlflow.types import ParamSchema, ParamSpec
+
+        # With a schema of its input, MLflow would cut or refuse a table before the model saw it.
+        signature = ModelSignature(params=ParamSchema([ParamSpec("output", "string", "vectors")]))
         here = Path(__file__).parent
         # MLflow warns without an example input, from which it would infer the signature given here.
         with self._active(run), TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
             unneeded = ignore_patterns("__pycache__", "workflow", "report")
-            code = copytree(here.parent, Path(scratch, "textsmm"), ignore=unneeded)
-            mlflow.pyfunc.log_model(
-                name=name,
+            package = copytree(here.parent, Path(scratch, "textsmm"), ignore=unneeded)
+            logged = mlflow.pyfunc.log_model(
+                name=re.sub(r"[^\w=-]", "_", name),
                 python_model=str(here / "served_model.py"),
-                artifacts={"model": str(model_file)},
-                code_paths=[str(code)],
+                artifacts={"model": str(model_file), "package": str(package)},
                 signature=signature,
-                params={key: str(value) for key, value in params.items()},
-                pip_requirements=[f"{need}=={version(need)}" for need in _SERVING_NEEDS.split()],
+                params=dict(params),
+                pip_requirements=list(_serving_needs()),
             )
-
-    def model_folder(self, run: str) -> str:
-        """The URI under which a run's model file lies, be it a logged model's or a plain artifact."""
-        found = self.client.get_run(run)
-        for output in found.outputs.model_outputs if found.outputs else []:
-            with suppress(mlflow.MlflowException):  # The user may have deleted it.
-                return f"{self.client.get_logged_model(output.model_id).artifact_location}/artifacts"
-        return str(found.info.artifact_uri)
+        return (
+            f"{self.client.get_logged_model(logged.model_id).artifact_location}/artifacts/{model_file.name}"
+        )
 
     @contextmanager
     def _active(self, run: str) -> Iterator[None]:
-        """Logging a model goes by MLflow's global state, which is put back afterwards. This ends the run."""
+        """Logging a model goes by MLflow's global state, which is put back afterwards."""
         before = store.server_uri()
-        mlflow.set_tracking_uri(self.uri)
+        mlflow.set_tracking_uri(self.client.tracking_uri)
         try:
-            with mlflow.start_run(run):
-                yield
+            mlflow.start_run(run)
+            yield
         finally:
+            mlflow.end_run("RUNNING")  # The row is not whole yet.
             mlflow.set_tracking_uri(before)  # type: ignore[arg-type]
 
 
-def _identity(pid: int) -> str:
-    """A process's id with its age at boot, since ids are reused. Empty if it has ended."""
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        if process.status() != psutil.STATUS_ZOMBIE:
-            return f"{pid} {process.create_time() - psutil.boot_time():.1f}"
-    return ""
+def _serving_needs() -> Iterator[str]:
+    """The package's own requirements, pinned. It is not on PyPI, so its source goes with the model."""
+    names = {re.split(r"[^\w.-]", need)[0] for need in requires("textsmm") or () if "extra ==" not in need}
+    for name in sorted(names - _NOT_FOR_SERVING):
+        with suppress(PackageNotFoundError):  # It is for another system.
+            yield f"{name}=={version(name)}"
 
 
-def record_stage(root: Path, events: Iterator[dict[str, Any]]) -> None:
-    """Write the events of one `stage_log` to a run. If they just stop, the stage was killed."""
-    opening = next(events)
-    experiment = Experiment(root, store.STAGES_EXPERIMENT)
-    run = experiment.start(opening["name"], opening["tags"])
-    _say_idle()
-    status = "KILLED"
-    for event in events:
-        match event:
-            case {"params": params}:
-                experiment.log_params(run, params)
-            case {"tags": tags}:
-                for name, value in tags.items():
-                    experiment.client.set_tag(run, name, value)
-            case {"metrics": metrics, "step": step, "time": when}:
-                experiment.log_metrics(run, metrics, step, when)
-            case {"artifacts": paths}:
-                experiment.log_files(run, paths)
-            case {"status": status}:
-                break
-    experiment.client.set_terminated(run, status)
-
-
-def _say_idle() -> None:
-    """The stage waits for the end of this process's output."""
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-
-
-def main(arguments: Sequence[str]) -> None:
-    with store.optional_tracking():
-        record_stage(Path(arguments[0]), map(json.loads, sys.stdin))
-    os._exit(0)  # The stage is waiting, and unloading MLflow takes a while.
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def _ms(seconds: float) -> int:
+    return int(1000 * seconds)

@@ -57,7 +57,6 @@ class Trainer:
         notes: list[str] = []
         chosen, verdict = self.choose(notes)
         self._warm_up(chosen)
-        self.log.wait_until_idle()
         if checkpoint and checkpoint.exists():
             notes.append("An interrupted fit had left a checkpoint, so the fit time may cover only the rest.")
 
@@ -70,9 +69,9 @@ class Trainer:
         model = self.build(chosen, checkpoint=checkpoint)
         documents = dataset.documents(dataset.train, labels=entry.recipe.model_class.supervised)
         with _warnings_as(notes):
-            started = perf_counter()
+            started = perf_counter() - self.log.seconds_sending
             model.fit(documents, follow)
-            fit_seconds = perf_counter() - started
+            fit_seconds = perf_counter() - self.log.seconds_sending - started
             embed_seconds = self._embed(model, out)
 
         if isinstance(model, SubspaceModel):

@@ -9,8 +9,9 @@ from sklearn.metrics import log_loss
 
 from benchmarks.common import Corpora, run_sections, score, table
 from textsmm import SMM, BayesianSMM, SupervisedSMM
+from textsmm.classifiers import CLASSIFIERS, Features
 from textsmm.corpus import Dataset, Documents
-from textsmm.evaluation import GaussianClassifier, UncertainGaussianClassifier, completion_perplexity
+from textsmm.evaluation import GaussianClassifier, completion_perplexity
 from textsmm.models import KINDS
 from textsmm.vectors import sample_rows
 
@@ -139,11 +140,12 @@ def bayesian(corpora: Corpora) -> str:
         lengths = np.ravel(data.counts[asked].sum(axis=1))
         short, long = lengths <= np.quantile(lengths, 0.25), lengths >= np.quantile(lengths, 0.75)
         plain = GaussianClassifier().fit(means, data.labels[known])
-        uncertain = UncertainGaussianClassifier().fit(
-            means, data.labels[known], variances=variances, prior_precision=model.lam_
-        )
+        training = Features(data.documents(known), means, variances, prior_precision=model.lam_)
+        test = Features(data.documents(asked), *posterior, prior_precision=model.lam_)
+        codes = np.searchsorted(plain.classes_, data.labels[known])
+        uncertain = CLASSIFIERS["gaussian_uncertain"].fit(training, codes, list(plain.classes_))
         chances = (
-            uncertain.predict_proba(*(part[short] for part in posterior)),
+            uncertain.probabilities(test[short]),
             plain.predict_proba(posterior[0][short]),
         )
         losses = [log_loss(data.labels[asked][short], each, labels=plain.classes_) for each in chances]

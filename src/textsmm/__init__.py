@@ -7,8 +7,18 @@ if TYPE_CHECKING:
     from textsmm.corpus import read_corpus
     from textsmm.smm import SMM, BayesianSMM, SupervisedSMM
     from textsmm.textmodel import TextModel, load
+    from textsmm.textmodel.estimators import TextClassifier, TextEmbedder
 
-__all__ = ["SMM", "BayesianSMM", "SupervisedSMM", "TextModel", "load", "read_corpus"]
+__all__ = [
+    "SMM",
+    "BayesianSMM",
+    "SupervisedSMM",
+    "TextClassifier",
+    "TextEmbedder",
+    "TextModel",
+    "load",
+    "read_corpus",
+]
 
 # Imported on first use, so that `textsmm --help` does not wait for scikit-learn.
 _HOMES = {
@@ -16,6 +26,8 @@ _HOMES = {
     "BayesianSMM": "smm",
     "SupervisedSMM": "smm",
     "TextModel": "textmodel",
+    "TextClassifier": "textmodel.estimators",
+    "TextEmbedder": "textmodel.estimators",
     "load": "textmodel",
     "read_corpus": "corpus",
 }

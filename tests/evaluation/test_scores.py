@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 
 from textsmm import evaluation
 from textsmm.errors import InputError
+from textsmm.evaluation.clustering import CLUSTERERS
 from textsmm.vectors import dense
 
 CONTAINERS = pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
@@ -64,14 +65,14 @@ def test_clustering_scores_are_those_of_five_plain_kmeans_runs(blobs, container)
     assert np.all(np.diff(np.bincount(runs[0])) <= 0)
 
 
-@pytest.mark.parametrize("method", evaluation.CLUSTERERS)
+@pytest.mark.parametrize("method", CLUSTERERS)
 def test_a_large_corpus_is_clustered_from_a_sample(blobs, method, monkeypatch):
     monkeypatch.setattr("textsmm.evaluation.clustering.MAX_DOCUMENTS", 200)
     X, y = blobs(2000, distance=6)
     assert metrics.adjusted_rand_score(y, evaluation.cluster_runs(X, 4, method=method)[0]) > 0.99
 
 
-@pytest.mark.parametrize("method", evaluation.CLUSTERERS)
+@pytest.mark.parametrize("method", CLUSTERERS)
 @pytest.mark.parametrize("n_documents", [1, 2, 9])
 def test_identical_documents_make_one_cluster(method, n_documents):
     X = np.zeros((n_documents, 3))

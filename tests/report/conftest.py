@@ -4,11 +4,16 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from textsmm.classifiers import Features
 from textsmm.corpus import Dataset
 from textsmm.evaluation.clusters import score_clustering
 from textsmm.evaluation.description import describe_training
+from textsmm.evaluation.embedder import Embedder
 from textsmm.evaluation.records import ModelResult
-from textsmm.evaluation.scorer import score_classification
+from textsmm.evaluation.scorer import score
+from textsmm.models import KINDS
+from textsmm.models.recipe import Recipe
+from textsmm.textmodel import TextModel
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +46,24 @@ def planted():
 
 
 @pytest.fixture(scope="session")
-def assess():
+def score_classification():
+    """Fit and score a classifier of given vectors, as the classify stage does for a kind without a file."""
+
+    def run(dataset, vectors, classifier="gaussian", postprocess="none", variances=None, predictions=None):
+        class Given(Embedder):
+            def _compute(self, rows, without):
+                return Features(dataset.documents(labels=True), vectors, variances, predictions)[rows]
+
+        model = TextModel(KINDS["lda"](), dataset.vocabulary)
+        recipe = Recipe.model_construct(classifier=classifier, postprocess=postprocess)
+        embedder = Given(model.kind, dataset)
+        return score(model.fit_classifier(dataset, recipe, embedder, validate=True), dataset, embedder)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def assess(score_classification):
     def run(name, dataset, vectors, basis, kind="smm", **fields):
         train = describe_training(dataset, vectors, word_weights=basis, subspace=kind == "smm")
         train.fit_seconds, train.curve = float(len(name)), [(1, 1.0), (2, 3.0)]

@@ -6,15 +6,14 @@ from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
-from textsmm.errors import InputError
 from textsmm.evaluation.clusters import score_clustering
 from textsmm.evaluation.description import describe_training, histogram
 from textsmm.evaluation.records import ClassifyResult, ClusterResult
-from textsmm.evaluation.scorer import score_classification
+from textsmm.vectors import row_lengths
 
 
 @pytest.mark.parametrize("unlabelled", [0, 0.3])
-def test_accuracy_is_the_references_on_the_labelled_documents(planted, unlabelled):
+def test_accuracy_is_the_references_on_the_labelled_documents(planted, score_classification, unlabelled):
     dataset, vectors, _ = planted()
     known = np.random.default_rng(0).random(240) >= unlabelled
     result = score_classification(replace(dataset, labels=np.where(known, dataset.labels, -1)), vectors)
@@ -28,7 +27,7 @@ def test_accuracy_is_the_references_on_the_labelled_documents(planted, unlabelle
     assert ClassifyResult.model_validate_json(result.model_dump_json()) == result
 
 
-def test_folds_score_every_document_once(planted):
+def test_folds_score_every_document_once(planted, score_classification):
     dataset, vectors, _ = planted()
     folds = np.arange(240) % 4
     dataset = replace(dataset, folds=folds, train=folds >= 0, test=folds < 0)
@@ -37,13 +36,10 @@ def test_folds_score_every_document_once(planted):
         LinearDiscriminantAnalysis(), vectors, dataset.labels, cv=PredefinedSplit(folds)
     )
     assert (len(result.truth), result.accuracy) == (240, pytest.approx(expected.mean()))
-    # A supervised model's vectors have seen every fold, so only the predictions of its refits count.
-    refits = score_classification(dataset, vectors, supervised=True, predictions=np.zeros(240, int))
-    assert (refits.accuracy, refits.precision_at_10) == (pytest.approx(1 / 3), None)
 
 
 @pytest.mark.parametrize("classifier", ["gaussian", "logistic", "svm"])
-def test_test_labels_change_no_choice_and_no_prediction(planted, classifier):
+def test_test_labels_change_no_choice_and_no_prediction(planted, score_classification, classifier):
     dataset, vectors, _ = planted()
     other = replace(dataset, labels=np.where(dataset.test, (dataset.labels + 1) % 3, dataset.labels))
     first, second = (
@@ -54,7 +50,7 @@ def test_test_labels_change_no_choice_and_no_prediction(planted, classifier):
     assert first.accuracy > 0.8 > 0.2 > second.accuracy
 
 
-def test_best_postprocessing_follows_the_validation_data(planted):
+def test_best_postprocessing_follows_the_validation_data(planted, score_classification):
     dataset, vectors, _ = planted()
     only_length_tells = (1 + dataset.labels[:, None] + 0.1 * vectors[:, :1]).astype("f")
     only_angle_tells = (vectors + 2 * np.eye(3)[dataset.labels]) * np.exp(np.arange(240) % 7)[:, None]
@@ -63,7 +59,7 @@ def test_best_postprocessing_follows_the_validation_data(planted):
         assert score(dataset, only_angle_tells, postprocess="best").postprocess == "unit"
 
 
-def test_a_model_without_vectors_is_scored_on_its_own_answers(planted):
+def test_a_model_without_vectors_is_scored_on_its_own_answers(planted, score_classification):
     dataset, *_ = planted()
     result = score_classification(dataset, None, classifier="own", predictions=np.zeros(240, int))
     assert (result.accuracy, result.precision_at_10) == (pytest.approx(1 / 3), None)
@@ -88,7 +84,7 @@ def test_clusters_are_described_by_their_planted_words(planted, with_basis):
         assert int(cluster.typical[0].text.split()[-1]) % 3 == code
 
 
-def test_an_unlabelled_corpus_has_clusters_and_blank_scores(planted):
+def test_an_unlabelled_corpus_has_clusters_and_blank_scores(planted, score_classification):
     dataset, vectors, _ = planted()
     dataset = replace(dataset, labels=np.full(240, -1), classes=[], texts=None)
     assert score_classification(dataset, vectors) == ClassifyResult()
@@ -96,7 +92,7 @@ def test_an_unlabelled_corpus_has_clusters_and_blank_scores(planted):
     assert (result.nmi, len(result.clusters), result.map.by_class) == (None, 3, False)
 
 
-def test_wide_sparse_vectors_are_never_made_dense(planted):
+def test_wide_sparse_vectors_are_never_made_dense(planted, score_classification):
     dataset, *_ = planted(n_documents=90)
     wide = sparse.hstack([dataset.counts, sparse.csr_matrix((90, 20_000), dtype="f")], format="csr")
     with pytest.MonkeyPatch.context() as patch:
@@ -115,21 +111,22 @@ def test_wide_sparse_vectors_are_never_made_dense(planted):
 
 @pytest.mark.parametrize("n_documents", [2, 3, 4, 7])
 @pytest.mark.parametrize("form", ["plain", "zero", "one column", "sparse"])
-def test_the_smallest_corpora_are_scored_or_left_blank(planted, n_documents, form):
+def test_the_smallest_corpora_are_scored_or_left_blank(planted, score_classification, n_documents, form):
     dataset, vectors, _ = planted(n_documents=n_documents)
     vectors = {"plain": vectors, "zero": 0 * vectors, "one column": vectors[:, :1], "sparse": dataset.counts}[
         form
     ]
     accuracy = score_classification(dataset, vectors, postprocess="best").accuracy
-    assert (accuracy is not None) == dataset.test.any()
+    teachable = len(set(dataset.labels[dataset.train & (row_lengths(vectors) > 0)])) > 1
+    assert (accuracy is not None) == (dataset.test.any() and teachable)
     result = score_clustering(dataset, vectors, postprocess="best")
     assert sum(cluster.size for cluster in result.clusters) == n_documents
     assert np.isfinite(result.map.pca + result.map.fisher).all()
 
 
-def test_a_sampled_corpus_says_so(planted, monkeypatch):
+def test_a_sampled_corpus_says_so(planted, score_classification, monkeypatch):
     dataset, vectors, _ = planted()
-    for module in ("scorer", "clusters"):
+    for module in ("scorer", "selection", "clusters"):
         monkeypatch.setattr(f"textsmm.evaluation.{module}.MAX_DOCUMENTS", 60)
     classified, clustered = score_classification(dataset, vectors), score_clustering(dataset, vectors)
     assert len(classified.truth) == sum(cluster.size for cluster in clustered.clusters) == 60
@@ -155,7 +152,7 @@ def test_histogram_fits_recover_a_laplace_distribution():
     assert np.diff(found.edges) @ found.density == pytest.approx(0.995, abs=1e-3)
 
 
-def test_uncertain_vectors_are_scored_raw_and_with_their_variances(planted):
+def test_uncertain_vectors_are_scored_raw_and_with_their_variances(planted, score_classification):
     dataset, vectors, _ = planted()
     vague = np.arange(240)[:, None] % 2 == 0
     variances = np.where(vague, 0.99, 0.01) * np.ones(3)
@@ -164,15 +161,6 @@ def test_uncertain_vectors_are_scored_raw_and_with_their_variances(planted):
     result = score_classification(dataset, means, variances=variances, **options)
     assert result.postprocess == "none"
     assert result.log_loss < score_classification(dataset, means).log_loss
-    with pytest.raises(InputError, match="bayesian_smm"):
-        score_classification(dataset, means, **options)
-
-
-def test_a_supervised_models_vectors_choose_no_setting(planted):
-    dataset, vectors, _ = planted()
-    options = {"classifier": "svm", "postprocess": "best", "strength": 10}
-    result = score_classification(dataset, vectors, supervised=True, **options)
-    assert (result.postprocess, result.strength, result.validation_accuracy) == ("unit", 10, None)
 
 
 def test_the_same_clusters_are_as_coherent_whichever_model_made_them(planted):

@@ -88,6 +88,8 @@ def test_files_of_every_version_still_load(any_model, version):
         any_model.save(path)
         found = {"vectors": any_model.transform(PROBES).tolist(), "labels": any_model.predict(PROBES)}
         path.with_suffix(".json").write_text(json.dumps(found) + "\n")
+    if version == VERSION and not path.parent.exists():
+        pytest.skip("this version's files are written when it is released")
     kept, expected = load(path), json.loads(path.with_suffix(".json").read_text())
     errors = np.linalg.norm(kept.transform(PROBES) - expected["vectors"], axis=1)
     assert (errors <= 0.02 * np.linalg.norm(expected["vectors"], axis=1)).all()
@@ -154,7 +156,7 @@ def test_a_file_larger_than_memory_is_refused_with_the_size(saved, monkeypatch):
 
 def test_parts_that_disagree_are_refused(any_model, tmp_path):
     saved = Saved(any_model, tmp_path / "m.smm")
-    fewer = {"classes": ["a", "b"], "postprocess": "unit"}
+    fewer = saved.header["classifier"] | {"classes": ["a", "b"]}
     for change in ({"vocabulary": ["one"]}, {"classifier": fewer}, {"tokenizer": {"pattern": "("}}):
         with pytest.raises(InputError, match="damaged"):
             saved.load(saved.header | change)

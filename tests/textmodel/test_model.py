@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -6,11 +8,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
-from textsmm import SMM, BayesianSMM, SupervisedSMM, TextModel
-from textsmm.corpus import Corpus, VocabularyOptions
+from textsmm import SMM, SupervisedSMM, TextModel
+from textsmm.corpus import Corpus
 from textsmm.errors import InputError
-from textsmm.textmodel import classifier
+from textsmm.evaluation import selection
+from textsmm.models.recipe import Recipe
 from textsmm.textmodel.explore import find_topics, search
+from textsmm.textmodel.inputs import dataset_of
 
 MIXED = ["cat dog star moon", "loan tax vet paw", "rocket bank orbit debt fur"]
 
@@ -58,17 +62,6 @@ def test_the_classifier_is_tempered_linear_discriminant_analysis(corpus):
     )
 
 
-@pytest.mark.parametrize("kind", [SMM, BayesianSMM, SupervisedSMM])
-def test_stop_words_alone_get_the_priors_even_if_one_class_is_fond_of_them(corpus, kind):
-    texts = [text + " your or from" * (label == "pets") for text, label in zip(*corpus, strict=True)]
-    labels, pairs = [label == "pets" for label in corpus[1]], VocabularyOptions(ngrams=2)
-    model = TextModel.fit(texts, labels, estimator=kind(4), vocabulary=pairs)
-    probes = ["the of and", "Your or from xyzzy", "your cat or from"]
-    assert model.predict(probes) == [None, None, "True"]
-    assert [bool(words) for words in model.explain(probes)] == [False, False, True]
-    np.testing.assert_allclose(model.predict_proba(probes[:2]), [[2 / 3, 1 / 3]] * 2)
-
-
 def test_the_commonest_words_of_any_language_get_no_confident_class(corpus):
     texts = [" ".join(f"{word}x" for word in text.split()) for text in corpus[0]]
     model = TextModel.fit(texts, corpus[1], estimator=SMM(4))
@@ -80,12 +73,11 @@ def test_the_commonest_words_of_any_language_get_no_confident_class(corpus):
 
 def test_bayesian_directions_are_the_gradient_of_the_classs_lead(fitted):
     model = fitted("BayesianSMM")
-    counts = model.counts(MIXED[:1])
-    means, variances = (part.astype(float) for part in model.estimator.transform_posterior(counts))
-    moved = means + 1e-3 * np.vstack([np.zeros(4), np.eye(4)])
-    scores = np.log(model.classifier._gaussian.predict_proba(moved, variances.repeat(5, axis=0)))
+    features = model.features(MIXED[:1])
+    moved = replace(features[[0] * 5], vectors=features.vectors + 1e-3 * np.vstack([np.zeros(4), np.eye(4)]))
+    scores = np.log(model.classifier.probabilities(moved))
     leads = scores[:, 1] - scores.mean(axis=1)
-    (found,) = model.classifier.directions(counts, np.array([1]))
+    (found,) = model.classifier.directions(features, np.array([1]))
     np.testing.assert_allclose(found, (leads[1:] - leads[0]) / 1e-3, atol=1e-3 * abs(found).max())
 
 
@@ -98,11 +90,9 @@ def test_missing_labels_and_classes_without_words_are_left_out(corpus):
 
 
 def test_a_sample_of_a_large_corpus_keeps_rare_classes(monkeypatch, model, corpus):
-    monkeypatch.setattr(classifier, "MAX_DOCUMENTS", 5)
-    labels = np.r_[np.zeros(88, int), 1, 2]
-    again = TextModel(model.estimator, model.vocabulary).fit_classifier(
-        model.counts(corpus[0]), labels, "abc"
-    )
+    monkeypatch.setattr(selection, "MAX_DOCUMENTS", 5)
+    dataset = dataset_of(corpus[0], "a" * 88 + "bc", (), None, validation=False)
+    again = TextModel(model.estimator, model.vocabulary).fit_classifier(dataset, Recipe.of())
     assert again.classes == ["a", "b", "c"]
 
 
@@ -130,7 +120,7 @@ def test_the_words_that_drove_a_label_are_those_whose_removal_costs_most(any_mod
     words = ["the", "cat", "of", "leash", "puppy", "and", "comet", "vet", "loan"]
     pets = any_model.classes.index("pets")
     texts = [" ".join(words), *(" ".join(w for w in words if w != word) for word in words)]
-    (direction,) = any_model.classifier.directions(any_model.counts(texts[:1]), np.array([pets]))
+    (direction,) = any_model.classifier.directions(any_model.features(texts[:1]), np.array([pets]))
     scores = any_model.transform(texts) @ direction
     costliest = {words[i] for i in np.argsort(scores[1:])[:4]}
     (found,) = any_model.explain(texts[:1], 4)

@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from textsmm.classifiers import CLASSIFIERS
 from textsmm.errors import InputError
-from textsmm.evaluation import CLASSIFIERS
 from textsmm.models import KINDS
 from textsmm.models.base import Model
 from textsmm.models.settings import CommonSettings

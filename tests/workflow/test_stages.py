@@ -11,10 +11,9 @@ from scipy import sparse
 
 import textsmm
 from textsmm.corpus import Dataset, DiskCounts, dataset
-from textsmm.evaluation.scorer import Choice
 from textsmm.models.base import Model
 from textsmm.report.ranking import standings
-from textsmm.workflow import fingerprints, training, tuning
+from textsmm.workflow import fingerprints, stored, training
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.outputs import gather
 from textsmm.workflow.params import load_params
@@ -32,7 +31,7 @@ def fits(monkeypatch):
         return fit(model, documents, callback)
 
     monkeypatch.setattr(Model, "fit", spy)
-    monkeypatch.setattr(training.Trainer, "_warm_up", lambda *_: None)
+    monkeypatch.setattr(training, "_warm_up", lambda *_: None)
     return seen
 
 
@@ -81,7 +80,6 @@ def test_test_labels_reach_only_the_scorer(project):
         choices = [
             (
                 r.train.chosen,
-                r.train.held_out,
                 r.classify.postprocess,
                 r.cluster.postprocess,
                 r.classify.predictions,
@@ -90,7 +88,7 @@ def test_test_labels_reach_only_the_scorer(project):
         ]
         outcomes.append((arrays, saved, choices, [r.metrics()["validation_accuracy"] for r in results]))
         accuracies.append([result.classify.accuracy for result in results])
-    assert len(outcomes[0][0]) == 5 and outcomes[0] == outcomes[1]
+    assert len(outcomes[0][0]) == 7 and outcomes[0] == outcomes[1]
     assert min(accuracies[0]) > 0.9 and max(accuracies[1]) < 0.5
 
 
@@ -115,16 +113,20 @@ def test_a_supervised_model_is_validated_by_a_fit_on_all_other_documents(project
     result = project.set(models={"taught": SUPERVISED | trials}).run().results()["taught"]
     *_, final, held_out = [set(documents.texts) for _, documents in fits]
     assert held_out == final - texts_of(project, "validation") != final
-    assert result.train.validation_accuracy > 0.9 and result.classify.validation_accuracy is None
+    assert result.metrics()["validation_accuracy"] > 0.9
 
 
-def test_the_choices_of_a_supervised_models_held_out_fit_are_used(project, monkeypatch):
-    monkeypatch.setattr(tuning, "choose_classifier", lambda *_, **__: Choice("none", 10.0, 0.5))
-    monkeypatch.setattr(tuning, "choose_cluster_postprocessing", lambda *_: "sqrt")
-    models = {"svm": SUPERVISED | {"classifier": "svm"}, "own": {"kind": "disclda", "n_components": 7}}
-    svm, own = project.set(models=models).run().results().values()
-    assert (svm.classify.postprocess, svm.classify.strength) == ("none", 10)
-    assert svm.cluster.postprocess == own.cluster.postprocess == "sqrt"
+def test_a_supervised_model_chooses_its_settings_by_the_fit_without_validation_labels(project):
+    """In that fit's vectors, as planted here, only the length tells the classes apart."""
+    project.set(models={"taught": SUPERVISED}).run()
+    labels = Dataset.load(project / "data/processed").labels
+    lengths = 1 + labels[:, None] + 0.01 * np.random.default_rng(0).normal(size=(150, 1))
+    np.save(project / "data/trained/taught/without-validation-vectors.npy", lengths * np.ones(4, "f"))
+    before = project.results()["taught"]
+    assert project.stage("classify", "taught") == project.stage("cluster", "taught") == 0
+    after = project.results()["taught"]
+    assert before.classify.postprocess == before.cluster.postprocess == "unit"
+    assert "unit" not in (after.classify.postprocess, after.cluster.postprocess)
 
 
 def test_entries_keep_their_own_rows_when_sweeps_cross_them(project):
@@ -183,7 +185,7 @@ def test_an_unlabelled_sweep_of_counts_is_judged_on_documents_left_out(project, 
     assert all(result.train.validation_perplexity > 1 for result in results.values())
     assert results["smm"].classify.accuracy is None and results["smm"].cluster.clusters
     assert [(model.settings.n_components, len(documents)) for model, documents in fits] == [
-        (4, 120), (1, 102), (1, 120), (4, 102),
+        (4, 120), (1, 120), (1, 102), (4, 102),
     ]  # fmt: skip
     assert all((run["artifacts"] / "model.smm").exists() for run in project.runs())
 
@@ -192,7 +194,7 @@ def test_a_corpus_on_disk_stays_there_and_gives_the_same_vectors(project, fits, 
     project.set(models={"smm": project.smm, "lsa": project.lsa}).run()
     in_memory = [np.load(project / f"data/trained/{name}/vectors.npy") for name in ("smm", "lsa")]
     monkeypatch.setattr(dataset, "IN_MEMORY_NONZEROS", 0)
-    monkeypatch.setattr(training, "_BLOCK_NUMBERS", 4 * 37)
+    monkeypatch.setattr(stored, "_BLOCK_NUMBERS", 4 * 37)
     project.run("report")
     assert isinstance(fits[-1][1].counts, DiskCounts)
     for name, expected in zip(("smm", "lsa"), in_memory, strict=True):
@@ -265,7 +267,7 @@ POINT = "sweep/smm-same-5-same-same"
         ("smm/likelihood.py", {"train/smm", POINT}),
         ("baselines/lsa.py", {"train/lsa"}),
         ("report/outputs.py", {"report"}),
-        ("workflow/assessment.py", {"score", POINT}),
+        ("export.py", {"score", "report", POINT}),
         ("corpus/tokenizer.py", {"preprocess", "train/smm", "train/lsa", POINT, "score", "report"}),
         ("cli/fit.py", set()),
     ],

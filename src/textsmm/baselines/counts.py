@@ -5,12 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
 from textsmm.errors import InputError
-from textsmm.models.base import Array, Callback, Model, Sparse
+from textsmm.models.base import Array, Callback, Model, Sparse, State
 from textsmm.models.settings import CountSettings
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class CountModel(Model[CountSettingsT]):
         topics = self._topics()
         if topics is None:
             return None
-        weights = np.zeros((len(topics), len(self._unigram)), np.float32)
+        weights = np.zeros((len(topics), len(self._frequency)), np.float32)
         weights[:, self._kept] = topics
         return weights
 
@@ -100,14 +100,18 @@ class CountModel(Model[CountSettingsT]):
         if settings.stop_words and vocabulary:
             keep &= np.array([word not in ENGLISH_STOP_WORDS for word in vocabulary])
         # On a small corpus the cuts of a tuning trial can leave nothing.
-        self._kept = np.flatnonzero(keep if keep.any() else frequency)
-        self._idf = (1 + np.log((1 + n_documents) / (1 + frequency[self._kept]))).astype(np.float32)
-        self._mean_idf = float(np.average(self._idf, weights=frequency[self._kept]))
+        self._weigh_by(n_documents, frequency * keep if keep.any() else frequency)
         totals = np.asarray(counts.sum(axis=0, dtype=np.float64)).ravel() + 0.5
         self._unigram = (totals / totals.sum()).astype(np.float32)
 
+    def _weigh_by(self, n_documents: int, frequency: Array) -> None:
+        """`frequency` counts the documents that have each word, and is zero for one that is not kept."""
+        self._n_documents, self._frequency, self._kept = n_documents, frequency, np.flatnonzero(frequency)
+        self._idf = (1 + np.log((1 + n_documents) / (1 + frequency[self._kept]))).astype(np.float32)
+        self._mean_idf = float(np.average(self._idf, weights=frequency[self._kept]))
+
     def _weigh(self, counts: Sparse) -> Sparse:
-        from sklearn.preprocessing import normalize
+        from textsmm.vectors import postprocess
 
         weighted, weighting = _load(counts)[:, self._kept], self.settings.weighting
         if weighting != "counts":
@@ -115,7 +119,7 @@ class CountModel(Model[CountSettingsT]):
             weighted.data = np.minimum(weighted.data, 1) + np.log(np.maximum(weighted.data, 1))
         if weighting in ("idf", "tfidf"):
             weighted.data *= self._idf[weighted.indices] / self._mean_idf
-        return normalize(weighted) if weighting == "tfidf" and weighted.nnz else weighted
+        return postprocess(weighted, "unit") if weighting == "tfidf" else weighted
 
     def _vectors(self, counts: Sparse) -> Array:
         weighted = self._weigh(counts)
@@ -128,3 +132,40 @@ class CountModel(Model[CountSettingsT]):
 
     def _width(self) -> int:
         return int(self.settings.n_components)  # type: ignore[attr-defined]
+
+
+class LinearModel(CountModel[CountSettingsT]):
+    """A kind whose vector is linear in the weighted counts, and which has a model file."""
+
+    has_file = True
+
+    @abstractmethod
+    def _word_directions(self, directions: Array, rows: Array, words: Array) -> Array:
+        """For each pair of a row of `directions` and a kept word, that word's vector along that direction."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._width(), len(self._frequency)
+
+    def word_pulls(self, counts: Sparse, directions: Array) -> Sparse:
+        from scipy.sparse import csr_matrix
+
+        cells = self._weigh(counts).tocoo()
+        pulls = cells.data * self._word_directions(directions, cells.row, cells.col)
+        return csr_matrix((pulls, (cells.row, self._kept[cells.col])), counts.shape)
+
+    def get_state(self) -> State:
+        facts = {"parameters": self.settings.model_dump(), "documents": self._n_documents}
+        return facts, {"document_counts": self._frequency}
+
+    @classmethod
+    def from_state(cls, facts: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        model, frequency = cls(**facts["parameters"]), arrays["document_counts"]
+        if (
+            frequency.ndim != 1
+            or not 0 <= frequency.min() <= frequency.max() <= facts["documents"] < 2**62
+            or not frequency.any()
+        ):
+            raise ValueError("its document counts are impossible")
+        model._weigh_by(facts["documents"], frequency)
+        return model

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from textsmm.baselines.counts import CountModel
+from textsmm.baselines.counts import LinearModel
 from textsmm.models.base import Array, Callback, Sparse
 from textsmm.models.settings import TfIdfSettings
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from textsmm.corpus import Documents
 
 
-class TfIdf(CountModel[TfIdfSettings]):
+class TfIdf(LinearModel[TfIdfSettings]):
     settings_class = TfIdfSettings
     nonnegative = sparse = True
     classifier = "svm"
@@ -26,3 +26,9 @@ class TfIdf(CountModel[TfIdfSettings]):
 
     def transform(self, documents: Documents) -> Sparse:
         return self._embed(self._weigh(documents.counts))
+
+    def _width(self) -> int:
+        return len(self._kept)
+
+    def _word_directions(self, directions: Array, rows: Array, words: Array) -> Array:
+        return directions[rows, words]

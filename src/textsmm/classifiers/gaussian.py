@@ -1,48 +1,77 @@
 """The paper's classifier (section 3.1): a mean for each class and one shared covariance."""
 
-from typing import Literal
+from typing import Any, Self
 
 import numpy as np
 
+from textsmm.classifiers.base import Features, class_shares
 from textsmm.classifiers.linear import LinearClassifier
 from textsmm.memory import require_memory
-from textsmm.vectors import Array, Matrix, blocks, dense, group_means
+from textsmm.vectors import Array, Matrix, blocks, dense, group_means, row_lengths, sample_rows
 
 # With this many documents for each dimension, the sample covariance is used as it is.
 AMPLE_DOCUMENTS = 10
+TEMPERING_DOCUMENTS = 5000
+SHORT_PERCENTILE = 5
 
 
-class GaussianClassifier(LinearClassifier):
-    """The Gaussian linear classifier, with the training set's class priors.
+class Gaussian(LinearClassifier):
+    """The Gaussian linear classifier, with its scores scaled down. That changes no label.
 
-    Parameters
-    ----------
-    shrinkage : "auto" or float in [0, 1]
-        How far the covariance moves towards a multiple of the identity. "auto" is zero from ten documents
-        for each dimension up, where this is scikit-learn's `LinearDiscriminantAnalysis`, and the oracle
-        approximating shrinkage (OAS) below that.
-
-    Examples
-    --------
-    >>> GaussianClassifier().fit([[1, 0], [2, 0], [0, 1], [0, 2]], list("aabb")).predict([[3, 1]]).tolist()
-    ['a']
+    Text is not Gaussian, so `sharpness` is fitted to the training labels. And a vector under `short_length`
+    has little evidence behind it, which unit length would hide.
     """
 
-    def __init__(self, *, shrinkage: float | Literal["auto"] = "auto") -> None:
-        self.shrinkage = shrinkage
+    name = "gaussian"
 
-    def _weights(self, X: Matrix, codes: Array) -> tuple[Array, Array]:
-        means, covariance, self.shrinkage_ = class_moments(X, codes, self.shrinkage)
-        centre = self.priors_ @ means
-        whiten = whitening(covariance)
-        white_means = (means - centre) @ whiten
-        coef = white_means @ whiten.T
-        return coef, np.log(self.priors_) - (white_means**2).sum(axis=1) / 2 - coef @ centre
+    @classmethod
+    def fit(cls, features: Features, labels: Array, classes: list[str], **settings: Any) -> Self:
+        fitted, vectors = super().fit(features, labels, classes, **settings), features.vectors
+        short = np.percentile(row_lengths(vectors), SHORT_PERCENTILE)
+        fitted.arrays |= {"sharpness": np.ones(()), "short_length": np.asarray(short, float)}
+        rows = sample_rows(len(labels), TEMPERING_DOCUMENTS)
+        fitted.arrays["sharpness"] = np.asarray(_sharpness(fitted.scores(vectors[rows]), labels[rows]))
+        return fitted
+
+    @staticmethod
+    def _weights(points: Matrix, labels: Array, strength: float) -> tuple[Array, Array]:
+        return discriminants(points, labels)
+
+    def scores(self, vectors: Matrix) -> Array:
+        evidence = np.minimum(row_lengths(vectors) / max(self.arrays["short_length"], 1e-30), 1) ** 2
+        return np.asarray(super().scores(vectors) * (self.arrays["sharpness"] * evidence[:, None]))
+
+    def shapes(self, n_components: int, n_words: int) -> dict[str, tuple[int, ...]]:
+        return super().shapes(n_components, n_words) | {"sharpness": (), "short_length": ()}
 
 
-def class_moments(
-    X: Matrix, codes: Array, shrinkage: float | Literal["auto"] = "auto"
-) -> tuple[Array, Array, float]:
+def _sharpness(scores: Array, labels: Array) -> float:
+    """The factor, up to 1, with the least log loss. As in Platt scaling, each label is doubted a little,
+    so that a few documents that separate perfectly do not give certainty."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
+
+    n_documents, n_classes = scores.shape
+    doubt = 1 / (n_documents / n_classes + 2)
+
+    def loss(exponent: float) -> float:
+        logs = log_softmax(np.exp(exponent) * scores, axis=1)
+        return float(-(1 - doubt) * logs[np.arange(n_documents), labels].mean() - doubt * logs.mean())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-20, 0), options={"xatol": 0.01}).x))
+
+
+def discriminants(X: Matrix, codes: Array) -> tuple[Array, Array]:
+    """Each class's weights and intercept. Without shrinkage this is linear discriminant analysis."""
+    (means, covariance, _), priors = class_moments(X, codes), class_shares(codes)
+    centre = priors @ means
+    whiten = whitening(covariance)
+    white_means = (means - centre) @ whiten
+    coef = white_means @ whiten.T
+    return coef, np.log(priors) - (white_means**2).sum(axis=1) / 2 - coef @ centre
+
+
+def class_moments(X: Matrix, codes: Array) -> tuple[Array, Array, float]:
     """The class means, the shrunk within-class covariance, and the shrinkage that was used."""
     n_documents, n_dimensions = X.shape
     require_memory(
@@ -61,11 +90,12 @@ def class_moments(
         return means, (spread or 1.0) * np.eye(n_dimensions), 1.0
     freedom = n_documents - len(means)
     covariance = scatter / freedom
-    amount = automatic_shrinkage(covariance, freedom) if shrinkage == "auto" else shrinkage
+    amount = automatic_shrinkage(covariance, freedom)
     return means, shrink(covariance, amount), amount
 
 
 def automatic_shrinkage(covariance: Array, freedom: int) -> float:
+    """How far the covariance moves towards a multiple of the identity: the oracle approximation (OAS)."""
     n_dimensions = len(covariance)
     if freedom >= AMPLE_DOCUMENTS * n_dimensions:
         return 0.0

@@ -42,6 +42,7 @@ def run(
 ) -> None:
     from textsmm.corpus import prepare
     from textsmm.models import KINDS
+    from textsmm.models.recipe import Recipe
     from textsmm.textmodel import TextModel
 
     corpus, vocabulary = (
@@ -54,7 +55,7 @@ def run(
         if flags[name] != MODEL[name].default:
             raise InputError(f"{option(name)} is only for --kind {kinds}")
     settings = validated(KINDS[kind].settings_class, flags)
-    estimator = KINDS[kind](Machines(**flags).runtime, **dict(settings)).new_estimator()  # type: ignore[attr-defined]
+    recipe = Recipe.of(kind=kind, **dict(settings), **Machines(**flags).runtime)
     with _work_folder(output) as (scratch, checkpoint, spare):
         with progress("Reading") as advance:
             dataset = prepare(corpus, vocabulary, scratch, progress=advance)
@@ -63,10 +64,12 @@ def run(
         note(f"Training on {dataset.train.sum():,} documents and {len(dataset.vocabulary):,} words.")
         if checkpoint.exists():
             note("Found a stopped fit, which is resumed if its corpus and settings are the same.")
-        estimator.set_params(checkpoint=str(checkpoint))
         # The estimator removes its checkpoint when it ends, which is before the model is safe.
         model = TextModel.fit_dataset(
-            dataset, estimator, callback=lambda *_: checkpoint.exists() and checkpoint.replace(spare)
+            dataset,
+            recipe,
+            runtime={"checkpoint": str(checkpoint)},
+            callback=lambda *_: checkpoint.exists() and checkpoint.replace(spare),
         )
         model.save(output)
         spare.unlink(missing_ok=True)
@@ -116,17 +119,8 @@ def _work_folder(output: Path) -> Iterator[tuple[Path, Path, Path]]:
 
 
 def _print_accuracy(model: "TextModel", dataset: "Dataset") -> None:
-    import numpy as np
+    from textsmm.evaluation.scorer import score
 
-    from textsmm.corpus.disk import row_blocks
-
-    rows = np.flatnonzero(dataset.test & (dataset.labels >= 0))
-    if not (model.classes and len(rows)):
-        return
     model.estimator.set_params(cluster=None, verbose=False)
-    # As in the pipeline, a document that gets no label counts as one of the commonest class.
-    found = [
-        model.predict_proba(block).argmax(axis=1) for _, block in row_blocks(dataset.documents(rows).counts)
-    ]
-    codes = np.searchsorted(dataset.classes, model.classes)[np.concatenate(found)]
-    print(f"Accuracy on {len(rows):,} test documents: {np.mean(codes == dataset.labels[rows]):.2%}")
+    if (result := score(model, dataset)).accuracy is not None:
+        print(f"Accuracy on {len(result.truth):,} test documents: {result.accuracy:.2%}")

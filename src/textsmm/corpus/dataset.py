@@ -68,10 +68,6 @@ class Dataset:
     folds: NDArray[Any] | None = None
     reading: Reading = field(default_factory=Reading)
 
-    @property
-    def text_columns(self) -> list[str]:
-        return [column for column in self.reading.text_columns if isinstance(column, str)]
-
     def __len__(self) -> int:
         return len(self.labels)
 

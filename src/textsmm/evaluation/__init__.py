@@ -5,20 +5,13 @@ from typing import Any
 
 # Imported on first use, so that reading a record does not wait for scikit-learn.
 _EXPORTS = {
-    "classifiers.gaussian": ("GaussianClassifier",),
-    "classifiers.uncertain": ("UncertainGaussianClassifier",),
-    "evaluation.classification": (
-        "CLASSIFIERS",
-        "make_classifier",
-        "classification_scores",
-        "confusion",
-        "holm",
-        "paired_test",
-    ),
+    "classifiers.estimator": ("GaussianClassifier",),
+    "evaluation.classification": ("classification_scores", "confusion", "holm", "paired_test"),
     "evaluation.clustering": ("choose_n_clusters", "cluster_runs", "clustering_scores"),
     "evaluation.perplexity": ("completion_perplexity",),
     "evaluation.projection": ("fisher_directions", "principal_components"),
     "evaluation.retrieval": ("precision_at_k",),
+    "evaluation.scorer": ("score",),
     "evaluation.words": (
         "cluster_words",
         "distinctive_words",

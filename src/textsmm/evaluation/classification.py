@@ -1,4 +1,4 @@
-"""Choosing a classifier by name, and scoring its predictions."""
+"""Scoring predicted classes, and comparing two models' predictions."""
 
 import warnings
 from typing import NamedTuple
@@ -7,13 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import binomtest
 
-from textsmm.classifiers.gaussian import GaussianClassifier
-from textsmm.classifiers.linear import LibraryClassifier, LinearClassifier
-from textsmm.classifiers.uncertain import UncertainGaussianClassifier
-from textsmm.errors import InputError
 from textsmm.vectors import Array
-
-CLASSIFIERS = ("gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm")
 
 
 class ClassificationScores(NamedTuple):
@@ -23,25 +17,18 @@ class ClassificationScores(NamedTuple):
     macro_f1: float
 
 
-def make_classifier(name: str, *, strength: float = 1.0) -> LinearClassifier:
-    """An unfitted classifier. `strength` scales the regularisation of those that are not Gaussian."""
-    if name not in CLASSIFIERS:
-        raise InputError(f"unknown classifier {name!r}: choose from {', '.join(CLASSIFIERS)}")
-    if name == "gaussian":
-        return GaussianClassifier()
-    if name == "gaussian_uncertain":
-        return UncertainGaussianClassifier()
-    return LibraryClassifier(name, strength=strength)
-
-
 def classification_scores(truth: Array, predictions: Array) -> ClassificationScores:
-    """Accuracy with its 95% Wilson interval, and F1 averaged over the classes that either side names."""
+    """Accuracy with its 95% Wilson interval, and F1 averaged over the classes that either side names.
+
+    The prediction -1 means no label, and is wrong.
+    """
     from sklearn.metrics import f1_score
 
     right = binomtest(int(np.sum(truth == predictions)), len(truth))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
-        f1 = f1_score(truth, predictions, average="macro")
+        named = np.union1d(truth, predictions)
+        f1 = f1_score(truth, predictions, labels=named[named != -1], average="macro")
     return ClassificationScores(*map(float, (right.statistic, *right.proportion_ci(method="wilson"), f1)))
 
 

@@ -8,7 +8,6 @@ from textsmm.corpus import Dataset
 from textsmm.evaluation.clustering import choose_n_clusters, cluster_runs, clustering_scores, number_by_size
 from textsmm.evaluation.projection import fisher_directions, principal_components
 from textsmm.evaluation.records import Cluster, ClusterResult, DocumentMap, Excerpt
-from textsmm.evaluation.scorer import CANDIDATES
 from textsmm.evaluation.words import (
     MAX_COUNTED,
     cluster_words,
@@ -18,6 +17,8 @@ from textsmm.evaluation.words import (
 )
 from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
 
+# In this order, so that a tie goes to unit length.
+CANDIDATES = ("unit", "none", "sqrt")
 MAP_DOCUMENTS = 1500
 EXCERPT_LENGTH = 240
 

@@ -1,6 +1,7 @@
 """What can be said of a corpus, and of a fitted model before any classifier."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from textsmm.evaluation.words import (
     npmi_coherence,
     top_words,
 )
+from textsmm.models.base import Model
 from textsmm.vectors import Array, Matrix, sample_rows
 
 
@@ -26,6 +28,24 @@ def corpus_facts(dataset: Dataset, source: str) -> CorpusFacts:
         classes=list(dataset.classes),
         notes=list(dataset.notes),
     )
+
+
+def describe_model(model: Model[Any], dataset: Dataset, vectors: Matrix) -> TrainResult:
+    """`describe_training`, with all that this kind of model can give it."""
+    predict_words = model.predict_words if model.predicts_words else None
+    result = describe_training(
+        dataset,
+        vectors,
+        word_weights=model.word_weights(),
+        subspace=model.subspace,
+        predict_words=predict_words,
+    )
+    if dataset.test.any():
+        result.text_perplexity = model.perplexity(
+            dataset.documents(sample_rows(np.flatnonzero(dataset.test), 2000))
+        )
+    result.gamma = model.estimator.gamma_ if model.subspace else None
+    return result
 
 
 def describe_training(

@@ -26,20 +26,8 @@ class Histogram(Record):
     zeros: float
 
 
-class HeldOutChoices(Record):
-    """How to score a supervised model. It has seen the validation labels, so a second fit chose these."""
-
-    postprocess: str
-    strength: float
-    cluster_postprocess: str
-
-    @classmethod
-    def fixed(cls, postprocess: str) -> "HeldOutChoices":
-        return cls(postprocess=postprocess, strength=1.0, cluster_postprocess=postprocess)
-
-
 class TrainResult(Record):
-    """`curve` holds (iteration, objective). `validation_*` come from a fit that left that part out."""
+    """`curve` holds (iteration, objective). `validation_*` are those that tuning and sweeps choose by."""
 
     fit_seconds: float | None = None
     embed_seconds: float | None = None
@@ -53,7 +41,6 @@ class TrainResult(Record):
     validation_accuracy: float | None = None
     trials: int = 0
     chosen: dict[str, Param] = {}
-    held_out: HeldOutChoices | None = None
     topics: list[list[str]] = []
     topic_coherence: float | None = None
     basis_histogram: Histogram | None = None

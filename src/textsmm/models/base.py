@@ -1,10 +1,11 @@
-"""What every model kind offers to the pipeline."""
+"""What every model kind offers."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -15,11 +16,14 @@ from textsmm.memory import require_memory
 from textsmm.models.settings import Settings
 
 if TYPE_CHECKING:
+    from textsmm.classifiers import Features
     from textsmm.corpus import Documents
 
 Array: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
-Callback: TypeAlias = Callable[[int, float], None]
+Callback: TypeAlias = Callable[[int, float], object]
+# A fitted model as JSON and arrays.
+State: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 
 _EXTRA_MODULES = {"tomotopy": ("tomotopy",), "pretrained": ("huggingface_hub", "onnxruntime", "tokenizers")}
 
@@ -42,7 +46,7 @@ class Model(ABC, Generic[SettingsT]):
     sparse: ClassVar[bool] = False
     #: It is an SMM, whose axes are arbitrary and are not shown as topics.
     subspace: ClassVar[bool] = False
-    #: It can go into a model file.
+    #: It has `shape`, `get_state`, `from_state` and `word_pulls`, and so a model file.
     has_file: ClassVar[bool] = False
     #: The default classifier of the vectors, or "own" for `predict`.
     classifier: ClassVar[str] = "gaussian"
@@ -52,6 +56,8 @@ class Model(ABC, Generic[SettingsT]):
     tuning_documents: ClassVar[int | None] = None
     #: The optional dependency group that the kind needs.
     extra: ClassVar[str | None] = None
+    #: The scikit-learn estimator of an SMM kind.
+    estimator: Any = None
 
     def __init__(self, runtime: Mapping[str, Any] | None = None, **settings: Any) -> None:
         """`runtime` holds SMM's options that change no result: cluster, checkpoint, n_jobs, verbose."""
@@ -78,8 +84,22 @@ class Model(ABC, Generic[SettingsT]):
             f"{type(self).__name__} on {n_documents:,} documents and {n_words:,} words",
             "lower n_components or vocabulary.max_words",
         )
-        self._fit(documents, callback or (lambda iteration, objective: None))
+        self.fit_seconds = -perf_counter()
+
+        def follow(iteration: int, objective: float) -> None:
+            """The clock stops for the caller's own work."""
+            self.fit_seconds += perf_counter()
+            if callback:
+                callback(iteration, objective)
+            self.fit_seconds -= perf_counter()
+
+        self._fit(documents, follow)
+        self.fit_seconds += perf_counter()
         return self
+
+    def unfitted(self) -> Self:
+        """A model with the same settings, and without the checkpoint of this one."""
+        return type(self)(self.runtime | {"checkpoint": None}, **dict(self.settings))
 
     @abstractmethod
     def _fit(self, documents: Documents, callback: Callback) -> None: ...
@@ -87,6 +107,13 @@ class Model(ABC, Generic[SettingsT]):
     @abstractmethod
     def transform(self, documents: Documents) -> Array | Sparse:
         """One float32 row for each document, zero for an empty one. Labels are never read."""
+
+    def features(self, documents: Documents) -> Features:
+        """All that a classifier may want to know of the documents."""
+        from textsmm.classifiers import Features
+
+        vectors = self.transform(documents) if self.has_vectors else None
+        return Features(documents, vectors, predictions=self.predict(documents))
 
     def predict(self, documents: Documents) -> Array | None:
         """The class code of each document, by the model's own rule."""
@@ -100,6 +127,11 @@ class Model(ABC, Generic[SettingsT]):
         """The posterior variance of each entry of `transform`."""
         return None
 
+    @property
+    def prior_precision(self) -> float:
+        """That of the prior under which `variances` are a posterior's."""
+        return 1.0
+
     def word_weights(self) -> Array | None:
         """The weight of each word in each component, (K, V)."""
         return None
@@ -111,6 +143,31 @@ class Model(ABC, Generic[SettingsT]):
     def predict_words(self, counts: Sparse) -> Array:
         """The probabilities of a further word in each document, (D, V), if the kind `predicts_words`."""
         raise InputError(f"{type(self).__name__} gives no word probabilities")
+
+    def word_pulls(self, counts: Sparse, directions: Array) -> Sparse:
+        """How far each word moves its document's vector along that document's direction, (D, V)."""
+        raise InputError(f"{type(self).__name__} cannot say which words moved a vector")
+
+    def nearest_words(self, column: int, n_words: int) -> tuple[Array, Array]:
+        raise InputError(f"{type(self).__name__} has no vectors of words: use an SMM")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The length of a vector, and the number of words."""
+        raise InputError(f"{type(self).__name__} does not state its size")
+
+    @property
+    def revision(self) -> int:
+        """Changes when a user trains the fitted `estimator` further."""
+        return 0
+
+    def get_state(self) -> State:
+        raise InputError(f"{type(self).__name__} has no model file: choose an SMM kind, lsa or tfidf")
+
+    @classmethod
+    def from_state(cls, facts: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        """The model that `get_state` described. Raises `ValueError` or `KeyError` for any other."""
+        raise ValueError(f"{cls.__name__} has no model file")
 
     def _memory_needed(self, n_documents: int, n_words: int) -> float:
         """The bytes that a fit needs: by default, a few float32 copies of both factors."""

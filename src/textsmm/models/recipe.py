@@ -5,11 +5,14 @@ from itertools import product
 from math import prod
 from typing import TYPE_CHECKING, Any, Self
 
+from pydantic import Field
+
 from textsmm.errors import InputError
-from textsmm.models import KINDS
+from textsmm.models import KINDS, name_of
 from textsmm.models.base import Model
 from textsmm.models.settings import ClassifierName, CommonSettings
-from textsmm.smm.options import plain
+from textsmm.models.smm import describe
+from textsmm.smm.options import RunOptions, plain
 from textsmm.validation import mapping, refusal, unknown, validate
 
 if TYPE_CHECKING:
@@ -33,11 +36,16 @@ class Recipe(CommonSettings):
     classifier: ClassifierName
     settings: dict[str, Any]  # complete, with the kind's defaults
     trials: list[dict[str, Any]]  # each overrides some settings; empty without tuning
+    runtime: dict[str, Any] = Field(default_factory=dict)  # where an SMM runs, which changes no result
 
     @classmethod
-    def of(cls, **settings: Any) -> Self:
-        """From the keys of an entry, with the defaults of Python and the commands."""
-        return cls.read(DEFAULTS | {key: plain(value) for key, value in settings.items()})
+    def of(cls, estimator: Any = None, **settings: Any) -> Self:
+        """From the keys of an entry and `RunOptions`, over an estimator's, over the commands' defaults."""
+        if estimator is not None:
+            kind, parameters = describe(estimator)
+            settings = {"kind": name_of(kind)} | parameters | settings
+        runtime = {key: settings.pop(key) for key in RunOptions.model_fields if key in settings}
+        return cls.read(DEFAULTS | {key: plain(value) for key, value in settings.items()}).running(runtime)
 
     @classmethod
     def read(cls, written: Any, swept: Mapping[str, Any] | None = None, where: str = "") -> Self:
@@ -62,7 +70,7 @@ class Recipe(CommonSettings):
         trials = _trials(common, own if common.tune is True else swept, where)
         for trial in trials:
             validate(schema, own | trial, f"{where}.tune")
-        resolved = dict(common) | {"classifier": common.classifier or kind.classifier}
+        resolved: dict[str, Any] = dict(common) | {"classifier": common.classifier or kind.classifier}
         recipe = cls(**resolved, settings=settings, trials=trials)
         recipe._check_sense(where)
         return recipe
@@ -75,6 +83,9 @@ class Recipe(CommonSettings):
     def tuning_documents(self) -> int | None:
         limit = self.tune_documents or self.model_class.tuning_documents
         return None if limit == "all" else limit
+
+    def running(self, runtime: Mapping[str, Any]) -> Self:
+        return self.model_copy(update={"runtime": {**self.runtime, **runtime}})
 
     def params(self) -> dict[str, Any]:
         """Everything that decides the results, flat, as MLflow and the report show it."""
@@ -96,12 +107,14 @@ class Recipe(CommonSettings):
         if self.model_class.supervised and dataset.n_training_classes < 2:
             raise refusal(where, f"{self.kind} needs labelled training documents of at least two classes")
 
-    def build(self, dataset: "Dataset", changes: Mapping[str, Any], runtime: Mapping[str, Any]) -> Model[Any]:
+    def build(
+        self, dataset: "Dataset", changes: Mapping[str, Any] | None = None, **runtime: Any
+    ) -> Model[Any]:
         """An unfitted model, with some settings changed."""
-        settings = {**self.settings, **changes}
+        settings = {**self.settings, **(changes or {})}
         if settings.get("n_clusters", 0) is None and dataset.n_training_classes > 1:
             settings["n_clusters"] = dataset.n_training_classes  # as k-means gets
-        return self.model_class(runtime, **settings)
+        return self.model_class(self.runtime | runtime, **settings)
 
     def _check_sense(self, where: str) -> None:
         """Refuse what would only fail, or mislead, after the model was trained."""

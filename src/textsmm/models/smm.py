@@ -2,43 +2,78 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+import zlib
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from textsmm.models.base import Array, Callback, Model, SettingsT, Sparse
+from textsmm import smm
+from textsmm.errors import InputError
+from textsmm.models.base import Array, Callback, Model, SettingsT, Sparse, State
 from textsmm.models.settings import BayesianSettings, SMMSettings, SupervisedSettings
+from textsmm.smm.options import plain
 
 if TYPE_CHECKING:
+    from textsmm.classifiers import Features
     from textsmm.corpus import Documents
+    from textsmm.models.words import WordSpace
 
 
 class SubspaceModel(Model[SettingsT]):
-    """A kind whose fitted `estimator` can go into a model file."""
+    """A kind that holds a fitted `estimator`."""
 
     estimator_name: ClassVar[str]
     predicts_words = subspace = has_file = True
     trials = ({}, {"weighting": "counts"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "counts"})
-    estimator: Any
-
-    def new_estimator(self) -> Any:
-        from textsmm import smm
-
-        options = self.settings.model_dump(exclude={"seed"})
-        return getattr(smm, self.estimator_name)(**options, **self.runtime, random_state=self.settings.seed)
+    _word_space: tuple[int, WordSpace] | None = None
 
     def _fit(self, documents: Documents, callback: Callback) -> None:
-        self.estimator = self.new_estimator()
+        options = self.settings.model_dump(exclude={"seed"}) | self.runtime
+        self.estimator = getattr(smm, self.estimator_name)(**options, random_state=self.settings.seed)
         self.estimator.fit(documents.counts, documents.labels if self.supervised else None, callback=callback)
 
     def transform(self, documents: Documents) -> Array:
-        return np.asarray(self.estimator.transform(documents.counts))
+        # scikit-learn may be set to give a table.
+        return np.require(self.estimator.transform(documents.counts), requirements=["C", "W", "E"])
 
     def word_weights(self) -> Array:
         return np.asarray(self.estimator.components_)
 
     def predict_words(self, counts: Sparse) -> Array:
         return np.asarray(self.estimator.predict_words(counts))
+
+    def word_pulls(self, counts: Sparse, directions: Array) -> Sparse:
+        return self._words().pulls(counts, directions)
+
+    def nearest_words(self, column: int, n_words: int) -> tuple[Array, Array]:
+        return self._words().nearest(column, n_words)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.estimator.n_components), len(self.estimator.intercept_)
+
+    @property
+    def revision(self) -> int:
+        return zlib.crc32(self.estimator.intercept_.tobytes() + self.estimator.objective_history_.tobytes())
+
+    def get_state(self) -> State:
+        state: State = self.estimator.get_state()
+        return state
+
+    @classmethod
+    def from_state(cls, facts: dict[str, Any], arrays: dict[str, Array]) -> Self:
+        model = wrap(smm.from_state(facts, arrays))
+        if not isinstance(model, cls):
+            raise ValueError("its kind and its estimator disagree")
+        return model
+
+    def _words(self) -> WordSpace:
+        from textsmm.models.words import WordSpace
+
+        if self._word_space is None or self._word_space[0] != self.revision:
+            self._word_space = self.revision, WordSpace(self.estimator)
+        return self._word_space[1]
 
     def _memory_needed(self, n_documents: int, n_words: int) -> float:
         return 0  # the estimator knows what it keeps on disk, and makes its own check
@@ -56,8 +91,18 @@ class BayesianModel(SubspaceModel[BayesianSettings]):
     classifier = "gaussian_uncertain"
     trials = ({}, {"weighting": "tfidf"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "tfidf"})
 
+    @property
+    def prior_precision(self) -> float:
+        return float(self.estimator.lam_)
+
     def variances(self, documents: Documents) -> Array:
         return np.asarray(self.estimator.transform_posterior(documents.counts)[1])
+
+    def features(self, documents: Documents) -> Features:
+        from textsmm.classifiers import Features
+
+        means, variances = self.estimator.transform_posterior(documents.counts)
+        return Features(documents, means, variances, prior_precision=self.prior_precision)
 
 
 class SupervisedModel(SubspaceModel[SupervisedSettings]):
@@ -65,3 +110,28 @@ class SupervisedModel(SubspaceModel[SupervisedSettings]):
     estimator_name = "SupervisedSMM"
     supervised = True
     trials = ({}, {"label_weight": 0.3}, {"label_weight": 3.0}, {"weighting": "counts"})
+
+
+def describe(estimator: Any) -> tuple[type[SubspaceModel[Any]], dict[str, Any]]:
+    """An estimator's kind, and those of its parameters that are not the default, as the kind's settings."""
+    kinds = (SMMModel, BayesianModel, SupervisedModel)
+    kind = next((kind for kind in kinds if isinstance(estimator, getattr(smm, kind.estimator_name))), None)
+    if kind is None:
+        raise InputError(f"the estimator must be an SMM, BayesianSMM or SupervisedSMM, not {estimator!r:.60}")
+    parameters = estimator.get_params()
+    seed = parameters.pop("random_state")
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**31):
+        seed = int(np.random.default_rng(seed).integers(2**31))
+    defaults = {name: field.default for name, field in kind.settings_class.model_fields.items()}
+    given = {name: plain(value) for name, value in (parameters | {"seed": seed}).items()}
+    return kind, {name: value for name, value in given.items() if value != defaults.get(name)}
+
+
+def wrap(estimator: Any) -> SubspaceModel[Any]:
+    """The model that holds an estimator which is already fitted."""
+    kind, given = describe(estimator)
+    if not hasattr(estimator, "intercept_"):
+        raise InputError("this estimator is not fitted: fit it, or pass it to TextModel.fit")
+    model = kind(**{name: value for name, value in given.items() if name in kind.settings_class.model_fields})
+    model.estimator = estimator
+    return model

@@ -1,4 +1,4 @@
-"""A fitted model that takes raw texts, and its file."""
+"""A fitted model that takes raw texts, its file, and its scikit-learn estimators."""
 
 from textsmm.textmodel.model import TextModel, load
 

@@ -19,7 +19,7 @@ from textsmm.files import atomic_path
 from textsmm.memory import require_memory
 
 FORMAT = "textsmm-model"
-VERSION = 2
+VERSION = 3
 _HEADER = "model.json"
 # What zipfile, json and NumPy's header parser raise on bytes that are not what they should be.
 _MALFORMED = (
@@ -60,8 +60,8 @@ def write_archive(path: str | os.PathLike[str], header: Mapping[str, Any], array
                 npy.write_array(member, np.asanyarray(array), version=(1, 0), allow_pickle=False)
 
 
-def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
-    """The header and arrays of a model file, after checking every size and checksum in it."""
+def read_archive(path: str | os.PathLike[str]) -> tuple[int, dict[str, Any], Arrays]:
+    """The version, header and arrays of a model file, after checking every size and checksum in it."""
     with Path(path).open("rb") as file:
         if not zipfile.is_zipfile(file):
             cut = damaged(path, "it is cut short; copy it again")
@@ -71,9 +71,13 @@ def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
                 if _HEADER not in archive.namelist():
                     raise _foreign(path)
                 _check_members(archive, os.fstat(file.fileno()).st_size, path)
-                header = _read_header(archive, path)
+                version, header = _read_header(archive, path)
                 members = [member for member in archive.infolist() if member.filename != _HEADER]
-                return header, {m.filename.removesuffix(".npy"): _read_array(archive, m) for m in members}
+                return (
+                    version,
+                    header,
+                    {m.filename.removesuffix(".npy"): _read_array(archive, m) for m in members},
+                )
         except InputError:
             raise
         except _MALFORMED as error:
@@ -94,7 +98,7 @@ def _check_members(archive: zipfile.ZipFile, file_size: int, path: str | os.Path
     require_memory(claimed, f"loading {path}", "use a larger machine or a smaller model")
 
 
-def _read_header(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> dict[str, Any]:
+def _read_header(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> tuple[int, dict[str, Any]]:
     header = json.loads(archive.read(_HEADER))
     if not isinstance(header, dict) or header.pop("format", None) != FORMAT:
         raise _foreign(path)
@@ -106,7 +110,7 @@ def _read_header(archive: zipfile.ZipFile, path: str | os.PathLike[str]) -> dict
             f"{path} has model format {version}, newer than the {VERSION} that this textsmm reads: "
             "upgrade textsmm"
         )
-    return header
+    return version, header
 
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:

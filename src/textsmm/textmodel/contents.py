@@ -1,70 +1,110 @@
 """What a model file holds, and the checks that its parts agree. docs/model-file.md is the specification."""
 
 import os
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from textsmm.corpus import Tokenizer
+from textsmm.classifiers import CLASSIFIERS, Classifier
+from textsmm.corpus import Reading, Tokenizer
+from textsmm.errors import InputError
+from textsmm.models import KINDS, name_of
+from textsmm.models.base import Model
 from textsmm.textmodel.archive import Arrays, damaged, read_archive, write_archive
-from textsmm.textmodel.model import TextModel
+from textsmm.textmodel.inputs import LabelType
+
+
+class Contents(NamedTuple):
+    """The parts of a `TextModel`, by its names for them."""
+
+    kind: Model[Any]
+    vocabulary: list[str]
+    tokenizer: Tokenizer | None
+    reading: Reading
+    classifier: Classifier | None
+    label_type: LabelType
 
 
 class _ClassifierHeader(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    name: str
     classes: list[str] = Field(min_length=2)
-    postprocess: Literal["none", "unit", "sqrt"]
+    settings: dict[str, Any]
 
 
 class _Header(BaseModel):
+    """A section with a default may be absent."""
+
     model_config = ConfigDict(extra="forbid")
 
+    kind: str
     estimator: dict[str, Any]
-    classifier: _ClassifierHeader | None
+    classifier: _ClassifierHeader | None = None
+    label_type: LabelType = "str"
+    reading: Reading = Reading()
     tokenizer: Tokenizer | None
     vocabulary: list[str] = Field(min_length=1)
-    text_columns: list[str] = []  # since version 2
 
 
-def save_model(model: TextModel, path: str | os.PathLike[str]) -> None:
-    settings, weights = model.estimator.get_state()
-    arrays = {f"estimator/{name}": array for name, array in weights.items()}
-    classifier = None
-    if model.classifier:
-        arrays |= {f"classifier/{name}": array for name, array in model.classifier.arrays.items()}
-        classifier = {"classes": model.classifier.classes, "postprocess": model.classifier.postprocess}
+def write_contents(contents: Contents, path: str | os.PathLike[str]) -> None:
+    facts, weights = contents.kind.get_state()
+    arrays, described = _into("estimator/", weights), None
+    if classifier := contents.classifier:
+        arrays |= _into("classifier/", classifier.arrays)
+        described = {"name": classifier.name, "classes": classifier.classes, "settings": classifier.settings}
     header = {
-        "estimator": settings,
-        "classifier": classifier,
-        "tokenizer": model.tokenizer and model.tokenizer.model_dump(),
-        "text_columns": model.text_columns,
-        "vocabulary": model.vocabulary,
+        "kind": name_of(type(contents.kind)),
+        "estimator": facts,
+        "classifier": described,
+        "label_type": contents.label_type,
+        "reading": contents.reading.model_dump(mode="json"),
+        "tokenizer": contents.tokenizer and contents.tokenizer.model_dump(),
+        "vocabulary": contents.vocabulary,
     }
     write_archive(path, header, arrays)
 
 
-def load_model(path: str | os.PathLike[str]) -> TextModel:
-    fields, arrays = read_archive(path)
+def read_contents(path: str | os.PathLike[str]) -> Contents:
+    version, fields, arrays = read_archive(path)
     try:
-        return _rebuild(_Header.model_validate(fields), arrays)
+        return _rebuild(_Header.model_validate(_migrate(fields) if version < 3 else fields), arrays)
     except ValidationError as error:
         problem = error.errors()[0]
         raise damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
-    except ValueError as error:
+    except KeyError as error:
+        raise damaged(path, f"{error} is missing or unknown") from error
+    except (TypeError, ValueError) as error:
         raise damaged(path, error) from error
 
 
-def _rebuild(header: _Header, arrays: Arrays) -> TextModel:
-    from textsmm.smm import from_state
-    from textsmm.textmodel.classifier import classifier_type
+def _migrate(fields: dict[str, Any]) -> dict[str, Any]:
+    """Versions 1 and 2 held only an SMM, whose kind decided the classifier. Their arrays are version 3's."""
+    kinds = {"SMM": "smm", "BayesianSMM": "bayesian_smm", "SupervisedSMM": "supervised_smm"}
+    kind, reading = kinds[fields["estimator"]["estimator"]], {"text_columns": fields.pop("text_columns", [])}
+    if old := fields["classifier"]:
+        name = "gaussian_uncertain" if KINDS[kind].has_variances else "gaussian"
+        settings = {"postprocess": old["postprocess"]}
+        fields["classifier"] = {"name": name, "classes": old["classes"], "settings": settings}
+    return fields | {"kind": kind, "reading": reading}
 
-    estimator = from_state(header.estimator, _under("estimator/", arrays))
-    model = TextModel(estimator, header.vocabulary, header.tokenizer, header.text_columns)
+
+def _rebuild(header: _Header, arrays: Arrays) -> Contents:
+    kind, classifier = KINDS[header.kind].from_state(header.estimator, _under("estimator/", arrays)), None
+    check_vocabulary(kind, header.vocabulary)
     if saved := header.classifier:
-        weights = _under("classifier/", arrays)
-        model.classifier = classifier_type(estimator)(estimator, saved.classes, saved.postprocess, weights)
-    return model
+        classifier = CLASSIFIERS[saved.name](saved.classes, saved.settings, _under("classifier/", arrays))
+        classifier.check(*kind.shape)
+    return Contents(kind, header.vocabulary, header.tokenizer, header.reading, classifier, header.label_type)
+
+
+def check_vocabulary(kind: Model[Any], vocabulary: list[str]) -> None:
+    if kind.shape[1] != len(vocabulary):
+        raise InputError(f"the vocabulary has {len(vocabulary):,} words and the estimator {kind.shape[1]:,}")
+
+
+def _into(folder: str, arrays: Arrays) -> Arrays:
+    return {folder + name: array for name, array in arrays.items()}
 
 
 def _under(folder: str, arrays: Arrays) -> Arrays:

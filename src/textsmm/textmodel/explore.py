@@ -14,7 +14,8 @@ from textsmm.evaluation import (
     top_words,
     typical_documents,
 )
-from textsmm.textmodel.model import Array, TextModel
+from textsmm.textmodel.model import TextModel
+from textsmm.vectors import Array
 
 
 class Topic(NamedTuple):
@@ -35,6 +36,8 @@ def find_topics(
     seed: int = 0,
 ) -> list[Topic]:
     """k-means clusters of the model's `vectors`, largest first. A zero vector belongs to none."""
+    if not model.kind.subspace:
+        raise InputError("topics need a model of an SMM kind")
     rows = np.flatnonzero(vectors.any(axis=1))
     if not len(rows):
         raise InputError("no document has a word that the model knows")

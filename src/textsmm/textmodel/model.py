@@ -1,43 +1,53 @@
-"""A tokeniser, a vocabulary, an SMM and perhaps a classifier, used as one model."""
+"""A tokeniser, a vocabulary, a fitted kind of model and perhaps a classifier, used as one model."""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, NoReturn, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy import sparse
 
-from textsmm.corpus import Corpus, Dataset, Documents, Tokenizer, Vectorizer, VocabularyOptions, count_corpus
+from textsmm.classifiers import Classifier, Features
+from textsmm.corpus import Corpus, Dataset, Documents, Reading, Tokenizer, Vectorizer, VocabularyOptions
 from textsmm.errors import InputError
+from textsmm.evaluation import selection
+from textsmm.evaluation.embedder import Embedder
+from textsmm.evaluation.tuning import OnTrial, Tuning, tune
+from textsmm.models import name_of
+from textsmm.models.base import Callback, Model
+from textsmm.models.recipe import Recipe
+from textsmm.models.smm import wrap
 from textsmm.textmodel.columns import align, are_numbered
+from textsmm.textmodel.contents import Contents, check_vocabulary, read_contents, write_contents
+from textsmm.textmodel.inputs import LabelType, as_texts, dataset_of, flat_labels, name_labels
+from textsmm.vectors import Array, Matrix, blocks
 
-# These load scikit-learn and Numba, which neither writing a table nor refusing a file should wait for.
-if TYPE_CHECKING:
-    from textsmm.textmodel.classifier import Classifier
-    from textsmm.textmodel.words import WordSpace
-
-Array = NDArray[Any]
-# Raw texts, a `Corpus` of texts or counts, or a matrix of counts in the model's own columns.
-Input = Iterable[str] | Corpus | Any
+# Texts in a list, Series or table, a `Corpus`, a matrix of counts in the model's columns, or `Features`.
+Input = Iterable[str] | Corpus | Features | Any
 Scored = list[tuple[str, float]]
 
 
 class TextModel:
-    """A fitted SMM that takes raw texts.
+    """A fitted model that takes raw texts. `TextModel.fit` and `textsmm.load` make one.
 
     Parameters
     ----------
-    estimator : SMM, BayesianSMM or SupervisedSMM
-        Fitted on counts of `vocabulary`.
+    estimator : SMM, BayesianSMM, SupervisedSMM, or a model of `KINDS`
+        Fitted on counts of `vocabulary`. An estimator is copied, so that fitting it again does no harm.
     vocabulary : sequence of str
         The word of each column.
     tokenizer : Tokenizer, optional
         What made the counts. Without one, as for ready counts, texts go through the default tokeniser.
-    text_columns : sequence of str, optional
-        The columns that the training texts came from, which the commands look for in a new table.
+    reading : Reading, optional
+        How the training corpus was read, so that a new table is read alike.
 
     Examples
     --------
@@ -52,125 +62,183 @@ class TextModel:
         estimator: Any,
         vocabulary: Sequence[str],
         tokenizer: Tokenizer | None = None,
-        text_columns: Sequence[str] = (),
+        reading: Reading | None = None,
     ) -> None:
-        if (n_columns := len(estimator.intercept_)) != len(vocabulary):
-            raise InputError(f"the vocabulary has {len(vocabulary):,} words and the estimator {n_columns:,}")
-        self.estimator = estimator
-        self.vocabulary = list(vocabulary)
-        self.tokenizer = tokenizer
-        self.text_columns = list(text_columns)
+        self.vocabulary, self.tokenizer, self.reading = list(vocabulary), tokenizer, reading or Reading()
+        if not isinstance(estimator, Model):
+            check_vocabulary(estimator := wrap(deepcopy(estimator)), self.vocabulary)
+        self.kind: Model[Any] = estimator
         self.classifier: Classifier | None = None
+        self.label_type: LabelType = "str"
+        # What the fit found, which is not saved.
+        self.tuning = Tuning()
+        self.validation_accuracy: float | None = None
+        self._revision = self.kind.revision
+        # A `Pipeline` would call `fit`, drop the new model that it returns, and go on with this one.
+        self.fit = _refuse_refit  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
-        sizes = f"{self.n_components} dimensions, {len(self.vocabulary):,} words, {len(self.classes)} classes"
-        return f"<TextModel: {type(self.estimator).__name__}, {sizes}>"
+        sizes = f"{len(self.vocabulary):,} words, {len(self.classes)} classes"
+        return f"<TextModel: {name_of(type(self.kind))}, {sizes}>"
+
+    @property
+    def estimator(self) -> Any:
+        """The fitted SMM, or None for another kind."""
+        return self.kind.estimator
 
     @property
     def n_components(self) -> int:
-        return int(self.estimator.n_components)
+        return self.kind.shape[0]
 
     @property
     def classes(self) -> list[str]:
         """The labels that it can give, in the order of `predict_proba`; none without a classifier."""
         return self.classifier.classes if self.classifier else []
 
+    @property
+    def text_columns(self) -> list[str]:
+        return [column for column in self.reading.text_columns if isinstance(column, str)]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What it was fitted with, tuning's choices included, as `fit` and `params.yaml` take it."""
+        settings = {"kind": name_of(type(self.kind)), **self.kind.settings.model_dump()}
+        if self.classifier:
+            settings |= {
+                "classifier": self.classifier.name,
+                "postprocess": self.classifier.settings["postprocess"],
+            }
+        return settings
+
     @classmethod
     def fit(
         cls,
-        texts: Iterable[str],
+        texts: Any,
         labels: Iterable[Any] | None = None,
         *,
-        estimator: Any = None,
         vocabulary: VocabularyOptions | None = None,
+        text_column: str | Sequence[str] = (),
+        **settings: Any,
     ) -> Self:
-        """Learn a vocabulary, fit `estimator` (by default `SMM()`) and, given labels, a classifier.
+        """A new model of all the texts: its vocabulary, its vectors and, given labels, a classifier.
 
-        Labels become strings. `None`, NaN and "" mark a document without one.
+        `settings` are the keys of an entry of `params.yaml`, or an `estimator` such as `SMM(50)`, which is
+        left as it is. Labels become strings. `None`, NaN and "" mark a document without one.
         """
-        vectorizer, counts = count_corpus(texts, vocabulary)
-        classes, codes = _encode([None] * counts.shape[0] if labels is None else labels)
-        if len(codes) != counts.shape[0]:
-            raise InputError(f"there are {counts.shape[0]:,} texts and {len(codes):,} labels")
-        documents = Documents(counts, None, codes, vectorizer.vocabulary, vectorizer.tokenizer)
-        return cls._fit(documents, classes, estimator)
-
-    @classmethod
-    def fit_dataset(cls, dataset: Dataset, estimator: Any = None, **options: Any) -> Self:
-        """Fit on the training documents of a prepared corpus, whose counts may stay on disk.
-
-        `options`, such as `callback`, go to the estimator's `fit`.
-        """
-        model = cls._fit(dataset.documents(dataset.train, labels=True), dataset.classes, estimator, **options)
-        model.text_columns = list(dataset.text_columns)
+        recipe = Recipe.of(**settings)
+        texts, columns = as_texts(texts, [text_column] if isinstance(text_column, str) else text_column)
+        names, label_type = name_labels(np.full(len(texts), None) if labels is None else flat_labels(labels))
+        validation = bool(recipe.trials) or selection.has_choices(recipe)
+        model = cls.fit_dataset(dataset_of(texts, names, columns, vocabulary, validation=validation), recipe)
+        model.label_type = label_type
         return model
 
     @classmethod
-    def _fit(cls, documents: Documents, classes: list[str], estimator: Any, **options: Any) -> Self:
-        from textsmm.smm import SMM, SupervisedSMM
+    def fit_dataset(
+        cls,
+        dataset: Dataset,
+        recipe: Any = None,
+        *,
+        runtime: Mapping[str, Any] | None = None,
+        callback: Callback | None = None,
+        on_trial: OnTrial | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Fit on the training documents of a prepared corpus, whose counts may stay on disk.
 
-        estimator = SMM() if estimator is None else estimator
-        labels = np.asarray(documents.labels)
-        supervised = isinstance(estimator, SupervisedSMM)
-        if supervised and len(np.unique(labels[labels >= 0])) < 2:
-            raise InputError("a supervised model needs training documents of two classes or more")
-        estimator.fit(documents.counts, labels if supervised else None, **options)
-        model = cls(estimator, documents.vocabulary, documents.tokenizer)
-        return model.fit_classifier(documents.counts, labels, classes)
+        Python, the commands and the pipeline all come here. Give a `Recipe`, or an estimator and `settings`
+        as for `fit`. `runtime` says where an SMM runs, and `callback(iteration, objective)` follows it.
+        """
+        if not isinstance(recipe, Recipe):
+            recipe = Recipe.of(**{"estimator": recipe, **settings})
+        recipe = recipe.running(runtime or {})
+        return cls.fit_vectors(dataset, recipe, callback, on_trial).fit_classifier(dataset, recipe)
+
+    @classmethod
+    def fit_vectors(
+        cls,
+        dataset: Dataset,
+        recipe: Recipe,
+        callback: Callback | None = None,
+        on_trial: OnTrial | None = None,
+    ) -> Self:
+        """The first half of a fit: tune, then fit the best settings on all of training."""
+        recipe.check(dataset)
+        tuning = tune(recipe, dataset, on_trial)
+        kind = recipe.build(dataset, tuning.chosen)
+        kind.fit(dataset.documents(dataset.train, labels=kind.supervised), callback)
+        model = cls(kind, dataset.vocabulary, dataset.tokenizer, dataset.reading)
+        model.tuning = tuning
+        return model
 
     def fit_classifier(
-        self,
-        counts: Any,
-        labels: Array,
-        classes: Sequence[str],
-        postprocess: str = "unit",
-        vectors: Array | None = None,
+        self, dataset: Dataset, recipe: Recipe, embedder: Embedder | None = None, *, validate: bool = False
     ) -> Self:
-        """Fit the classifier, if two classes or more have documents. `labels` index `classes`, or are -1.
+        """The second half: the recipe's classifier, if two classes or more have training documents.
 
-        Pass the rows' `vectors` if they are at hand.
+        An `embedder` may supply vectors that are at hand. `validate` asks for `validation_accuracy` even
+        where there is no setting to choose by it.
         """
-        from textsmm.textmodel.classifier import fit_classifier
-
-        labels = np.asarray(labels)
-        self.classifier = fit_classifier(
-            self.estimator, self.vocabulary, counts, labels, classes, postprocess, vectors
+        embedder = embedder or self.embedder(dataset)
+        self.classifier, self.validation_accuracy = selection.fit_classifier(
+            recipe, embedder, validate=validate
         )
+        self._revision = self.kind.revision
         return self
 
-    def counts(self, documents: Input) -> Any:
-        """The documents' counts of the model's words. Other words are left out."""
-        if isinstance(documents, Corpus):
-            if documents.counts is not None:
-                return align(documents.counts, documents.vocabulary or [], self.vocabulary)
-            documents = documents.texts or []
-        if getattr(documents, "ndim", 1) == 2:
-            return documents
-        return self._vectorizer.transform(documents)
+    def embedder(self, dataset: Dataset) -> Embedder:
+        """Its view of a dataset, which is counted again if it was prepared with other words."""
+        if (dataset.vocabulary, dataset.tokenizer) != (self.vocabulary, self.tokenizer):
+            if dataset.texts is None:
+                counts = align(dataset.counts[:], dataset.vocabulary, self.vocabulary)
+            else:
+                counts = self._vectorizer.transform(dataset.texts)
+            dataset = replace(dataset, counts=counts, vocabulary=self.vocabulary, tokenizer=self.tokenizer)
+        return Embedder(self.kind, dataset)
 
-    def transform(self, documents: Input) -> Array:
+    def documents(self, documents: Input) -> Documents:
+        """Any input as counts of the model's words, with its texts if it has any."""
+        texts = None
+        if isinstance(documents, Features):
+            return documents.documents
+        if isinstance(documents, Corpus) and documents.counts is not None:
+            counts = align(documents.counts, documents.vocabulary or [], self.vocabulary)
+        elif _are_counts(documents, len(self.vocabulary)):
+            counts = documents if hasattr(documents, "select") else sparse.csr_matrix(documents)
+        else:
+            given = documents.texts or [] if isinstance(documents, Corpus) else documents
+            texts = as_texts(given, self.text_columns)[0]
+            counts = self._vectorizer.transform(texts)
+        return Documents(counts, texts, None, self.vocabulary, self.tokenizer)
+
+    def features(self, documents: Input) -> Features:
+        """The documents embedded. The other methods take this too, and then do not embed them again."""
+        if isinstance(documents, Features):
+            return documents
+        counted = self.documents(documents)
+        return self.kind.features(counted) if len(counted) else self.kind.features(self._nothing())[:0]
+
+    def counts(self, documents: Input) -> Matrix:
+        """The documents' counts of the model's words. Other words are left out."""
+        return self.documents(documents).counts
+
+    def transform(self, documents: Input) -> Matrix:
         """Float32 vectors of shape (documents, n_components). No known word gives the zero vector."""
-        counts = self.counts(documents)
-        if not counts.shape[0]:
-            return np.zeros((0, self.n_components), np.float32)
-        return np.asarray(self.estimator.transform(counts))
+        if not self.kind.has_vectors:
+            raise InputError("this kind of model classifies texts, and has no vectors")
+        return self.features(documents).vectors
 
     def predict_proba(self, documents: Input) -> Array:
         """Probabilities of shape (documents, classes), or the classes' shares where there is no label."""
-        classifier, counts = self._need_classifier(), self.counts(documents)
-        if not counts.shape[0]:
-            return np.zeros((0, len(self.classes)))
-        return classifier.probabilities(counts)
+        return self._need_classifier().probabilities(self.features(documents))
 
-    def predict(self, documents: Input) -> list[str | None]:
-        """Each document's likeliest label, or `None` for one with no known word but stop words."""
+    def predict(self, documents: Input) -> list[Any]:
+        """Each document's likeliest label, or `None` for one without a known word."""
         return self.labels_of(self.predict_proba(documents))
 
-    def labels_of(self, probabilities: Array) -> list[str | None]:
+    def labels_of(self, probabilities: Array) -> list[Any]:
         """The label for each row of `predict_proba`."""
-        decided = self._need_classifier().is_decided(probabilities)
-        pairs = zip(probabilities.argmax(axis=1).tolist(), decided.tolist(), strict=True)
-        return [self.classes[best] if sure else None for best, sure in pairs]
+        return self._need_classifier().labels_of(probabilities)
 
     def explain(
         self, documents: Input, n_words: int = 5, *, probabilities: Array | None = None
@@ -179,15 +247,14 @@ class TextModel:
 
         Pass the documents' `probabilities` if they are at hand.
         """
-        classifier, counts = self._need_classifier(), self.counts(documents)
-        if not counts.shape[0]:
-            return []
-        probabilities = self.predict_proba(counts) if probabilities is None else probabilities
-        directions = classifier.directions(counts, probabilities.argmax(axis=1))
-        found = self._words.drivers(
-            counts, directions * classifier.is_decided(probabilities)[:, None], n_words
-        )
-        return [self._named(*pair) for pair in found]
+        classifier, features = self._need_classifier(), self.features(documents)
+        chosen = classifier.decide(self.predict_proba(features) if probabilities is None else probabilities)
+        found = []
+        for rows in blocks(len(features), self.n_components):
+            part = features[rows]
+            pulls, terms = classifier.terms(part, chosen[rows], partial(self.kind.word_pulls, part.counts))
+            found += _largest(pulls, terms, n_words)
+        return [words if code >= 0 else [] for words, code in zip(found, chosen, strict=True)]
 
     def nearest_words(self, word: str, n_words: int = 10) -> Scored:
         """The words whose rows of T are most like that of `word`, with similarities of at most 1."""
@@ -195,13 +262,23 @@ class TextModel:
         column = columns.get(word, columns.get(terms[0] if len(terms) == 1 else word.casefold()))
         if column is None:
             raise InputError(f"{word!r} is not one of the model's {len(self.vocabulary):,} words")
-        return self._named(*self._words.nearest(column, n_words))
+        nearest, scores = self.kind.nearest_words(column, n_words)
+        return [(self.vocabulary[i], score) for i, score in zip(nearest, scores.tolist(), strict=True)]
+
+    def fingerprint(self) -> str:
+        """Equal for two models that give texts the same vectors, whatever their classifiers."""
+        facts, arrays = self.kind.get_state()
+        described = [facts, self.tokenizer and self.tokenizer.model_dump(), self.vocabulary]
+        digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
+        for name in sorted(arrays):
+            digest.update(np.ascontiguousarray(arrays[name]).data)
+        return digest.hexdigest()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, whole or not at all."""
-        from textsmm.textmodel.contents import save_model
-
-        save_model(self, path)
+        if self.classifier:
+            self._check_unchanged()
+        write_contents(Contents(*(getattr(self, part) for part in Contents._fields)), path)
 
     @cached_property
     def _vectorizer(self) -> Vectorizer:
@@ -210,34 +287,56 @@ class TextModel:
         lowercase = all(word == word.lower() for word in self.vocabulary) if self.tokenizer is None else True
         return Vectorizer(self.tokenizer or Tokenizer(lowercase=lowercase), self.vocabulary)
 
-    @cached_property
-    def _words(self) -> WordSpace:
-        from textsmm.textmodel.words import WordSpace
-
-        return WordSpace(self.estimator)
-
-    def _named(self, columns: Array, scores: Array) -> Scored:
-        return [
-            (self.vocabulary[i], score) for i, score in zip(columns.tolist(), scores.tolist(), strict=True)
-        ]
+    def _nothing(self) -> Documents:
+        """One empty document, which stands in for none: estimators refuse a matrix without rows."""
+        counts = sparse.csr_matrix((1, len(self.vocabulary)), dtype=np.float32)
+        return Documents(counts, [""], None, self.vocabulary, self.tokenizer)
 
     def _need_classifier(self) -> Classifier:
         if self.classifier is None:
             raise InputError("this model has no classifier: fit it on a corpus with two labels or more")
+        self._check_unchanged()
         return self.classifier
 
+    def _check_unchanged(self) -> None:
+        if self.kind.revision != self._revision:
+            raise InputError(
+                "the estimator has been trained further, so its vectors no longer suit what was fitted on "
+                "them: call fit_classifier, or make a new model with TextModel.fit"
+            )
 
-def _encode(labels: Iterable[Any]) -> tuple[list[str], Array]:
-    """The sorted classes, and each label's place among them or -1."""
-    import pandas as pd
 
-    names = pd.Series(list(labels), dtype=object).map(str, na_action="ignore")
-    codes, classes = pd.factorize(names.mask(names == ""), sort=True)
-    return list(classes), codes
+def _refuse_refit(*arguments: Any, **options: Any) -> NoReturn:
+    raise InputError(
+        "this model is fitted already, and TextModel.fit makes a new one. In scikit-learn use TextEmbedder "
+        "or TextClassifier, or FrozenEstimator(TextEmbedder.load(path)) to keep a saved model as it is"
+    )
+
+
+def _are_counts(documents: Any, n_words: int) -> bool:
+    """Whether this is a matrix of numbers. A table is one only with a number for each of the words."""
+    if hasattr(documents, "select_dtypes"):
+        return bool(documents.select_dtypes("number").shape[1] == documents.shape[1] == n_words)
+    return getattr(documents, "ndim", 1) == 2 and np.dtype(getattr(documents, "dtype", object)).kind in "biuf"
+
+
+def _largest(pulls: Matrix, terms: Sequence[str], n_terms: int) -> list[Scored]:
+    """Each row's largest positive terms, with their shares of all its positive ones."""
+    owners = np.repeat(np.arange(pulls.shape[0]), np.diff(pulls.indptr))
+    kept = np.flatnonzero(pulls.data > 0)
+    kept = kept[np.lexsort((-pulls.data[kept], owners[kept]))]
+    owners, sizes, columns = owners[kept], pulls.data[kept], pulls.indices[kept]
+    shares = sizes / np.bincount(owners, sizes)[owners]
+    starts = np.searchsorted(owners, np.arange(pulls.shape[0] + 1)).tolist()
+    return [
+        [(terms[columns[at]], float(shares[at])) for at in range(start, min(end, start + n_terms))]
+        for start, end in pairwise(starts)
+    ]
 
 
 def load(path: str | os.PathLike[str]) -> TextModel:
     """Open a model file. Nothing in it is run, and one that is cut, foreign or newer raises `InputError`."""
-    from textsmm.textmodel.contents import load_model
-
-    return load_model(path)
+    contents = read_contents(path)
+    model = TextModel(contents.kind, contents.vocabulary)
+    vars(model).update(contents._asdict())
+    return model

@@ -18,9 +18,9 @@ PACKAGE = Path(__file__).resolve().parents[1]
 
 _COMMON = ("corpus", "files.py", "workflow/stages.py")
 _RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/entries.py", "workflow/outputs.py")
-_TRAIN = (*_COMMON, *_RESULTS, "models", "workflow/training.py", "workflow/tuning.py")
+_TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
-_SCORE = (*_COMMON, *_RESULTS, "textmodel", "export.py", "workflow/assessment.py")
+_SCORE = (*_TRAIN, "export.py")
 _REPORT = (*_COMMON, *_RESULTS, "report", "export.py", "workflow/params.py")
 
 
@@ -36,7 +36,7 @@ def _stamp(*parts: str, **facts: Any) -> dict[str, Any]:
 
 
 def _training_code(entry: Entry) -> tuple[str, ...]:
-    return (*_TRAIN, *(("smm", "textmodel") if entry.recipe.model_class.subspace else _RIVALS))
+    return (*_TRAIN, *(("smm",) if entry.recipe.model_class.subspace else _RIVALS))
 
 
 def write_fingerprints(params: Params, folder: Path) -> None:

@@ -1,22 +1,13 @@
 """The files that one stage leaves for the next."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
-
-import numpy as np
-from scipy import sparse
+from typing import TypeVar
 
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
-from textsmm.files import atomic_path, write_npy
+from textsmm.files import atomic_path
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Params
-
-if TYPE_CHECKING:
-    from textsmm.textmodel import TextModel
 
 RecordT = TypeVar("RecordT", bound=Record)
 _FILES: dict[type[Record], str] = {
@@ -35,41 +26,6 @@ def write_record(record: Record, folder: Path) -> Path:
 
 def read_record(kind: type[RecordT], folder: Path) -> RecordT:
     return kind.model_validate_json((folder / _FILES[kind]).read_bytes())
-
-
-@dataclass(frozen=True)
-class Trained:
-    """The train stage's folder: arrays with a row for every document, and an SMM without its classifier."""
-
-    folder: Path
-
-    @property
-    def subspace_file(self) -> Path:
-        return self.folder / "subspace.smm"
-
-    def subspace(self) -> "TextModel | None":
-        if not self.subspace_file.exists():
-            return None
-        from textsmm.textmodel import load
-
-        return load(self.subspace_file)
-
-    def write(self, name: str, blocks: Iterable[Any]) -> None:
-        """Save blocks of rows, unless they are None."""
-        blocks = iter(blocks)
-        first = next(blocks)
-        if sparse.issparse(first):
-            with atomic_path(self.folder / f"{name}.npz") as draft:
-                sparse.save_npz(draft, sparse.vstack([first, *blocks], "csr"), compressed=False)
-        elif first is not None:
-            write_npy(self.folder / f"{name}.npy", chain([first], blocks))
-
-    def read(self, name: str) -> Any:
-        """The array, mapped from disk, or None if the model gives no such thing."""
-        path = self.folder / f"{name}.npy"
-        if path.exists():
-            return np.load(path, mmap_mode="r")
-        return sparse.load_npz(packed) if (packed := path.with_suffix(".npz")).exists() else None
 
 
 def model_result(entry: Entry, trained: Path, model: Path, clusters: Path) -> ModelResult:
@@ -105,5 +61,7 @@ def gather(params: Params, layout: Layout) -> list[tuple[Entry, ModelResult]]:
             result = result.model_copy(update={"name": point.name, "is_entry": False})
             found[key] = twin, result
         result.sweep = point.sweep
-        result.train.validation_perplexity = read_record(TrainResult, folder).validation_perplexity
+        own = read_record(TrainResult, folder)
+        result.train.validation_accuracy = own.validation_accuracy
+        result.train.validation_perplexity = own.validation_perplexity
     return list(found.values())

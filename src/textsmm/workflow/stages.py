@@ -11,20 +11,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from textsmm.corpus import Dataset, prepare
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, TrainResult
+from textsmm.models.recipe import Recipe
 from textsmm.workflow.entries import Entry
 from textsmm.workflow.fingerprints import point_stamp, write_fingerprints
 from textsmm.workflow.layout import SCORES_FILE, Layout, report_files, report_key
-from textsmm.workflow.outputs import Trained, gather, write_record
+from textsmm.workflow.outputs import gather, write_record
 from textsmm.workflow.params import Params, in_params
 from textsmm.workflow.project import upgrade_project
 from textsmm.workflow.stage_log import StageLog, stage_log
-
-if TYPE_CHECKING:
-    from textsmm.workflow.training import Trainer
 
 
 @dataclass(frozen=True)
@@ -55,22 +52,22 @@ class Stages:
     def train(self, key: str, out: Path) -> None:
         entry = self.params.models[key]
         with self._tracked("train", entry) as log:
-            self._train(entry, self._dataset(), Trained(out), log)
+            _keep(self._train(entry, self._dataset(), out, log), out, log)
 
     def classify(self, key: str, out: Path) -> None:
         entry = self.params.models[key]
         with self._tracked("classify", entry) as log:
-            from textsmm.workflow.assessment import classify
+            from textsmm.workflow.training import classify
 
-            _keep(classify(entry, self._dataset(), Trained(self.layout.trained(key)), out), out, log)
+            _keep(classify(entry.recipe, self._dataset(), self.layout.trained(key), out), out, log)
             log.artifacts(*out.glob("*.csv"))
 
     def cluster(self, key: str, out: Path) -> None:
         entry = self.params.models[key]
         with self._tracked("cluster", entry) as log:
-            from textsmm.workflow.assessment import cluster
+            from textsmm.workflow.training import cluster
 
-            result = cluster(entry, self._dataset(), Trained(self.layout.trained(key)))
+            result = cluster(entry.recipe, self._dataset(), self.layout.trained(key))
             _keep(result, out, log)
 
     def sweep(self, key: str, out: Path) -> None:
@@ -90,23 +87,17 @@ class Stages:
 
     def _point(self, point: Entry, out: Path) -> None:
         """All three steps in one process, keeping the results and the model but not the vectors."""
-        if twin := self.params.twin(point):
-            from textsmm.workflow.tuning import has_validation_labels
+        from textsmm.workflow.training import classify, cluster, validate_only
 
-            print(f"This point is the entry {twin.name}, which is not trained again.")
-            dataset, result = self._dataset(), TrainResult()
-            if not has_validation_labels(dataset):  # The one score that a point needs and an entry lacks.
-                with self._tracked("sweep", point) as log:
-                    result.validation_perplexity = self._trainer(point, dataset, log).choose([])[1].perplexity
-            write_record(result, out)
-            return
+        dataset = self._dataset()
         with self._tracked("sweep", point) as log, TemporaryDirectory(dir=out) as scratch:
-            from textsmm.workflow.assessment import classify, cluster
-
-            dataset, trained = self._dataset(), Trained(Path(scratch))
-            write_record(self._train(point, dataset, trained, log, record_in=out), trained.folder)
-            _keep(classify(point, dataset, trained, out), out, log)
-            _keep(cluster(point, dataset, trained), out, log)
+            if twin := self.params.twin(point):
+                print(f"This point is the entry {twin.name}, so it only needs its validation score.")
+                _keep(validate_only(self._running(point), dataset), out, log)
+                return
+            _keep(self._train(point, dataset, Path(scratch), log), out, log)
+            _keep(classify(point.recipe, dataset, Path(scratch), out), out, log)
+            _keep(cluster(point.recipe, dataset, Path(scratch)), out, log)
 
     def report(self, out: Path) -> None:
         with self._tracked("report") as log:
@@ -133,20 +124,22 @@ class Stages:
     def _dataset(self) -> Dataset:
         return Dataset.load(self.layout.processed)
 
-    def _trainer(self, entry: Entry, dataset: Dataset, log: StageLog) -> "Trainer":
-        from textsmm.workflow.training import Trainer
+    def _running(self, entry: Entry) -> Recipe:
+        """The entry's recipe, with where it runs. The paper's solver has only one process."""
+        compute, recipe = self.params.compute, entry.recipe
+        runtime = {
+            "cluster": None if recipe.settings.get("solver") == "newton" else compute.dask,
+            "n_jobs": compute.threads,
+            "verbose": sys.stderr.isatty(),
+            "checkpoint": self.layout.checkpoint(entry.key) if compute.checkpoints else None,
+        }
+        return recipe.running(runtime)
 
-        compute = self.params.compute
-        runtime = {"cluster": compute.dask, "n_jobs": compute.threads, "verbose": sys.stderr.isatty()}
-        return Trainer(entry, dataset, runtime, log)
+    def _train(self, entry: Entry, dataset: Dataset, out: Path, log: StageLog) -> TrainResult:
+        from textsmm.workflow.training import train
 
-    def _train(
-        self, entry: Entry, dataset: Dataset, trained: Trained, log: StageLog, record_in: Path | None = None
-    ) -> TrainResult:
-        checkpoint = self.layout.checkpoint(entry.key) if self.params.compute.checkpoints else None
-        result = self._trainer(entry, dataset, log).train(trained, checkpoint)
+        result = train(self._running(entry), dataset, out, log, swept=entry.sweep is not None)
         log.params({f"chosen.{key}": value for key, value in result.chosen.items()})
-        _keep(result, record_in or trained.folder, log)
         return result
 
     @contextmanager

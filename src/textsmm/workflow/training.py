@@ -1,174 +1,129 @@
-"""Training one entry: tune, fit on all of training, and embed every document."""
+"""One entry's three steps: the two halves of `TextModel.fit_dataset`, and clustering, with files between."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
-from textsmm.evaluation.description import describe_training
-from textsmm.evaluation.records import TrainResult
-from textsmm.models.base import Model
-from textsmm.models.smm import SubspaceModel
-from textsmm.vectors import blocks, sample_rows
-from textsmm.workflow.entries import Entry
-from textsmm.workflow.outputs import Trained
+from textsmm.evaluation.clusters import choose_cluster_postprocessing, score_clustering
+from textsmm.evaluation.description import describe_model
+from textsmm.evaluation.embedder import VALIDATION
+from textsmm.evaluation.records import ClassifyResult, ClusterResult, TrainResult
+from textsmm.evaluation.scorer import score
+from textsmm.evaluation.tuning import Validation, tune, validate
+from textsmm.export import write_table
+from textsmm.models.recipe import Recipe
+from textsmm.textmodel import TextModel, load
+from textsmm.vectors import MAX_DOCUMENTS, sample_rows
+from textsmm.workflow.layout import MODEL_FILE
 from textsmm.workflow.stage_log import StageLog
-from textsmm.workflow.tuning import (
-    Verdict,
-    can_validate,
-    fold_predictions,
-    has_validation_labels,
-    hold_out,
-    usual_choices,
-)
+from textsmm.workflow.stored import StoredEmbedder
 
+# The model without its classifier.
+VECTORS_FILE = "subspace.smm"
 # A model this small, on this many documents, meets the same imports and compiled code as the real one.
 _WARM_UP_DOCUMENTS = 60
 _WARM_UP_SETTINGS = {"n_components": 3, "max_iter": 2}
-_BLOCK_NUMBERS = 20_000_000
 
 
-@dataclass(frozen=True)
-class Trainer:
-    """`runtime` holds SMM's options that change no result."""
+def train(recipe: Recipe, dataset: Dataset, out: Path, log: StageLog, *, swept: bool = False) -> TrainResult:
+    """Tune, fit on all of training, and embed every document. A `swept` recipe is judged as a trial is."""
+    notes, curve = [], []
+    if (checkpoint := recipe.runtime.get("checkpoint")) and checkpoint.exists():
+        notes.append("An interrupted fit had left a checkpoint, so the fit time may cover only the rest.")
 
-    entry: Entry
-    dataset: Dataset
-    runtime: Mapping[str, Any]
-    log: StageLog
+    def follow(iteration: int, objective: float) -> None:
+        curve.append((int(iteration), float(objective)))
+        log.metrics({"objective": objective}, step=int(iteration))
 
-    def build(self, changes: Mapping[str, Any], **runtime: Any) -> Model[Any]:
-        settings = {**self.entry.recipe.settings, **changes}
-        if settings.get("n_clusters", 0) is None and self.dataset.n_training_classes > 1:
-            settings["n_clusters"] = self.dataset.n_training_classes  # as k-means gets
-        if settings.get("solver") == "newton":
-            runtime["cluster"] = None  # It runs in one process, whatever the other entries do.
-        return self.entry.recipe.model_class(runtime={**self.runtime, **runtime}, **settings)
+    def on_trial(number: int, changes: dict[str, Any], found: Validation) -> None:
+        log.metrics({"trial_accuracy": found.accuracy, "trial_perplexity": found.perplexity}, step=number)
+        print(f"Trial {number} of {len(recipe.trials)}, {changes or 'as written'}: {abs(found.score):.4g}")
 
-    def train(self, out: Trained, checkpoint: Path | None) -> TrainResult:
-        entry, dataset = self.entry, self.dataset
-        notes: list[str] = []
-        chosen, verdict = self.choose(notes)
-        self._warm_up(chosen)
-        if checkpoint and checkpoint.exists():
-            notes.append("An interrupted fit had left a checkpoint, so the fit time may cover only the rest.")
+    _warm_up(recipe, dataset)
+    with _warnings_as(notes):
+        model = TextModel.fit_vectors(dataset, recipe, follow, on_trial)
+        stored = StoredEmbedder(model.kind, dataset, out)
+        embed_seconds = stored.write()
+    if model.kind.has_file:
+        model.save(out / VECTORS_FILE)
+    result = describe_model(model.kind, dataset, stored.read("vectors"))
+    result.fit_seconds, result.embed_seconds, result.curve = model.kind.fit_seconds, embed_seconds, curve
+    result.trials, result.chosen = len(recipe.trials), model.tuning.chosen
+    result.notes += model.tuning.notes + notes
+    result.validation_perplexity = model.tuning.validation.perplexity
+    if swept:
+        found = model.tuning.validation if recipe.trials else validate(recipe, dataset)
+        result.validation_accuracy, result.validation_perplexity = found
+    return result
 
-        curve: list[tuple[int, float]] = []
 
-        def follow(iteration: int, objective: float) -> None:
-            curve.append((int(iteration), float(objective)))
-            self.log.metrics({"objective": objective}, step=int(iteration))
+def validate_only(recipe: Recipe, dataset: Dataset) -> TrainResult:
+    """What a point of a sweep needs beyond the results of an entry with the same settings."""
+    found = tune(recipe, dataset).validation if recipe.trials else validate(recipe, dataset)
+    return TrainResult(validation_accuracy=found.accuracy, validation_perplexity=found.perplexity)
 
-        model = self.build(chosen, checkpoint=checkpoint)
-        documents = dataset.documents(dataset.train, labels=entry.recipe.model_class.supervised)
-        with _warnings_as(notes):
-            started = perf_counter() - self.log.seconds_sending
-            model.fit(documents, follow)
-            fit_seconds = perf_counter() - self.log.seconds_sending - started
-            embed_seconds = self._embed(model, out)
 
-        if isinstance(model, SubspaceModel):
-            from textsmm.textmodel import TextModel
-
-            TextModel(model.estimator, dataset.vocabulary, dataset.tokenizer, dataset.text_columns).save(
-                out.subspace_file
-            )
-        result = describe_training(
-            dataset,
-            out.read("vectors"),
-            word_weights=model.word_weights(),
-            subspace=isinstance(model, SubspaceModel),
-            predict_words=model.predict_words if model.predicts_words else None,
+def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> ClassifyResult:
+    """Fit the classifier, score the model, and write that same model and its confusions."""
+    model, stored = _reopen(recipe, dataset, trained)
+    result = score(model.fit_classifier(dataset, recipe, stored, validate=True), dataset, stored)
+    if model.kind.has_file:
+        model.save(out / MODEL_FILE)
+    if result.truth:
+        pairs, counts = zip(
+            *sorted(Counter(zip(result.truth, result.predictions, strict=True)).items()), strict=True
         )
-        if not model.predicts_words and dataset.test.any():
-            result.text_perplexity = model.perplexity(
-                dataset.documents(sample_rows(np.flatnonzero(dataset.test), 2000))
-            )
-        result.fit_seconds, result.embed_seconds, result.curve = fit_seconds, embed_seconds, curve
-        result.trials, result.chosen, result.notes = (
-            len(entry.recipe.trials),
-            dict(chosen),
-            result.notes + notes,
+        true, predicted = np.array([*dataset.classes, ""], object)[np.transpose(pairs)].tolist()
+        write_table({"true": true, "predicted": predicted, "documents": counts}, out / "confusion.csv")
+    return result
+
+
+def cluster(recipe: Recipe, dataset: Dataset, trained: Path) -> ClusterResult:
+    model, stored = _reopen(recipe, dataset, trained)
+    kind, postprocess = model.kind, str(recipe.postprocess)
+    if postprocess == "best" and kind.has_vectors:
+        rows = sample_rows(len(dataset), MAX_DOCUMENTS)
+        vectors = stored.features(rows, without=VALIDATION).vectors
+        postprocess = choose_cluster_postprocessing(
+            dataset, rows, vectors, recipe.n_clusters, recipe.clustering
         )
-        result.validation_perplexity = verdict.perplexity
-        if entry.recipe.model_class.supervised:
-            self._keep_honest(result, chosen, out)
-        if isinstance(model, SubspaceModel):
-            result.gamma = model.estimator.gamma_
-        return result
+    return score_clustering(
+        dataset,
+        stored.read("vectors"),
+        method=recipe.clustering,
+        postprocess=postprocess,
+        n_clusters=recipe.n_clusters,
+        basis=kind.word_weights() if kind.subspace else None,
+        assignments=stored.read("assignments"),
+        supervised=kind.supervised,
+    )
 
-    def choose(self, notes: list[str]) -> tuple[dict[str, Any], Verdict]:
-        """The best trial with its score. Untuned, a held-out fit is made only if the full one cannot say."""
-        entry, dataset = self.entry, self.dataset
-        if not can_validate(entry, dataset):
-            if entry.recipe.trials:
-                notes.append("Not tuned: that needs validation labels, or a model that predicts words.")
-            return {}, Verdict()
-        if not entry.recipe.trials:
-            needed = entry.sweep and not has_validation_labels(dataset)
-            return {}, hold_out(entry, self.build({}), dataset) if needed else Verdict()
 
-        verdicts, trials = [], entry.recipe.trials
-        for number, trial in enumerate(entry.recipe.trials, 1):
-            verdict = hold_out(entry, self.build(trial), dataset, entry.recipe.tuning_documents)
-            scores = {"trial_accuracy": verdict.accuracy, "trial_perplexity": verdict.perplexity}
-            self.log.metrics(scores, step=number)
-            print(f"Trial {number} of {len(trials)}, {trial or 'as written'}: {abs(verdict.merit):.4g}")
-            verdicts.append(verdict)
-        n_available = (dataset.train & ~dataset.validation).sum()
-        if entry.recipe.tuning_documents and entry.recipe.tuning_documents < n_available:
-            notes.append(f"The tuning trials were trained on {entry.recipe.tuning_documents:,} documents.")
-        return max(zip(entry.recipe.trials, verdicts, strict=True), key=lambda pair: pair[1].merit)
+def _reopen(recipe: Recipe, dataset: Dataset, trained: Path) -> tuple[TextModel, StoredEmbedder]:
+    """The model that `train` left. One without a file comes back unfitted: its vectors stand for it."""
+    if recipe.model_class.has_file:
+        model = load(trained / VECTORS_FILE)
+    else:
+        model = TextModel(recipe.build(dataset), dataset.vocabulary)
+    return model, StoredEmbedder(model.kind, dataset, trained)
 
-    def _warm_up(self, chosen: Mapping[str, Any]) -> None:
-        small = {key: value for key, value in _WARM_UP_SETTINGS.items() if key in self.entry.recipe.settings}
-        model = self.build({**chosen, **small}, cluster=None, verbose=False)
-        labelled = np.flatnonzero(self.dataset.train & (self.dataset.labels >= 0))
-        rows = sample_rows(
-            labelled if len(labelled) else np.flatnonzero(self.dataset.train), _WARM_UP_DOCUMENTS
-        )
-        documents = self.dataset.documents(rows, labels=model.supervised)
-        # So few documents may be refused; whatever matters, the real fit says again.
-        with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            model.fit(documents)
-            (model.transform if model.has_vectors else model.predict)(documents)
 
-    def _embed(self, model: Model[Any], out: Trained) -> float:
-        """Write what the model says of every document, and return the time that its main answer took."""
-        everything = self.dataset.documents()
-        parts = list(
-            blocks(len(everything), self.entry.recipe.settings.get("n_components", 100), _BLOCK_NUMBERS)
-        )
-        answers = {
-            "vectors": model.transform if model.has_vectors else None,
-            "predictions": model.predict if self.entry.recipe.classifier == "own" else None,
-            "variances": model.variances if self.entry.recipe.classifier == "gaussian_uncertain" else None,
-            "assignments": model.cluster,
-        }
-        seconds = []
-        for name, answer in answers.items():
-            if answer is not None:
-                started = perf_counter()
-                out.write(name, (answer(everything.subset(part)) for part in parts))
-                seconds.append(perf_counter() - started)
-        return seconds[0]
-
-    def _keep_honest(self, result: TrainResult, chosen: dict[str, Any], out: Trained) -> None:
-        """A supervised model has seen the validation labels, so its choices come from a fit that has not."""
-        entry, dataset, verdict = self.entry, self.dataset, Verdict()
-        if has_validation_labels(dataset):
-            verdict = hold_out(entry, self.build(chosen), dataset, choosing=True)
-        result.validation_accuracy = verdict.accuracy
-        result.held_out = choices = verdict.choices or usual_choices(entry)
-        if dataset.folds is not None:
-            out.write("predictions", [fold_predictions(entry, lambda: self.build(chosen), dataset, choices)])
+def _warm_up(recipe: Recipe, dataset: Dataset) -> None:
+    small = {key: value for key, value in _WARM_UP_SETTINGS.items() if key in recipe.settings}
+    model = recipe.build(dataset, small, cluster=None, verbose=False, checkpoint=None)
+    labelled = dataset.train & (dataset.labels >= 0)
+    rows = sample_rows(np.flatnonzero(labelled if labelled.any() else dataset.train), _WARM_UP_DOCUMENTS)
+    documents = dataset.documents(rows, labels=model.supervised)
+    # So few documents may be refused; whatever matters, the real fit says again.
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        model.fit(documents).features(documents)
 
 
 @contextmanager

@@ -1,16 +1,12 @@
 """What the rows of T say about words: which are alike, and which moved a document's vector."""
 
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from textsmm.vectors import Array, blocks, row_lengths
-
-# Columns of the vocabulary, best first, and their scores.
-Ranked = tuple[Array, Array]
+from textsmm.classifiers.base import softmax
+from textsmm.vectors import Array, Matrix, blocks, row_lengths
 
 
 class WordSpace:
@@ -18,7 +14,7 @@ class WordSpace:
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
-        self.chances = softmax(estimator.intercept_).astype(np.float32)
+        self.chances = softmax(estimator.intercept_[None])[0].astype(np.float32)
         basis = estimator.components_.T
         self.rows = np.ascontiguousarray(basis - self.chances @ basis, np.float32)
         self.in_use = basis.any(axis=1)
@@ -32,10 +28,11 @@ class WordSpace:
         scales = np.sqrt(self.variances + 1e-3 * self.variances.mean() + 1e-30)
         return np.asarray(self.rows @ (self.axes / scales).astype(np.float32))
 
-    def nearest(self, column: int, n_words: int) -> Ranked:
-        """By cosine, damped for short rows: those are rare words, whose direction is mostly chance.
+    def nearest(self, column: int, n_words: int) -> tuple[Array, Array]:
+        """The columns and their scores, best first: by cosine, damped for short rows.
 
-        A word whose row an L1 penalty has emptied is near to none.
+        Those are rare words, whose direction is mostly chance. A word whose row an L1 penalty has emptied is
+        near to none.
         """
         if not self.in_use[column]:
             return np.zeros(0, int), np.zeros(0)
@@ -46,8 +43,8 @@ class WordSpace:
         best = others[np.argsort(-scores[others], kind="stable")[:n_words]]
         return best, scores[best]
 
-    def drivers(self, counts: Any, directions: Array, n_words: int) -> list[Ranked]:
-        """Each document's words that move it furthest along its row of `directions`, with their shares.
+    def pulls(self, counts: Matrix, directions: Array) -> Matrix:
+        """How far each word moves its document's vector along that document's row of `directions`.
 
         One Newton step from zero gives w = (N C + λI)⁻¹ Σ_i c_i (t_i − t̄), where C is the covariance of t.
         That is a sum over the words, so a linear score of w splits among them.
@@ -60,9 +57,4 @@ class WordSpace:
         pulls = np.array(weighted.data, float)
         for part in blocks(len(pulls), self.rows.shape[1], 200_000):
             pulls[part] *= np.einsum("nk,nk->n", self.rows[weighted.indices[part]], probes[owners[part]])
-
-        kept = np.flatnonzero(pulls > 0)
-        kept = kept[np.lexsort((-pulls[kept], owners[kept]))]
-        shares = pulls[kept] / np.bincount(owners[kept], pulls[kept])[owners[kept]]
-        columns, starts = weighted.indices[kept], np.searchsorted(owners[kept], np.arange(len(lengths) + 1))
-        return [(columns[a:b][:n_words], shares[a:b][:n_words]) for a, b in pairwise(starts.tolist())]
+        return type(weighted)((pulls, weighted.indices, weighted.indptr), weighted.shape)

@@ -1,0 +1,162 @@
+"""scikit-learn estimators of raw texts, thin over `TextModel.fit`."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from textsmm.corpus import VocabularyOptions
+from textsmm.errors import InputError
+from textsmm.models.recipe import Recipe
+from textsmm.textmodel.inputs import as_texts, flat_labels, name_labels
+from textsmm.textmodel.model import TextModel, load
+from textsmm.vectors import Array, Matrix
+
+_PARSERS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
+
+
+class _TextEstimator(BaseEstimator):
+    """The parameters are `TextModel.fit`'s, and None leaves one at its default."""
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kind: str | None = None,
+        estimator: Any = None,
+        vocabulary: VocabularyOptions | None = None,
+        text_column: str | list[str] | None = None,
+        classifier: str | None = None,
+        postprocess: str | None = None,
+        tune: bool | dict[str, list[Any]] = False,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components, self.kind, self.estimator = n_components, kind, estimator
+        self.vocabulary, self.text_column = vocabulary, text_column
+        self.classifier, self.postprocess, self.tune = classifier, postprocess, tune
+        self.random_state, self.n_jobs = random_state, n_jobs
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, which `textsmm.load` and the commands open too."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """A fitted estimator from any model file."""
+        model = load(path)
+        estimator = cls(kind=model.settings["kind"], estimator=model.estimator)
+        estimator._adopt(model, model.text_columns)
+        return estimator
+
+    def _fit(self, X: Any, y: Any) -> None:
+        given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
+        if "random_state" in given:
+            given["seed"] = given.pop("random_state")
+        table = _as_table(X)
+        columns = given.pop("text_column", None) or _text_columns(table, y)
+        columns = [columns] if isinstance(columns, str) else columns
+        self._adopt(TextModel.fit(table, y, text_column=columns, **given), columns)
+
+    def _adopt(self, model: TextModel, columns: list[Any]) -> None:
+        self.model_, self._columns, self._n_features_out = model, columns, model.n_components
+
+    def _texts(self, X: Any) -> list[str]:
+        check_is_fitted(self)
+        return as_texts(_as_table(X), self._columns)[0]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.one_d_array = tags.input_tags.allow_nan = True
+        return tags
+
+
+class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _TextEstimator):
+    """Raw texts to vectors. `model_` is the fitted `TextModel`.
+
+    Texts come in a list, a Series or a table, whose columns are joined unless `text_column` names some. A
+    missing text is empty. Only a supervised kind and `tune` read the labels.
+
+    Examples
+    --------
+    >>> TextEmbedder(2).fit_transform(["cats purr", "cats nap", None, "stocks nap"]).shape
+    (4, 2)
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        kind = Recipe.of(estimator=self.estimator, **{"kind": self.kind} if self.kind else {}).model_class
+        self._fit(X, y if kind.supervised or self.tune else None)
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        texts = self._texts(X)
+        return self.model_.transform(texts)
+
+
+class TextClassifier(ClassifierMixin, _TextEstimator):
+    """Raw texts to labels of the type that it was given. It takes what `TextEmbedder` does.
+
+    `None`, NaN and "" mark a text without a label. A text without a known word gets the commonest class.
+
+    Examples
+    --------
+    >>> texts = ["cats purr", "cats nap and purr", "stocks fell", "stocks and bonds fell"]
+    >>> TextClassifier().fit(texts, [7, 7, 10, 10]).predict(["my cats"]).tolist()
+    [7]
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if y is None:
+            raise InputError("TextClassifier requires y to be passed, but the target y is None")
+        labels = flat_labels(y)
+        self._fit(X, labels)
+        self._name_classes(dict(zip(name_labels(labels)[0], labels, strict=True)))
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        """Of shape (texts, classes), in the order of `classes_`."""
+        texts = self._texts(X)
+        found = self.model_.predict_proba(texts)
+        probabilities = np.zeros((len(found), len(self.classes_)))
+        probabilities[:, self._places] = found
+        return probabilities
+
+    def predict(self, X: Any) -> Array:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def _adopt(self, model: TextModel, columns: list[Any]) -> None:
+        if not model.classes:
+            raise InputError("a classifier needs texts of two classes or more, with words that they share")
+        super()._adopt(model, columns)
+        self._name_classes({name: _PARSERS[model.label_type](name) for name in model.classes})
+
+    def _name_classes(self, values: dict[Any, Any]) -> None:
+        """Sort the labels as scikit-learn does: by value, where the model sorts them by name."""
+        as_text = self.model_.label_type == "str"
+        names = sorted(values.keys() - {None}, key=str if as_text else values.__getitem__)
+        self.classes_ = np.array([values[name] for name in names], object if as_text else None)
+        places = {name: place for place, name in enumerate(names)}
+        self._places = [places[name] for name in self.model_.classes]
+
+
+def _as_table(X: Any) -> Any:
+    return pd.DataFrame(
+        X if getattr(X, "ndim", 1) == 2 or hasattr(X, "iloc") else as_texts(X)[0],
+        columns=getattr(X, "columns", None),
+    )
+
+
+def _text_columns(table: Any, y: Any) -> list[Any]:
+    """All of them, unless one of several holds numbers or is the labels themselves."""
+    for name, column in table.items() if table.shape[1] > 1 else ():
+        numbers = pd.api.types.is_numeric_dtype(column.infer_objects()) and column.notna().any()
+        if numbers or (y is not None and np.array_equal(flat_labels(column), flat_labels(y))):
+            raise InputError(
+                f"the column {name!r} holds numbers or the labels: name the texts in text_column"
+            )
+    return list(table.columns)

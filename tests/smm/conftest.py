@@ -45,13 +45,18 @@ class Reference:
         return np.array(found) / np.sqrt(model.lam_)
 
     @classmethod
+    def document_gains(cls, model, counts):
+        """Each document's objective at its optimum, over that at zero."""
+        vectors = cls.vectors(model, counts)
+        logs = log_softmax(model.intercept_ + vectors @ model.components_, axis=1)
+        gained = (counts.toarray() * (logs - log_softmax(model.intercept_.astype(float)))).sum(axis=1)
+        return gained - 0.5 * model.lam_ * np.square(vectors).sum(axis=1)
+
+    @classmethod
     def gain(cls, model, counts):
-        basis, vectors = model.components_.T.astype(float), cls.vectors(model, counts)
+        basis = model.components_.astype(float)
         cost = {"l1": np.abs(basis).sum(), "l2": 0.5 * np.square(basis).sum(), None: 0}[model.penalty]
-        gained = cls.likelihood(counts, model.intercept_, basis, vectors) - cls.likelihood(
-            counts, model.intercept_, basis, 0 * vectors
-        )
-        return gained - model.gamma_ * cost - 0.5 * model.lam_ * np.square(vectors).sum()
+        return cls.document_gains(model, counts).sum() - model.gamma_ * cost
 
 
 @pytest.fixture(scope="session")

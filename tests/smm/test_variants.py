@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from textsmm import SMM, BayesianSMM, SupervisedSMM
+from textsmm import SMM, BayesianSMM, SupervisedSMM, TextModel
 from textsmm.errors import InputError
 
 
@@ -95,3 +96,14 @@ def test_minus_one_marks_no_label_except_opposite_plus_one(counts, names, classe
 def test_one_class_is_refused_since_it_would_supervise_nothing(counts, names):
     with pytest.raises(InputError, match="only one class"):
         SupervisedSMM(3).fit(counts, names * 60)
+
+
+@pytest.mark.parametrize("n_docs", [100, 50])
+def test_a_bayesian_model_of_few_documents_labels_nearly_as_the_default_does(shared_data, n_docs):
+    table = pd.read_csv(shared_data.parent / "faults/r8-100.csv")[:n_docs]
+    test = pd.read_csv(shared_data / "r8/test.txt", sep="\t", names=["label", "text"])[::4]
+    default, bayesian = (
+        np.mean(TextModel.fit(table.text, table.label, estimator=estimator).predict(test.text) == test.label)
+        for estimator in (SMM(), BayesianSMM())
+    )
+    assert bayesian > default - 0.04 > 0.7

@@ -106,19 +106,21 @@ class CountModel(Model[CountSettingsT]):
 
     def _weigh_by(self, n_documents: int, frequency: Array) -> None:
         """`frequency` counts the documents that have each word, and is zero for one that is not kept."""
+        from textsmm.smm.weighting import idf
+
         self._n_documents, self._frequency, self._kept = n_documents, frequency, np.flatnonzero(frequency)
-        self._idf = (1 + np.log((1 + n_documents) / (1 + frequency[self._kept]))).astype(np.float32)
-        self._mean_idf = float(np.average(self._idf, weights=frequency[self._kept]))
+        # As in scikit-learn, a word of every document keeps some weight, which the SVM needs on short texts.
+        self._idf = idf(frequency[self._kept], n_documents, floor=1)
 
     def _weigh(self, counts: Sparse) -> Sparse:
+        from textsmm.smm.weighting import damped
         from textsmm.vectors import postprocess
 
         weighted, weighting = _load(counts)[:, self._kept], self.settings.weighting
         if weighting != "counts":
-            # 1 + log c, continued by a straight line so that fractional counts stay positive.
-            weighted.data = np.minimum(weighted.data, 1) + np.log(np.maximum(weighted.data, 1))
+            weighted.data = damped(weighted.data)
         if weighting in ("idf", "tfidf"):
-            weighted.data *= self._idf[weighted.indices] / self._mean_idf
+            weighted.data *= self._idf[weighted.indices]
         return postprocess(weighted, "unit") if weighting == "tfidf" else weighted
 
     def _vectors(self, counts: Sparse) -> Array:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from textsmm.classifiers.base import Classifier, Features, class_shares, softmax
-from textsmm.classifiers.gaussian import class_moments, shrink
+from textsmm.classifiers.gaussian import class_moments
 from textsmm.vectors import Array, blocks, group_sums
 
 EM_ROUNDS = 20
@@ -37,7 +37,7 @@ class UncertainGaussian(Classifier):
     @classmethod
     def fit(cls, features: Features, labels: Array, classes: list[str], **settings: Any) -> Self:
         X, precisions, lam = features.vectors, _precisions(features), features.prior_precision
-        means, covariance, shrinkage = class_moments(X, labels)
+        means, covariance, _ = class_moments(X, labels)
         certainty = np.log(precisions.mean(axis=1) + lam / 100)
         bins = np.digitize(certainty, np.linspace(certainty.min(), certainty.max(), N_GROUPS))
         groups = []
@@ -48,7 +48,6 @@ class UncertainGaussian(Classifier):
             groups.append(Group(G, sizes, group_sums(h, codes, len(classes)), h.T @ h))
         for _ in range(EM_ROUNDS):
             means, covariance = _em_round(groups, covariance, lam)
-            covariance = shrink(covariance, shrinkage)
         return cls(
             classes, settings, {"priors": class_shares(labels), "means": means, "covariance": covariance}
         )
@@ -105,4 +104,7 @@ def _em_round(groups: list[Group], S: Array, lam: float) -> tuple[Array, Array]:
         U, expected = gain @ S, G * means
         cross = sums.T @ expected
         scatter += U @ (squares - cross - cross.T + (expected.T * sizes) @ expected) @ U + sizes.sum() * U
-    return means, (scatter + scatter.T) / (2 * sum(group.sizes.sum() for group in groups))
+    # K more documents, drawn from the vectors' prior, hold S where few real ones say anything of it.
+    # Without them it grows without bound on a small corpus, until the largest class takes all.
+    n_documents = sum(group.sizes.sum() for group in groups)
+    return means, ((scatter + scatter.T) / 2 + len(S) * identity / lam) / (n_documents + len(S))

@@ -1,4 +1,4 @@
-"""The term weighting: plain counts, or tf-idf."""
+"""The term weighting: plain counts, or tf-idf. The rivals take their `damped` and `idf` from here too."""
 
 from typing import Any, NamedTuple
 
@@ -6,6 +6,18 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.smm.arrays import Counts, Floats
+
+
+def damped(counts: Floats) -> Floats:
+    """1 + log c, continued below one by its tangent, since counts may be fractions."""
+    values: Floats = np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
+    return values
+
+
+def idf(document_counts: Floats, n_docs: int, floor: float = 0.0) -> Floats:
+    """floor + log((2 + D) / (1 + df)), scaled so that the corpus's average entry has a weight of one."""
+    weights = (floor + np.log((2 + n_docs) / (1 + document_counts))) * (document_counts > 0)
+    return np.asarray(weights * document_counts.sum() / (weights @ document_counts or 1), np.float32)
 
 
 def checked(counts: Any) -> Any:
@@ -29,11 +41,8 @@ class Weighting(NamedTuple):
         counts = checked(counts)
         if self.word_weights is None:
             return counts
-        # 1 + log c, continued below one by its tangent, since counts may be fractions.
-        damped = np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1))
-        weighted = sparse.csr_array(
-            (damped * self.word_weights.take(counts.indices), counts.indices, counts.indptr), counts.shape
-        )
+        values = damped(counts.data) * self.word_weights.take(counts.indices)
+        weighted = sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
         lengths = weighted @ np.ones(counts.shape[1], np.float32)
         scales = np.sqrt(self.usual_length / np.maximum(lengths, 1e-20))
         weighted.data *= np.repeat(scales, np.diff(counts.indptr))
@@ -57,10 +66,4 @@ class _WeightedOnReading:
 
 
 def tfidf(document_counts: Floats, n_docs: int) -> Weighting:
-    weights = np.log((2 + n_docs) / (1 + document_counts)) * (document_counts > 0)
-    mass = weights @ document_counts
-    if not mass:
-        return Weighting(weights.astype(np.float32))
-    # The average word of the corpus keeps a weight of one.
-    n_entries = document_counts.sum()
-    return Weighting((weights * n_entries / mass).astype(np.float32), float(n_entries / n_docs))
+    return Weighting(idf(document_counts, n_docs), float(document_counts.sum() / n_docs) or 1.0)

@@ -57,6 +57,53 @@ def test_fit_each_kind(run, corpus, kind):
     assert [path.name for path in Path("new").iterdir()] == ["m.smm"]
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"kind": "tfidf"},
+        {"kind": "tfidf", "weighting": "log", "classifier": "naive_bayes"},
+        {"kind": "lsa", "n_components": 3, "tune": True},
+        {"n_components": 3, "classifier": "logistic", "postprocess": "best"},
+        {"n_components": 3, "postprocess": "none", "penalty": None},
+    ],
+    ids=str,
+)
+def test_fit_gives_the_model_that_python_does(run, corpus, settings):
+    flags = [
+        f"--{name.replace('_', '-')}" + ("" if value is True else f"={str(value).lower()}")
+        for name, value in settings.items()
+    ]
+    assert run("fit", corpus, "-o", "m.smm", *flags).status == 0
+    table, model = read_table(corpus), textsmm.load("m.smm")
+    expected = textsmm.TextModel.fit(table["text"], table["label"], **settings)
+    assert model.settings == expected.settings
+    np.testing.assert_allclose(*(m.predict_proba(table["text"]) for m in (model, expected)), atol=1e-5)
+    assert f"Agrees with {61 / 63:.2%}" in run("classify", "m.smm", corpus).err
+
+
+def test_tuning_is_shown_and_leaves_given_flags_alone(run, corpus):
+    lines = run("fit", corpus, "-o", "m.smm", "-k", 3, "--tune", "--penalty", "l2").err.splitlines()
+    trials = [line.split(": ")[1] for line in lines if line.startswith("Trial")]
+    assert len(trials) > 1
+    assert not any("penalty" in trial for trial in trials)
+    best = max(trials, key=lambda trial: float(trial.split()[-1].rstrip("%).")))
+    assert f"Chose {best}" in lines
+
+
+def test_folds_score_every_document_and_the_model_has_them_all(run, corpus, model):
+    result = run("fit", corpus, "-o", "m.smm", "-k", 4, "--folds", 3)
+    assert f"Accuracy on 63 documents, by cross-validation: {61 / 63:.2%}" in result.out
+    assert Path("m.smm").read_bytes() == model.read_bytes()
+
+
+def test_the_rivals_models_in_the_other_commands(run, corpus):
+    run("fit", corpus, "-o", "lsa", "--kind", "lsa", "-k", 3)
+    assert "63 vectors of 3 dimensions" in run("embed", "lsa", corpus, "-o", "v.npy", "--jobs", 1).out
+    assert run("search", "lsa", corpus, "b1 b2", "-n", 1).out.split("\t")[2].startswith("b")
+    run("fit", corpus, "-o", "tfidf", "--kind", "tfidf")
+    assert "a dimension for each word" in run("embed", "tfidf", corpus, "-o", "v.npy").err
+
+
 def test_fit_passes_its_options_on(run, corpus):
     Path("stop.txt").write_text("\ufeffa0\r\nA1\r\n", encoding="utf-8")
     paper = (
@@ -187,6 +234,8 @@ def test_init_overwrites_nothing(run):
         ("fit CORPUS -o m --kind bayesian_smm --solver newton", "only for --kind smm"),
         ("fit CORPUS -o m --kind supervised_smm --label-column none", "two classes"),
         ("fit CORPUS -o m --label-weight 2", "only for --kind supervised_smm"),
+        ("fit CORPUS -o m --kind tfidf -k 100", "--n-components is only for --kind smm or"),
+        ("fit CORPUS -o m --classifier naive_bayes", "--classifier: naive_bayes cannot be used"),
         ("fit CORPUS -o m --workers 2 --scheduler x", "not allowed with"),
         ("fit CORPUS -o CORPUS", "also an input"),
         ("fit CORPUS -o .", "folder"),

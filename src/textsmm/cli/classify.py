@@ -60,10 +60,10 @@ def _classify(model: "TextModel", batches: Iterable["Corpus"], n_words: int) -> 
     undecided = labelled = agreed = 0
     knows_labels = False
     for batch in batches:
-        counts = model.counts(batch)
-        probabilities = model.predict_proba(counts)
+        features = model.features(batch)
+        probabilities = model.predict_proba(features)
         labels = model.labels_of(probabilities)
-        drivers = model.explain(counts, n_words, probabilities=probabilities)
+        drivers = model.explain(features, n_words, probabilities=probabilities)
         blank = np.array([label is None for label in labels])
         yield {
             "id": batch.ids,

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors, read_batches
 from textsmm.cli.flags import MACHINES, READING, Machines, ModelFile, Source, output_option, with_flags
 from textsmm.cli.terminal import note
 from textsmm.files import write_npy
@@ -27,12 +27,13 @@ def run(
     output: Annotated[Path, output_option("A .npy file, or a .csv or .parquet table with ids.")],
     **flags: Any,
 ) -> None:
-    from textsmm.textmodel import load
 
     corpus, runtime = corpus_options(source, flags), Machines(**flags).runtime
     check_output(output, (".npy", *TABLES), model_file, corpus)
-    model, here = load(model_file), runtime["cluster"] is None
-    model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
+    model = load_with_vectors(model_file)
+    here = runtime["cluster"] is None or model.estimator is None
+    if model.estimator:
+        model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
     batches = read_batches(corpus, model, "Embedding" if here else "Reading")
     total = empty = 0
 

@@ -23,18 +23,31 @@ def corpus_options(source: str, flags: dict[str, Any]) -> CorpusOptions:
     return validated(CorpusOptions, {**flags, "source": source})
 
 
+def load_with_vectors(path: Path) -> TextModel:
+    from textsmm.textmodel import load
+
+    if (model := load(path)).kind.sparse:
+        raise InputError(f"{path} has a dimension for each word, and only classifies: fit another --kind")
+    return model
+
+
+def save_model(model: TextModel, output: Path) -> None:
+    model.save(output)
+    classifier = f"a classifier of {len(model.classes):,} classes" if model.classes else "no classifier"
+    print(f"Wrote {output}: {model.n_components:,} dimensions, and {classifier}.")
+
+
 def read_batches(corpus: CorpusOptions, model: TextModel, activity: str) -> Iterator[Corpus]:
     """New documents, read as the model's training documents were, and then the notes on their reading."""
-    from textsmm.corpus import Reading, iter_corpus
+    from textsmm.corpus import iter_corpus
 
     done, notes = 0, []
     with progress(activity) as advance:
-        for batch in iter_corpus(corpus.for_model(Reading(text_columns=model.text_columns))):
+        for batch in iter_corpus(corpus.for_model(model.reading)):
             yield batch
             done, notes = done + len(batch), batch.notes
             advance(done)
-    for line in notes:
-        note(line)
+    note(*notes)
 
 
 def check_model_output(output: Path, *inputs: CorpusOptions | str | None) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from types import UnionType
@@ -13,6 +14,7 @@ from typer import Argument, BadParameter, Option
 
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
 from textsmm.errors import InputError, option
+from textsmm.models.settings import DEFAULTS, SETTINGS, CommonSettings
 from textsmm.validation import SettingError, validate
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -26,7 +28,7 @@ Count = Annotated[int, Field(ge=1, lt=2**31)]
 
 _SPLITTING = ("test_source", "test_size", "validation_size", "folds", "group_column", "seed")
 # Unlike the pipeline, a command holds nothing out unless it is asked to.
-_DEFAULTS = {"test_size": 0}
+_HELD_OUT: dict[str, Any] = {"test_size": 0}
 _SHORT = {"n_components": ["-k"]}
 
 
@@ -47,6 +49,19 @@ class Machines(BaseModel):
         }
 
 
+def _model_fields() -> dict[str, FieldInfo]:
+    """The settings of every kind that has a file. One that several declare takes the values of them all."""
+    fields = {
+        "kind": FieldInfo(annotation=Literal[*SETTINGS], default="smm", description="The kind of model")
+    }  # type: ignore[arg-type]
+    for schema in (CommonSettings, *SETTINGS.values()):
+        for name, field in schema.model_fields.items():
+            if name not in ("kind", "clustering", "n_clusters", *VocabularyOptions.model_fields):
+                fields.setdefault(name, copy(field)).annotation |= field.annotation  # type: ignore
+    return fields
+
+
+MODEL: Sections = {"Model": _model_fields()}
 READING: Sections = {
     "Reading the corpus (worked out when left out)": {
         name: field
@@ -72,57 +87,65 @@ def with_flags(*groups: Sections) -> Callable[[Command], Command]:
 
     def decorate(run: Command) -> Command:
         own = {name: p for name, p in signature(run).parameters.items() if p.kind != p.VAR_KEYWORD}
-        added = {
-            name: _flag(name, field, title)
-            for sections in groups
-            for title, fields in sections.items()
-            for name, field in fields.items()
-        }
+        parameters = dict(own)
+        for title, fields in (section for sections in groups for section in sections.items()):
+            parameters |= {
+                name: _flag(name, fields[name], title) for name in fields if name not in parameters
+            }
 
         def command(**values: Any) -> None:
-            run(**{name: value for name, value in values.items() if name in own or value is not None})
+            try:
+                run(**{name: value for name, value in values.items() if name in own or value is not None})
+            except SettingError as error:
+                flag = "CORPUS" if error.key == "source" else option(error.key)
+                raise InputError(f"{flag}: {error.problem}" if error.key else error.problem) from error
 
-        parameters = [*own.values(), *(flag for name, flag in added.items() if name not in own)]
-        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        command.__signature__ = Signature(list(parameters.values()))  # type: ignore[attr-defined]
         return command
 
     return decorate
 
 
 def validated(schema: type[Options], flags: Mapping[str, Any]) -> Options:
-    """Those of `flags` that `schema` has, or an error that names the flag."""
+    """Those of `flags` that `schema` has, checked."""
     fields = schema.model_fields
-    given = {name: value for name, value in {**_DEFAULTS, **flags}.items() if name in fields}
+    given = {name: value for name, value in {**_HELD_OUT, **flags}.items() if name in fields}
     nulls = {name: None for name, value in given.items() if value == "none" and _takes_none(fields[name])}
-    try:
-        return validate(schema, given | nulls, "")
-    except SettingError as error:
-        raise flag_error(error) from error
+    return validate(schema, given | nulls, "")
 
 
-def flag_error(error: SettingError) -> InputError:
-    flag = "CORPUS" if error.key == "source" else option(error.key)
-    return InputError(f"{flag}: {error.problem}") if error.key else error
+def model_settings(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `flags` that go to a `Recipe`. What is left out stays open to tuning."""
+    given = {name: value for name, value in flags.items() if name in MODEL["Model"]}
+    schema = SETTINGS[given.get("kind", DEFAULTS["kind"])]
+    common = {name: given.pop(name) for name in CommonSettings.model_fields if name in given}
+    for name in given.keys() - schema.model_fields.keys():
+        if (name, given[name]) != ("solver", "fast"):  # which every SMM kind uses
+            kinds = [kind for kind, other in SETTINGS.items() if name in other.model_fields]
+            raise InputError(f"{option(name)} is only for --kind {' or '.join(kinds)}")
+    return common | validated(schema, given).model_dump(exclude_unset=True)
 
 
 def _flag(name: str, field: FieldInfo, section: str) -> Parameter:
     """Typer parses switches, numbers and choices. Anything else is text, for the field to validate."""
     members = [member for member in _members(field.annotation) if member is not type(None)]
     kind: Any = str
-    if members in ([bool], [float]):
+    if members[0] is bool or members == [float]:
         kind = members[0]
     elif members == [int]:
         kind = field.rebuild_annotation()
     elif all(get_origin(member) is Literal for member in members):
-        choices = [choice for member in members for choice in get_args(member)]
+        choices = dict.fromkeys(choice for member in members for choice in get_args(member))
         kind = Literal[*choices, *["none"] * _takes_none(field)]
     elif any(get_origin(member) is list for member in members):
         kind = list[str]
     flag = name.replace("_", "-")
-    default = "" if field.default is None else f"  [default: {_DEFAULTS.get(name, field.default)}]"
+    default = (
+        "" if field.default is None else f"  [default: {(DEFAULTS | _HELD_OUT).get(name, field.default)}]"
+    )
     option = Option(
         *_SHORT.get(name, ()),
-        f"--{flag}/--no-{flag}" if members == [bool] else f"--{flag}",
+        f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
         metavar=None
         if get_origin(kind) is Literal
         else "N"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors, read_batches
 from textsmm.cli.flags import READING, Count, ModelFile, Source, output_option, with_flags
 from textsmm.cli.terminal import note, plain, print_row
 from textsmm.errors import InputError
@@ -30,12 +30,11 @@ def run(
     **flags: Any,
 ) -> None:
     from textsmm.corpus import DiskStrings
-    from textsmm.textmodel import load
     from textsmm.textmodel.explore import search
 
     corpus = corpus_options(source, flags)
     check_output(output, TABLES, model_file, vectors, corpus)
-    model = load(model_file)
+    model = load_with_vectors(model_file)
     with TemporaryDirectory(prefix="textsmm-") as scratch:
         stems = Path(scratch) / "ids", Path(scratch) / "openings"
 

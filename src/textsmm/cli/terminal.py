@@ -31,8 +31,9 @@ def plain(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else f"{line[: limit - 3]}..."
 
 
-def note(text: str) -> None:
-    print(plain(text), file=sys.stderr)
+def note(*lines: str) -> None:
+    for line in lines:
+        print(plain(line), file=sys.stderr)
 
 
 def print_row(*cells: object) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors, read_batches
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.terminal import note, plain, print_row
 from textsmm.errors import InputError
@@ -28,14 +28,12 @@ def run(
 ) -> None:
     import numpy as np
 
-    from textsmm.textmodel import load
-
     if (source is None) == (word is None):
         raise InputError("give either a CORPUS to cluster or a --word")
     if source is None:
         if output:
             raise InputError("--output is for a CORPUS; a word's nearest words are printed")
-        if not (nearest := load(model_file).nearest_words(str(word), words)):
+        if not (nearest := load_with_vectors(model_file).nearest_words(str(word), words)):
             note(f"No word is near {word!r}: its row of T is zero.")
         for near, similarity in nearest:
             print_row(f"{similarity:.3f}", near)
@@ -45,7 +43,7 @@ def run(
 
     corpus = corpus_options(source, flags)
     check_output(output, TABLES, model_file, corpus)
-    model = load(model_file)
+    model = load_with_vectors(model_file)
     ids: list[str] = []
     openings: list[str] = []
     vectors = []

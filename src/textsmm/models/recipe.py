@@ -10,7 +10,7 @@ from pydantic import Field
 from textsmm.errors import InputError
 from textsmm.models import KINDS, name_of
 from textsmm.models.base import Model
-from textsmm.models.settings import ClassifierName, CommonSettings
+from textsmm.models.settings import DEFAULTS, ClassifierName, CommonSettings
 from textsmm.models.smm import describe
 from textsmm.smm.options import RunOptions, plain
 from textsmm.validation import mapping, refusal, unknown, validate
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from textsmm.corpus import Dataset
 
 MAX_TRIALS = 1000
-# What Python and the commands fit, unless they are told otherwise.
-DEFAULTS = {"kind": "smm", "postprocess": "unit"}
 
 
 class Recipe(CommonSettings):

@@ -8,6 +8,8 @@ from textsmm.smm.options import BayesianOptions, Options, SMMOptions, Supervised
 
 ClassifierName = Literal["gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm", "own"]
 Weighting = Literal["counts", "log", "idf", "tfidf"]
+# What Python and the commands fit, unless they are told otherwise.
+DEFAULTS = {"kind": "smm", "postprocess": "unit"}
 
 
 class CommonSettings(Options):

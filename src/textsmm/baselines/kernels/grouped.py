@@ -12,10 +12,8 @@ import numpy as np
 
 from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Sparse
-from textsmm.smm.kernels.simd import kernel
+from textsmm.smm.kernels.simd import add_scaled, dot, f32, kernel
 from textsmm.smm.kernels.sparse import Rows
-
-f32 = np.float32
 
 
 class Layout(NamedTuple):
@@ -98,18 +96,13 @@ def _infer(
                 _set_weights(mass[own:], weight[own:], alpha, layout.shared_prior, normaliser)
                 mixed[:] = 0
                 for k in range(width):
-                    topic, share = block[_column(layout, group, k)], weight[k]
-                    for n in range(len(words)):
-                        mixed[n] += share * topic[n]
+                    add_scaled(mixed, weight[k], block[_column(layout, group, k)])
                 if step == n_steps:
                     break
                 for n in range(len(words)):
                     mixed[n] = counts[n] / mixed[n]
                 for k in range(width):
-                    topic, total = block[_column(layout, group, k)], f32(0)
-                    for n in range(len(words)):
-                        total += mixed[n] * topic[n]
-                    mass[k] = total * weight[k]
+                    mass[k] = dot(mixed, block[_column(layout, group, k)]) * weight[k]
             bound = lgamma(priors) - lgamma(priors + length)
             bound += _set_bound(mass[:own], weight[:own], alpha, layout.own_prior)
             bound += _set_bound(mass[own:], weight[own:], alpha, layout.shared_prior)

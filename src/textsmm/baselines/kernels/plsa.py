@@ -5,7 +5,7 @@ import numpy as np
 from textsmm.baselines.counts import normalize_rows
 from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Callback, Sparse
-from textsmm.smm.kernels.simd import kernel
+from textsmm.smm.kernels.simd import add_scaled, dot, kernel
 from textsmm.smm.kernels.sparse import Rows
 
 
@@ -14,16 +14,12 @@ def _expected_counts(
     first: int, last: int, rows: Rows, own: Array, other: Array, likelihoods: Array | None
 ) -> None:
     """Replace each row of `own` by its expected counts. Documents and words take turns as the rows."""
-    size = own.shape[1]
     for row in range(first, last):
-        factor, total = own[row], np.zeros(size, np.float32)
+        factor, total = own[row], np.zeros(own.shape[1], np.float32)
         for entry in range(rows.starts[row], rows.starts[row + 1]):
-            partner, probability = other[rows.columns[entry]], np.float32(0)
-            for k in range(size):
-                probability += factor[k] * partner[k]
-            ratio = rows.values[entry] / probability
-            for k in range(size):
-                total[k] += ratio * partner[k]
+            partner = other[rows.columns[entry]]
+            probability = dot(factor, partner)
+            add_scaled(total, rows.values[entry] / probability, partner)
             if likelihoods is not None:
                 likelihoods[row] += rows.values[entry] * np.log(probability)
         factor *= total

@@ -11,11 +11,10 @@ import numpy as np
 
 from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Sparse
-from textsmm.smm.kernels.simd import kernel
+from textsmm.smm.kernels.simd import add_scaled, f32, kernel
 from textsmm.smm.kernels.sparse import Rows
 
 EPSILON = 0.001
-f32 = np.float32
 
 
 class Penalties(NamedTuple):
@@ -71,8 +70,7 @@ def _document_codes(
             for n in range(n_words):
                 beta = topics[rows.columns[start + n]]
                 guesses[n] = word_code(rows.values[start + n], beta, ahead, penalties, guesses[n], code)
-                for k in range(size):
-                    total[k] += code[k]
+                add_scaled(total, f32(1), code)
             for k in range(size):
                 moved = max(0.0, (penalties.gamma * total[k] + pulls[row, k]) / curvature)
                 ahead[k] = moved + momentum * (moved - theta[k])

@@ -80,8 +80,9 @@ def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
 
     table = brief_table(results)
     first, *rest = table.header or ["Model"]
-    columns = [Column(first, overflow="fold"), *(Column(name, justify="right") for name in rest)]
-    grid = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
+    headings = [name.replace("Validation ", "Validation\n") for name in rest]
+    figures = [Column(heading, justify="right", no_wrap=True) for heading in headings]
+    grid = Table(Column(first, overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in table.rows:
         grid.add_row(*(Text(cell.plain) for cell in row))
     console = Console(markup=False, highlight=False, emoji=False)

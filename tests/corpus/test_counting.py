@@ -154,3 +154,40 @@ def test_terms_that_outgrow_memory_are_refused_with_their_size(monkeypatch):
     monkeypatch.setattr("textsmm.memory.memory_limit", lambda: 100_000)
     with pytest.raises(InputError, match=r"Counting [\d,]+ distinct terms needs .* lower ngrams"):
         count_corpus([f"w{n} v{n} u{n}" for n in range(2000)], VocabularyOptions(ngrams=3))
+
+
+@pytest.mark.parametrize(
+    ("stop_words", "text"),
+    [
+        (["isn't", "we'll"], "Isn’t we'll"),
+        (["我们"], "我们"),
+        (["из-за"], "Из-за"),
+        ("de", "und"),
+        ("French", "les"),
+    ],
+)
+def test_stop_words_leave_no_piece_behind(stop_words, text):
+    options = VocabularyOptions(stop_words=stop_words)
+    assert count_corpus([f"{text} paper toner"] * 2, options)[0].vocabulary == ["paper", "toner"]
+
+
+def test_a_saved_tokenizer_stops_exactly_its_words():
+    assert Tokenizer(stop_words=["isn't"])("isn't") == ["isn"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "the, my, café",
+        "the\r\nmy\r\n\r\ncafé\r\n".encode("utf-16"),
+        "# common words\nthe;my # mine\ncafé | a paper cup\n".encode("cp1252"),
+        '["the", "my", "café"]',
+    ],
+)
+def test_a_file_of_stop_words_as_people_write_it(write, content):
+    assert VocabularyOptions(stop_words=write("stop.txt", content)).stop_words == ("the", "my", "café")
+
+
+def test_an_unknown_language_lists_the_known_ones():
+    with pytest.raises(ValueError, match=r"neither a file nor .* german"):
+        VocabularyOptions(stop_words="klingon")

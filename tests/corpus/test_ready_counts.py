@@ -70,3 +70,36 @@ def test_bad_counts_are_refused(write, name, content, message):
     write("a.vocab", "one\ntwo\n")
     with pytest.raises(InputError, match=message):
         read_corpus(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.mm", MARKET.replace("real", "integer") + "4 3 3\n1 1 +2\n1 3 1.0\n3 2 1.3e+01\n"),
+        ("a.mm", MARKET.lower() + "% note\n\n4.0 3 3\n1.0 1 2\n1 3e+00 1\n3\t2.0\t13\n"),
+        ("a.mm", MARKET + "4 3 3\n1 1.0 2\n1 3 1\n3 2 13\n"),
+        ("docword.txt", "4   \n3   \n3   \n1 1 2.0\n1 3 +1\n3 2 1.3e1\n"),
+        ("ldac.dat", "2\t0:2.0  2e+00:+1\n0 \n1 1.0:1.3E1\n0\n"),
+        ("svm.txt", "0 qid:1 1:+2 3e+00:1.0\n0.0\n+0 2:13\n0\n"),
+    ],
+)
+def test_numbers_in_any_spelling(write, name, content):
+    corpus = read_corpus(write(name, content))
+    np.testing.assert_array_equal(corpus.counts.toarray(), COUNTS)
+    assert corpus.classes == []
+
+
+def test_a_label_of_svmlight_is_a_number(write):
+    assert read_corpus(write("a.svm", "+1 1:1\n1.0 1:1\n-1 2:1\n1 1:1\n")).labels == ["+1", "+1", "-1", "+1"]
+
+
+def test_words_in_rows_are_refused(write):
+    write("vocab.txt", "toner\npaper\ntray\nrefund\n")
+    with pytest.raises(InputError, match=r"a word for each row of a\.mm: transpose"):
+        read_corpus(write("a.mm", WRITTEN["a.mm"]))
+
+
+def test_a_model_remembers_that_words_count_from_zero(write):
+    reading = read_corpus(write("a.svm", "1 0:1 2:5\n")).reading
+    new = CorpusOptions(source=write("b.svm", "1 1:7\n")).for_model(reading)
+    assert read_corpus(new).counts.toarray().tolist() == [[0, 7]]

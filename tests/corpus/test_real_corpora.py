@@ -14,6 +14,10 @@ from textsmm.corpus import CorpusOptions, VocabularyOptions, prepare, read_corpu
         ("stackoverflow/titles.tsv", 20_000, 0, 20),
         ("sms-spam", 5572, 0, 2),
         ("thucnews", 20_000, 10_000, 10),
+        ("banking77", 10_003 + 3080, 3080, 77),
+        ("reuters", 7770 + 3019, 3019, 90),
+        ("cranfield", 1400, 0, 0),
+        ("cranfield/queries.jsonl", 225, 0, 0),
         pytest.param("imdb/reviews.jsonl.xz", 100_000, 25_000, 2, marks=pytest.mark.slow),
     ],
 )
@@ -24,7 +28,13 @@ def test_texts(shared_data, name, documents, test, classes):
         test,
         classes,
     )
-    assert corpus.labels.count(None) == (50_000 if "imdb" in name else 0)
+    assert corpus.labels.count(None) == (50_000 if "imdb" in name else 0 if classes else documents)
+
+
+def test_stories_with_several_labels(shared_data):
+    data = prepare(CorpusOptions(source=shared_data / "reuters", keep_columns="date"))
+    assert (data.label_matrix.shape, (data.label_matrix.sum(axis=1) > 1).sum()) == ((10_789, 90), 1628)
+    assert (sum(not text.strip() for text in data.texts), data.columns["date"][0]) == (61, "1987-02-26")
 
 
 @pytest.mark.parametrize(
@@ -69,6 +79,6 @@ def test_the_full_protocol_and_its_validation_threads(shared_data):
 
 @pytest.mark.slow
 def test_leaving_a_protocol_is_noted(shared_data):
-    data = prepare(CorpusOptions(source="20newsgroups-paper"), VocabularyOptions(max_words=500))
-    assert len(data.vocabulary) == 500
+    data = prepare(CorpusOptions(source="20newsgroups-paper"), VocabularyOptions(min_df=2))
+    assert np.bincount(data.counts[data.train].indices).min() == 2
     assert any("departs from the protocol" in note for note in data.notes)

@@ -4,7 +4,15 @@ from urllib.error import URLError
 
 import pytest
 
-from textsmm.corpus import CorpusOptions, prepare, read_corpus, source_fingerprint
+from textsmm.corpus import (
+    CorpusOptions,
+    VocabularyOptions,
+    input_files,
+    prepare,
+    read_corpus,
+    source_fingerprint,
+    vocabulary_in_effect,
+)
 from textsmm.errors import InputError
 
 
@@ -109,3 +117,71 @@ def test_the_default_corpus():
     assert len(dataset.classes) == 17
     assert 2000 < len(dataset) == len(set(dataset.texts))
     assert not any("\nExamples\n---" in text or len(text.split()) < 50 for text in dataset.texts)
+
+
+@pytest.mark.parametrize(
+    ("folders", "labels", "split"),
+    [
+        (["dev-team", "test-team"], ["dev-team", "test-team"], None),
+        (["test-results/x", "train-delays/y"], ["test-results", "train-delays"], None),
+        (["news-bydate-test/x", "news-bydate-train/y"], ["x", "y"], ["test", "train"]),
+        (["Test Set", "Training Set"], [None, None], ["test", "train"]),
+    ],
+)
+def test_a_folder_is_a_split_only_if_nothing_else_tells_it_apart(write, tmp_path, folders, labels, split):
+    for folder in folders:
+        write(f"{folder}/1.txt", "some text")
+    corpus = read_corpus(tmp_path)
+    assert (corpus.labels, corpus.split) == (labels, split)
+
+
+def test_folders_that_could_be_classes_or_splits(write, tmp_path):
+    for folder in ("test-team", "training-team"):
+        write(f"{folder}/1.txt", "some text")
+    with pytest.raises(InputError, match="classes or splits: set split_column to none"):
+        read_corpus(tmp_path)
+    assert read_corpus(tmp_path, split_column="none").labels == ["test-team", "training-team"]
+
+
+@pytest.mark.parametrize(
+    ("names", "split"),
+    [
+        (["r8-train.csv", "r8-test.csv", "sample.csv"], ["train", "test"]),
+        (["data/train-00000-of-00001-a1b2.csv", "data/test-00000-of-00001-77ff.csv"], ["train", "test"]),
+        (["train/part-0.csv", "train/part-1.csv", "dev/part-0.csv"], ["train", "train", "validation"]),
+        (["cooking.train", "cooking.valid"], ["train", "validation"]),
+        (["dev-team.csv", "test-team.csv"], None),
+        (["train-delays.csv", "test-results.csv"], None),
+    ],
+)
+def test_a_file_is_a_split_only_if_nothing_else_tells_it_apart(write, tmp_path, names, split):
+    for name in names:
+        write(name, "some words here\n")
+    if split:
+        assert read_corpus(tmp_path).split == split
+    else:
+        with pytest.raises(InputError, match="several corpora"):
+            read_corpus(tmp_path)
+
+
+def test_a_file_for_each_class(write, tmp_path):
+    for name in ("neg", "pos"):
+        write(f"{name}.txt", "one line\nanother line\n")
+    assert "set format to lines" in read_corpus(tmp_path).notes[-1]
+    assert read_corpus(tmp_path, format="lines").labels == ["neg", "neg", "pos", "pos"]
+
+
+def test_skipped_paths_are_neither_read_nor_fingerprinted(write, tmp_path):
+    mine = write("raw/a.csv", "text\nmy own words\n")
+    options = CorpusOptions(source=tmp_path).skipping([tmp_path / "processed", tmp_path / "scores.csv"])
+    before = source_fingerprint(options)
+    write("processed/b.csv", "text\nour output\n")
+    write("scores.csv", "text\nour output\n")
+    assert (prepare(options).texts, input_files(options)) == (["my own words"], [mine])
+    assert source_fingerprint(options) == before
+
+
+def test_an_explicit_option_overrules_a_protocol():
+    paper = CorpusOptions(source="20newsgroups-paper")
+    given = (VocabularyOptions(), VocabularyOptions(min_df=2))
+    assert [vocabulary_in_effect(paper, options).min_df for options in given] == [1, 2]

@@ -141,11 +141,11 @@ def test_a_header_in_another_script_is_not_a_document(write, header, texts, labe
     assert len(read_corpus(write("a.csv", f"{texts[0]}{texts[1]},once\n{rows}"))) == 4
 
 
-def test_a_late_foreign_byte_asks_for_the_encoding(write):
+def test_a_late_foreign_byte_is_read_in_its_code_page(write):
     path = write("a.txt", b"plain words\n" * 100_000 + b"caf\xe9\n")
-    with pytest.raises(InputError, match="set encoding"):
-        read_corpus(path)
-    assert read_corpus(path, encoding="cp1252").texts[-1] == "café"
+    assert read_corpus(path).texts == ["plain words"] * 100_000 + ["café"]
+    with pytest.raises(InputError, match="line 100001"):
+        read_corpus(path, encoding="utf-8")
 
 
 @pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
@@ -230,7 +230,7 @@ def test_a_label_that_first_appears_late_is_not_lost(write):
         ("a.csv", delimited(), {"txt_column": "text"}, "txt_column"),
         ("a.txt", "just some words\n", {"label_column": "y"}, "no columns"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', {}, "line 2"),
-        ("a.jsonl", '{"text": "a", "label": ["x", "y"]}\n', {}, "record 1 has a list"),
+        ("a.jsonl", '{"text": ["x", "y"], "label": "a"}\n', {"text_column": "text"}, "record 1 has a list"),
         ("a.csv.gz", SAVED["a.csv.gz"][:-20], {}, "cannot be read"),
         ("a.xlsx", "not a workbook", {}, "not valid xlsx"),
         ("a.parquet", "not parquet", {}, "not valid Parquet"),

@@ -1,7 +1,7 @@
 """A prepared corpus, and the part of it that a model is shown."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -23,13 +23,14 @@ IN_MEMORY_NONZEROS = 20_000_000
 
 @dataclass
 class Documents:
-    """What a model sees. `labels` are class numbers, with -1 for unlabelled."""
+    """What a model sees. `labels` are class numbers, with -1 for unlabelled; see `Dataset` for several."""
 
     counts: sparse.csr_matrix | DiskCounts
     texts: Sequence[str] | None = None
     labels: NDArray[Any] | None = None
     vocabulary: Sequence[str] = ()
     tokenizer: Tokenizer | None = None
+    label_matrix: sparse.csr_matrix | None = None
 
     def __len__(self) -> int:
         return int(self.counts.shape[0])
@@ -42,7 +43,8 @@ class Documents:
             texts = texts.select(chosen) if isinstance(texts, DiskStrings) else [texts[i] for i in chosen]
         counts = self.counts.select(chosen) if isinstance(self.counts, DiskCounts) else self.counts[chosen]
         labels = None if self.labels is None else self.labels[chosen]
-        return replace(self, counts=counts, texts=texts, labels=labels)
+        matrix = None if self.label_matrix is None else self.label_matrix[chosen]
+        return replace(self, counts=counts, texts=texts, labels=labels, label_matrix=matrix)
 
 
 @dataclass
@@ -52,6 +54,10 @@ class Dataset:
     `labels` index `classes`, with -1 for unlabelled. `train`, `validation` and `test` are masks, and
     `train` includes `validation`. Under cross-validation `test` is empty and `folds` numbers each
     document's fold from 0, with -1 for one that is never scored.
+
+    If any document has several labels, `label_matrix` is true for each document and class that go together,
+    and `labels` holds each document's rarest, by which the splits are stratified. `columns` holds the cells
+    that `keep_columns` asked for.
     """
 
     ids: Sequence[str]
@@ -67,29 +73,42 @@ class Dataset:
     test: NDArray[np.bool_]
     folds: NDArray[Any] | None = None
     reading: Reading = field(default_factory=Reading)
+    label_matrix: sparse.csr_matrix | None = None
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
     def n_training_classes(self) -> int:
-        return len(np.unique(self.labels[self.train & (self.labels >= 0)]))
+        return len(self.training_classes)
+
+    @property
+    def training_classes(self) -> NDArray[Any]:
+        if self.label_matrix is not None:
+            return np.unique(self.label_matrix[self.train].indices)
+        return np.unique(self.labels[self.train & (self.labels >= 0)])
 
     def documents(self, rows: Rows | None = None, *, labels: bool = False) -> Documents:
         """Documents for a model: all, or those of `rows`. Test documents always come unlabelled."""
         shown = np.where(self.test, -1, self.labels) if labels else None
         everything = Documents(self.counts, self.texts, shown, self.vocabulary, self.tokenizer)
+        if labels and self.label_matrix is not None:
+            everything.label_matrix = sparse.diags(~self.test, dtype=bool, format="csr") @ self.label_matrix
         return everything if rows is None else everything.subset(rows)
 
     def describe(self, folder: Path) -> None:
-        """Write all but the counts, ids and texts."""
+        """Write all but the counts, ids, texts and columns."""
         arrays = {name: getattr(self, name) for name in ("labels", "train", "validation", "test", "folds")}
+        if self.label_matrix is not None:
+            arrays["label_pairs"] = np.array(self.label_matrix.nonzero())
         np.savez(folder / "splits.npz", **{name: rows for name, rows in arrays.items() if rows is not None})
         facts = {
             "notes": self.notes,
             "classes": self.classes,
             "has_texts": self.texts is not None,
             "tokenizer": self.tokenizer and self.tokenizer.model_dump(),
+            "columns": list(self.columns),
             "reading": self.reading.model_dump(),
             "vocabulary": self.vocabulary,
         }
@@ -103,7 +122,11 @@ class Dataset:
             facts = json.loads((path / MANIFEST).read_bytes())
             counts, ids = DiskCounts(path), DiskStrings(path / "ids")
             small = counts.nnz <= IN_MEMORY_NONZEROS
-            with np.load(path / "splits.npz") as arrays:
+            with np.load(path / "splits.npz") as stored:
+                arrays = dict(stored)
+                if (pairs := arrays.pop("label_pairs", None)) is not None:
+                    entries = (np.ones(pairs.shape[1], bool), tuple(pairs))
+                    arrays["label_matrix"] = sparse.csr_matrix(entries, (len(ids), len(facts["classes"])))
                 return cls(
                     ids=list(ids) if small else ids,
                     texts=DiskStrings(path / "texts") if facts["has_texts"] else None,
@@ -113,7 +136,16 @@ class Dataset:
                     tokenizer=facts["tokenizer"] and Tokenizer(**facts["tokenizer"]),
                     notes=facts["notes"],
                     reading=Reading(**facts["reading"]),
+                    columns=kept_columns(path, facts["columns"]),
                     **arrays,
                 )
         except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
             raise InputError(f"{folder} does not hold a whole prepared corpus: {error}") from error
+
+
+def kept_columns(folder: Path, names: list[str]) -> dict[str, Sequence[str]]:
+    """They are stored row by row in one file, and read when asked for."""
+    return {
+        name: DiskStrings(folder / "columns").select(slice(i, None, len(names)))
+        for i, name in enumerate(names)
+    }

@@ -115,14 +115,7 @@ class CorpusOptions(_Options):
 
     def for_model(self, reading: Reading) -> "NewDocumentsOptions":
         """The same options, for documents that go to a model whose own corpus was read so."""
-        return NewDocumentsOptions(**dict(self) | {"trained_on": reading}).skipping(self.skipped)
-
-    @property
-    def text_names(self) -> list[str]:
-        """The text's columns, if they were all given by name."""
-        columns = self.text_column if isinstance(self.text_column, list) else [self.text_column]
-        names = [column for column in columns if isinstance(column, str) and not column.isdigit()]
-        return names if names == columns else []
+        return NewDocumentsOptions.model_validate(dict(self) | {"trained_on": reading}).skipping(self.skipped)
 
     @field_validator("source", "test_source", "vocabulary_file", "labels_file", mode="before")
     @classmethod

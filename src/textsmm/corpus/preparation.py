@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from textsmm.corpus.counting import TermCounter, renumber
-from textsmm.corpus.dataset import MANIFEST, Dataset
+from textsmm.corpus.dataset import MANIFEST, Dataset, kept_columns
 from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, row_blocks, staged
 from textsmm.corpus.named import NAMED_CORPORA
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
@@ -42,7 +43,10 @@ def prepare(
         with TemporaryDirectory(prefix="textsmm-") as scratch:
             dataset = _build(corpus, vocabulary, Path(scratch), progress)
             texts = None if dataset.texts is None else list(dataset.texts)
-            return replace(dataset, ids=list(dataset.ids), texts=texts, counts=dataset.counts[:])
+            columns = {name: list(cells) for name, cells in dataset.columns.items()}
+            return replace(
+                dataset, ids=list(dataset.ids), texts=texts, counts=dataset.counts[:], columns=columns
+            )
     with staged(folder, MANIFEST) as draft:
         _build(corpus, vocabulary, draft, progress).describe(draft)
     return Dataset.load(folder)
@@ -53,16 +57,22 @@ class _Register:
 
     def __init__(self, folder: Path, progress: Progress | None) -> None:
         self.folder, self.progress = folder, progress
-        self.codes: dict[str | None, int] = defaultdict(count().__next__)
+        self.codes: dict[tuple[str, ...], int] = defaultdict(count().__next__)
         self.labels, self.parts = array("i"), array("b")
         self.contents, self.groups = array("Q"), array("Q")
+        self.columns: list[str] = []
 
     def record(self, batches: Iterable[Corpus]) -> Iterator[Corpus]:
         for batch in batches:
             DiskStrings.append(self.folder / "ids", batch.ids)
             if batch.texts is not None:
                 DiskStrings.append(self.folder / "texts", batch.texts)
-            self.labels.extend(map(self.codes.__getitem__, batch.labels))
+            if not self.labels:
+                self.columns = list(batch.columns)
+            if self.columns:
+                cells = (batch.columns.get(name, [""] * len(batch)) for name in self.columns)
+                DiskStrings.append(self.folder / "columns", chain.from_iterable(zip(*cells, strict=True)))
+            self.labels.extend(map(self.codes.__getitem__, batch.label_sets))
             self.parts.extend(map(PARTS.index, batch.split) if batch.split else bytes(len(batch)))
             self.contents.frombytes(content_keys(batch))
             self.groups.frombytes(text_keys(batch.groups) if batch.groups else bytes(8 * len(batch)))
@@ -70,10 +80,17 @@ class _Register:
                 self.progress(len(self.labels))
             yield batch
 
-    def classes_and_labels(self) -> tuple[list[str], NDArray[Any]]:
-        classes = sorted(name for name in self.codes if name is not None)
-        ranks: dict[str | None, int] = dict(zip(classes, count()))
-        return classes, np.array([ranks.get(name, -1) for name in self.codes])[np.asarray(self.labels)]
+    def classes_and_labels(self) -> tuple[list[str], NDArray[Any], sparse.csr_matrix | None]:
+        """The classes, each document's rarest one, and all of each document's if any has several."""
+        classes, codes = sorted(set(chain.from_iterable(self.codes))), np.asarray(self.labels)
+        ranks = dict(zip(classes, count()))
+        sets = [sorted(map(ranks.__getitem__, labels)) for labels in self.codes]
+        offsets = np.cumsum([0, *map(len, sets)])
+        entries = (np.ones(offsets[-1], bool), list(chain.from_iterable(sets)), offsets)
+        matrix = sparse.csr_matrix(entries, (len(sets), len(classes)))[codes]
+        sizes = np.bincount(matrix.indices, minlength=len(classes))
+        rarest = np.array([min(labels, key=sizes.__getitem__, default=-1) for labels in sets])
+        return classes, rarest[codes], matrix if max(map(len, sets)) > 1 else None
 
 
 def _build(
@@ -91,9 +108,9 @@ def _build(
         counts = DiskCounts.write(folder, (batch.counts for batch in batches))
         notes.append("Ready counts keep all of their columns; the vocabulary options do not apply.")
 
-    classes, labels = register.classes_and_labels()
+    classes, labels, label_matrix = register.classes_and_labels()
     groups = link(np.asarray(register.contents), np.asarray(register.groups))
-    splits = make_splits(labels, groups, np.asarray(register.parts), corpus, notes)
+    splits = make_splits(labels, groups, np.asarray(register.parts), corpus, notes, label_matrix)
     vocabulary = first.vocabulary or []
     if counter:
         vocabulary, columns = counter.choose(counts, splits["train"], notes, min_total=min_total)
@@ -111,6 +128,8 @@ def _build(
         notes,
         **splits,
         reading=first.reading,
+        label_matrix=label_matrix,
+        columns=kept_columns(folder, register.columns),
     )
     notes += _cautions(dataset, counts)
     return dataset
@@ -146,8 +165,6 @@ def _cautions(dataset: Dataset, counts: DiskCounts) -> Iterator[str]:
         return
     if unlabelled := int((dataset.labels < 0).sum()):
         yield f"Unlabelled documents, which are not scored: {unlabelled:,}."
-    unseen = np.setdiff1d(np.arange(len(dataset.classes)), dataset.labels[dataset.train])
+    unseen = np.setdiff1d(np.arange(len(dataset.classes)), dataset.training_classes)
     if len(unseen):
         yield f"Classes without a training document: {len(unseen):,}, such as {dataset.classes[unseen[0]]!r}."
-    if len({name.casefold() for name in dataset.classes}) < len(dataset.classes):
-        yield "Some labels differ only in case, and are separate classes."

@@ -1,8 +1,8 @@
 """Documents as they were read, before any counting."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scipy import sparse
 
@@ -20,6 +20,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 UNLABELLED_NAMES = ("unsup", "unsupervised", "unlabelled", "unlabeled")
+SPLITS = {"": "", **SPLIT_NAMES, **dict.fromkeys(UNLABELLED_NAMES, "train")}
 
 
 class Record(NamedTuple):
@@ -27,45 +28,68 @@ class Record(NamedTuple):
 
     id: str
     text: str
-    label: str = ""
+    label: str | tuple[str, ...] = ""
     split: str = ""
     group: str = ""
+    columns: dict[str, str] | None = None
+
+
+def as_labels(sets: Sequence[Sequence[str]]) -> list[Any]:
+    """A list for each document if any has several labels, and otherwise its label or `None`."""
+    if max(map(len, sets), default=0) > 1:
+        return list(map(list, sets))
+    return [labels[0] if labels else None for labels in sets]
 
 
 @dataclass
 class Corpus:
     """Documents in their source's order, as texts or as ready counts, with notes on how they were read.
 
+    `labels` holds a string or `None` for each document or, if any document has several, a list for each.
+    `columns` holds the cells of those that `keep_columns` asked for.
     `split` holds "train", "validation" or "test" if the source says. Documents that share one of the
     `groups` stay on one side of any cut that we make.
     """
 
     ids: list[str]
     texts: list[str] | None
-    labels: list[str | None]
+    labels: list[Any]
     split: list[str] | None = None
     counts: sparse.csr_matrix | None = None
     vocabulary: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     groups: list[str] | None = None
     reading: Reading = field(default_factory=Reading)
+    columns: dict[str, list[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
+    def multilabel(self) -> bool:
+        return bool(self.labels) and isinstance(self.labels[0], list)
+
+    @property
+    def label_sets(self) -> list[tuple[str, ...]]:
+        """Each document's labels, whether it has none, one or several."""
+        if self.multilabel:
+            return list(map(tuple, self.labels))
+        return [() if label is None else (label,) for label in self.labels]
+
+    @property
     def classes(self) -> list[str]:
-        return sorted({label for label in self.labels if label is not None})
+        return sorted({label for labels in self.label_sets for label in labels})
 
     @classmethod
     def from_records(cls, records: list[Record]) -> "Corpus":
-        ids, texts, labels, split, groups = map(list, zip(*records, strict=True))
+        ids, texts, labels, split, groups, cells = map(list, zip(*records, strict=True))
         return cls(
             ids,
             texts,
             [label or None for label in labels],
             [part or "train" for part in split] if any(split) else None,
             groups=groups if any(groups) else None,
+            columns={name: [row[name] for row in cells] for name in cells[0] or ()},
         )
 
     @classmethod
@@ -76,17 +100,18 @@ class Corpus:
             pairs = zip(columns, batches, strict=True)
             return [cell for column, batch in pairs for cell in column or [default] * len(batch)]
 
-        last = batches[-1]
+        last, names = batches[-1], dict.fromkeys(name for batch in batches for name in batch.columns)
         return cls(
             [name for batch in batches for name in batch.ids],
             joined([batch.texts for batch in batches], ""),
-            [label for batch in batches for label in batch.labels],
+            as_labels([labels for batch in batches for labels in batch.label_sets]),
             joined([batch.split for batch in batches], "train"),
             None if last.counts is None else sparse.vstack([batch.counts for batch in batches], "csr"),
             last.vocabulary,
             last.notes,
             joined([batch.groups for batch in batches], ""),
             batches[0].reading,
+            {name: joined([batch.columns.get(name) for batch in batches], "") or [] for name in names},
         )
 
 

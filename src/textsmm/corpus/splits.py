@@ -56,6 +56,7 @@ class Splitter:
     labels: NDArray[Any]
     groups: NDArray[Any]
     random: np.random.Generator
+    label_matrix: sparse.csr_matrix | None = None
 
     def _strata(self, among: Mask) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
         """Each class's groups in random order, with their sizes."""
@@ -79,9 +80,11 @@ class Splitter:
             chosen = free & (np.cumsum(sizes * free) - sizes / 2 < owed)
             taken[members[chosen]] = True
             owed = min(owed - sizes[chosen].sum(), 1.0)
-        # Duplicates with different labels can carry off a class's last documents.
-        lost = np.flatnonzero(among & ~np.isin(self.labels, self.labels[among & ~taken[self.groups]]))
-        taken[self.groups[lost[np.unique(self.labels[lost], return_index=True)[1]]]] = False
+        # Duplicates with different labels, and documents with several, can carry off a class's last ones.
+        matrix = self.label_matrix
+        rows, labels = (np.arange(len(among)), self.labels) if matrix is None else matrix.nonzero()
+        lost = among[rows] & ~np.isin(labels, labels[(among & ~taken[self.groups])[rows]])
+        taken[self.groups[rows[lost][np.unique(labels[lost], return_index=True)[1]]]] = False
         return np.asarray(among & taken[self.groups])
 
     def folds(self, n_folds: int) -> NDArray[np.int16]:
@@ -99,10 +102,15 @@ class Splitter:
 
 
 def make_splits(
-    labels: NDArray[Any], groups: NDArray[Any], given: NDArray[Any], options: CorpusOptions, notes: list[str]
+    labels: NDArray[Any],
+    groups: NDArray[Any],
+    given: NDArray[Any],
+    options: CorpusOptions,
+    notes: list[str],
+    label_matrix: sparse.csr_matrix | None = None,
 ) -> dict[str, Any]:
     """The `train`, `validation`, `test` and `folds` of a dataset. `given` indexes `PARTS`."""
-    splitter = Splitter(labels, groups, np.random.default_rng(options.seed))
+    splitter = Splitter(labels, groups, np.random.default_rng(options.seed), label_matrix)
     validation, test, folds = given == 1, given == 2, None
     if not (given == 0).any() and validation.any():
         notes.append("There is no training part, so the validation part is used for training.")

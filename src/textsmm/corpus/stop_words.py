@@ -33,14 +33,16 @@ def language_list(language: str) -> list[str]:
 
 def language_or_words(given: str) -> str | list[str]:
     """The name of a language, or else the words of a file: one a line, or parted by spaces or commas."""
-    from textsmm.corpus.formats.streams import naming_errors, open_text
+    from textsmm.corpus.formats.streams import naming_errors, read_lines
 
     if name := _languages().get(given.lower()):
         return name
     if not (path := Path(given)).is_file():
         return language_list(given)  # It fails, and lists the languages.
-    with naming_errors(path), open_text(path, None, []) as lines:
-        words = [word for line in lines for word in _WORD.findall(_without_comment(line))]
+    with naming_errors(path):
+        words = [
+            word for line in read_lines(path, None, []) for word in _WORD.findall(_without_comment(line))
+        ]
     return [bare for word in words if (bare := word.strip("\"'[]"))]
 
 

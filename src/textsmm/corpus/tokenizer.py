@@ -69,7 +69,9 @@ class Tokenizer(BaseModel):
     def stopping_pieces(self) -> "Tokenizer":
         """With each piece of a stop word listed too, so that `isn't` does not leave `isn` behind."""
         pieces = (piece for word in self.stop_words for piece in self._words(word))
-        return Tokenizer(**dict(self) | {"stop_words": tuple(dict.fromkeys((*self.stop_words, *pieces)))})
+        return Tokenizer.model_validate(
+            dict(self) | {"stop_words": tuple(dict.fromkeys((*self.stop_words, *pieces)))}
+        )
 
     @cached_property
     def stopped(self) -> frozenset[str]:

@@ -1,231 +1,190 @@
-"""Which column of a table is the text, the label, the id and the split."""
+"""Which column of a table is the text, the label, the id and the split.
+
+One rule: guess where names and contents agree, and otherwise stop and list the candidates.
+"""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NoReturn
 
+from textsmm.corpus.formats.cells import ROLE_NAMES, Profile, most, simplified
 from textsmm.corpus.options import Column, CorpusOptions, NewDocumentsOptions
-from textsmm.corpus.records import SPLIT_NAMES, UNLABELLED_NAMES, Record
-from textsmm.errors import InputError
+from textsmm.corpus.records import SPLITS
+from textsmm.errors import InputError, option, remedy
 
-SAMPLE_ROWS = 2000
-# For each role, its own name first, which wins over the rest.
-ROLE_NAMES = {
-    "text": "text texts content body document doc message review sentence abstract comment tweet article "
-    "fulltext reviewtext commenttext",
-    "label": "label labels class category topic target sentiment tag genre intent classname",
-    "id": "id docid documentid textid uid uuid filename",
-    "split": "split subset partition set",
-}
-_SPLITS = {"": "", **SPLIT_NAMES, **dict.fromkeys(UNLABELLED_NAMES, "train")}
-
-Row = tuple[int, Sequence[Any]]
+ROLES = (*ROLE_NAMES, "group")
 
 
-@dataclass
-class Table:
-    """Rows with their line or row numbers. A column without a name has an empty one.
+class Columns:
+    """`chosen` holds the columns of each role: first those that the user named, then the text's."""
 
-    `separator` is set where an unquoted one may have spilled the text into further cells.
-    """
-
-    names: list[str]
-    rows: Iterator[Row]
-    separator: str | None = None
-    unit: str = "row"
-
-
-def simplified(name: object) -> str:
-    return re.sub(r"[\W_]", "", str(name).casefold()) or str(name).strip()
-
-
-def named_columns(options: CorpusOptions) -> list[str]:
-    """The column names that the user gave, simplified."""
-    values = [value for key, value in options if key.endswith("_column")]
-    names = chain.from_iterable(value if isinstance(value, list) else [value] for value in values)
-    return [
-        simplified(name) for name in names if isinstance(name, str) and name != "none" and not name.isdigit()
-    ]
-
-
-def cell_text(value: Any) -> str:
-    """A cell as it was typed: only a true null is empty, and a whole number has no decimal point."""
-    if isinstance(value, str):
-        return value
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bytes):
-        return value.decode()
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def is_number(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?[\d.,:/ -]*\d", cell) is not None
-
-
-def is_prose(cells: list[str]) -> bool:
-    """Most cells have several words, or are in a script without spaces."""
-    wordy = sum(
-        cell.count(" ") >= 2 or len(cell.encode(errors="replace")) - len(cell) >= 10 for cell in cells
-    )
-    return wordy > len(cells) / 2
-
-
-def is_categorical(cells: list[str]) -> bool:
-    """Short values that repeat."""
-    distinct = set(cells)
-    repeats = len(distinct) <= (len(cells) - 1 if len(cells) < 50 else len(cells) / 2)
-    return repeats and max(map(len, distinct)) <= 60
-
-
-class _Chooser:
-    """Takes the columns that the user named, then those with a usual name, then those that look the part."""
-
-    def __init__(self, names: list[str], sample: list[Row], options: CorpusOptions) -> None:
-        self.names = names
-        self.cells = [
-            [cell for _, row in sample if i < len(row) and (cell := cell_text(row[i]).strip())]
-            for i in range(len(names))
-        ]
-        self.size = len(sample)
-        # A sparse column without a name holds only what spilled over from the text.
-        self.real = [i for i, cells in enumerate(self.cells) if names[i] or len(cells) > self.size / 2]
+    def __init__(self, names: list[str], sample: list[Sequence[Any]], options: CorpusOptions) -> None:
+        self.names, self.size, self.options = names, len(sample), options
+        self.is_named = any(name and not name.isdigit() for name in names)
+        self.profiles = [Profile(sample, i) for i in range(len(names))]
         self.chosen: dict[str, list[int]] = {}
-        for role in (*ROLE_NAMES, "group"):
+        for role in ROLES:
             if (given := getattr(options, f"{role}_column")) not in (None, []):
-                wanted = given if isinstance(given, list) else [given]
-                self.chosen[role] = (
-                    [] if given == "none" and role != "text" else [self._find(role, c) for c in wanted]
-                )
-        self.optional: tuple[str, ...] = ()
-        if isinstance(options, NewDocumentsOptions):
-            self.optional = ("label", "split")
-            if "text" not in self.chosen and (trained_on := options.trained_on.text_columns):
-                self.chosen["text"] = [self._find("text", name) for name in trained_on]
-        for role, usual in ROLE_NAMES.items():
-            matches = [i for i in self._free() if simplified(names[i]) in usual.split()]
-            if role == "split":
-                matches = [i for i in matches if simplified(names[i]) == role or self._holds_splits(i)]
-            self._take(role, [i for i in matches if simplified(names[i]) == role] or matches)
-        self._take("split", [i for i in self._free() if self._holds_splits(i) and "label" in self.chosen])
-        self._take("text", self._texts())
-        self._take("split", [i for i in self._free() if self._holds_splits(i)])
-        self._take("label", self._labels())
-        self._take("id", self._ids()[:1])
+                self.chosen[role] = [] if given == "none" else self.find(f"{role}_column", given)
 
-    def title(self, column: int) -> str:
-        return repr(self.names[column]) if self.names[column] else f"column {column + 1}"
+    def title(self, *columns: int) -> str:
+        return ", ".join(repr(self.names[i]) if self.names[i] else f"column {i + 1}" for i in columns[:20])
 
-    def _titles(self, columns: Sequence[int]) -> str:
-        return ", ".join(map(self.title, columns[:20]))
+    def keys(self, role: str) -> list[Column]:
+        """What finds a role's columns in another table: their names, or else their numbers."""
+        unique = self.is_named and all(
+            self.names.count(self.names[i]) == 1 for i in self.chosen.get(role, [])
+        )
+        return [(unique and self.names[i]) or i + 1 for i in self.chosen.get(role, [])]
 
-    def _free(self) -> list[int]:
+    def free(self) -> list[int]:
         taken = set(chain.from_iterable(self.chosen.values()))
         return [i for i in range(len(self.names)) if i not in taken]
 
-    def _find(self, role: str, wanted: Column) -> int:
+    def matching(self, wanted: Column) -> list[int]:
         everything = range(len(self.names))
-        matches = (
+        return (
             [i for i in everything if self.names[i] == wanted]
             or [i for i in everything if str(i + 1) == str(wanted)]
             or [i for i in everything if simplified(self.names[i]) == simplified(wanted)]
         )
-        if len(matches) != 1:
-            problem = "several columns" if matches else "no column"
-            raise InputError(f"{role}_column {wanted!r} matches {problem} of {self._titles(everything)}")
-        return matches[0]
 
-    def _take(self, role: str, candidates: list[int]) -> None:
-        if role in self.chosen or not candidates or (len(candidates) > 1 and role in self.optional):
-            return
+    def find(self, key: str, given: Column | list[Column]) -> list[int]:
+        found = {wanted: self.matching(wanted) for wanted in (given if isinstance(given, list) else [given])}
+        for wanted, matches in found.items():
+            if len(matches) != 1:
+                problem, everything = "several columns" if matches else "no column", range(len(self.names))
+                raise InputError(f"{option(key)} {wanted!r} matches {problem} of {self.title(*everything)}")
+        return [matches[0] for matches in found.values()]
+
+    def _named(self, role: str, among: list[int]) -> list[int]:
+        ranks = ROLE_NAMES[role].split("|")
+        found = ([i for i in among if simplified(self.names[i]) in rank.split()] for rank in ranks)
+        return next(filter(None, found), [])
+
+    def _stop(self, role: str, candidates: list[int], doubt: str = "") -> NoReturn:
+        other = {"text": "several are joined", "label": f"for topics alone, {remedy('label_column', 'none')}"}
+        raise InputError(
+            f"the {role} could be {self.title(*candidates)}{doubt}: {remedy(f'{role}_column')} to choose; "
+            + other.get(role, f"or {remedy(f'{role}_column', 'none')}")
+        )
+
+    def choose_text(self) -> list[int]:
+        if not self.chosen.get("text"):
+            self.chosen["text"] = self._remembered_text() or self._guessed_text()
+        return self.chosen["text"]
+
+    def _remembered_text(self) -> list[int]:
+        wanted = self.options.trained_on.text_columns if isinstance(self.options, NewDocumentsOptions) else ()
+        if {"_id", "text"} <= set(self.names) <= {"_id", "title", "text", "metadata"}:  # BEIR's layout
+            wanted = tuple(filter(self.names.__contains__, wanted or ("title", "text"))) or wanted
+        by_number = any(isinstance(key, int) for key in wanted)
+        if not wanted or (self.is_named and by_number) or not (self.is_named or len(self.names) > 1):
+            return []
+        found = [self.matching(key) for key in wanted]
+        # A number only says where the text was, so the contents must not speak for another column.
+        prose = {i for i, column in enumerate(self.profiles) if column.is_prose}
+        if any(len(matches) != 1 for matches in found) or (
+            by_number and prose and not prose & {*chain(*found)}
+        ):
+            raise InputError(
+                f"the model read its text from column {', '.join(map(repr, wanted))}, which is not that of "
+                f"{self.title(*range(len(self.names)))}: {remedy('text_column')} to read another"
+            )
+        return list(chain(*found))
+
+    def _guessed_text(self) -> list[int]:
+        free, profiles = self.free(), self.profiles
+        worded = [
+            i for i in free if not (profiles[i].is_sparse or profiles[i].is_nested or profiles[i].is_coded)
+        ]
+        varied = [i for i in worded if profiles[i].cells and not profiles[i].is_categorical]
+        prose = [i for i in worded if profiles[i].is_prose]
+        prose = [i for i in prose if i in varied] or prose
+        if named := self._named("text", worded):
+            # A name is believed unless another column holds more text: twice as much, for `text` itself.
+            bar = sum(map(len, profiles[named[0]].cells)) * (1 + (simplified(self.names[named[0]]) == "text"))
+            candidates = sorted({*named, *(i for i in prose if sum(map(len, profiles[i].cells)) > bar)})
+        elif self.is_named:
+            others = {*self._named("id", free), *self._named("label", free)}
+            candidates = (
+                prose or [i for i in varied if i not in others] or (worded if len(self.names) == 1 else [])
+            )
+        else:  # With no names to go by, any further column of words may be a piece of the text.
+            pieces = [i for i in varied if most(" " in cell for cell in profiles[i].some)]
+            candidates = sorted({*prose, *pieces}) or varied or (worded if len(self.names) == 1 else [])
+        if not candidates:
+            raise InputError(
+                f"none of {self.title(*range(len(self.names)))} looks like text: {remedy('text_column')}"
+            )
         if len(candidates) > 1:
-            advice = "one of them, or to a list to join them" if role == "text" else "one of them, or to none"
-            raise InputError(f"the {role} could be {self._titles(candidates)}: set {role}_column to {advice}")
+            self._stop("text", candidates)
+        return candidates
+
+    def choose_others(self, partitions: Sequence[str], earlier: "Columns | None") -> None:
+        """A later file of one corpus takes its labels where the first did, or else from a usual name."""
+        if earlier and earlier.is_named and self.is_named:
+            labels = [i for key in earlier.keys("label") for i in self.matching(key)]
+            self.chosen.setdefault("label", labels[:1] or self._named("label", self.free())[:1])
+        splits = [i for i in self.free() if self._holds_splits(i)]
+        self._take("split", [i for i in self.free() if simplified(self.names[i]) == "split"])
+        self._take("split", self._named("split", splits))
+        self._take("id", self._named("id", self.free()))
+        if named := self._named("label", self.free()):
+            self._take("label", named, ", whose values hardly repeat" * self._hardly_repeats(named[0]))
+        self._take("split", [i for i in splits if i in self.free()])
+        repeating = [
+            i
+            for i in self.free()
+            if (self.profiles[i].is_categorical or self.names[i] in partitions or self._is_tiny_label(i))
+            and not self.profiles[i].is_nested
+            and (self.names[i] or not self.is_named)
+        ]
+        self._take("label", [i for i in repeating if self._are_classes(i)])
+        doubtful = [i for i in repeating if self.profiles[i].is_numeric or self.profiles[i].is_sparse]
+        self._take("label", doubtful, ", though the cells are numbers or mostly empty")
+        self._take("id", [i for i in self.free() if self._are_ids(i)][:1])
+
+    def _take(self, role: str, candidates: list[int], doubt: str = "") -> None:
+        if role in self.chosen or not candidates:
+            return
+        if len(candidates) > 1 or doubt:
+            if role == "id" or not isinstance(self.options, NewDocumentsOptions):
+                self._stop(role, candidates, doubt)
+            candidates = []  # New documents need no label or split.
         self.chosen[role] = candidates
 
     def _holds_splits(self, column: int) -> bool:
-        values = {cell.lower() for cell in self.cells[column]}
-        return bool(values & SPLIT_NAMES.keys()) and values <= _SPLITS.keys()
+        return {*map(str.lower, self.profiles[column].counts)} <= SPLITS.keys() and bool(
+            self.profiles[column].cells
+        )
 
-    def _texts(self) -> list[int]:
-        if "text" in self.chosen:
-            return []
-        free = [i for i in self._free() if i in self.real]
-        worded = [i for i in free if not all(map(is_number, self.cells[i]))]
-        varied = [i for i in worded if not is_categorical(self.cells[i])]
-        prose = [i for i in worded if is_prose(self.cells[i])]
-        candidates = [i for i in prose if i in varied] or prose or varied
-        candidates = candidates or (worded if len(self.names) == 1 else [])
-        if not candidates:
-            raise InputError(
-                f"none of {self._titles(range(len(self.names)))} looks like text: set text_column"
-            )
-        return candidates
+    def _hardly_repeats(self, column: int) -> bool:
+        found = self.profiles[column]
+        share = 0.5 if found.is_numeric else 0.8
+        return (
+            not found.is_nested
+            and len(found.cells) >= 10
+            and len(found.counts) > max(share * len(found.cells), 10 * share)
+        )
 
-    def _labels(self) -> list[int]:
-        free = [i for i in self._free() if self.cells[i] and (self.names[i] or not any(self.names))]
-        candidates = [i for i in free if is_categorical(self.cells[i])]
-        # Two words in a tiny table are more likely its classes than its ids.
-        tiny = len(free) == 1 and self.size <= 5 and not any(self.names)
-        return candidates or [i for i in free if tiny and all(map(str.isalpha, self.cells[i]))]
+    def _is_tiny_label(self, column: int) -> bool:
+        """A word in a tiny table without names is more likely a class than an id."""
+        cells = self.profiles[column].cells
+        return self.size <= 5 and len(self.names) == 2 and not self.is_named and "".join(cells).isalpha()
 
-    def _ids(self) -> list[int]:
-        unique = [
-            i for i in self._free() if len(set(self.cells[i])) == self.size and not is_prose(self.cells[i])
-        ]
-        return [
-            i
-            for i in unique
-            if (i == 0 and not self.names[i]) or re.search(r"(?i:[\W_]id)$|Id$", self.names[i])
-        ]
+    def _are_classes(self, column: int) -> bool:
+        """Numbers are classes only if they say yes and no, or are codes: 01, or small and without a name."""
+        found = self.profiles[column]
+        if found.is_numeric:
+            code = r"0\d+" if self.is_named else r"[-+]?\d{1,3}(\.0)?"
+            codes = most((re.fullmatch(code, cell) for cell in found.some), 0.8)
+            return codes or found.counts.keys() <= {"0", "1", "-1", "+1", "0.0", "1.0"}
+        is_date = most(re.fullmatch(r"[\W\dTZ]{6,}", cell) for cell in found.some)
+        return not (is_date or (found.is_sparse and self.is_named))
 
-    def summary(self) -> str:
-        roles = [f"{role} from {self._titles(columns)}" for role, columns in self.chosen.items() if columns]
-        unused = [i for i in self._free() if i in self.real]
-        return f"Took {', '.join(roles)}" + (f"; not used: {self._titles(unused)}." if unused else ".")
-
-
-def table_records(table: Table, options: CorpusOptions, prefix: str, notes: list[str]) -> Iterator[Record]:
-    """One record for each row. Without an id column, documents are numbered from 1."""
-    sample = list(islice(table.rows, SAMPLE_ROWS))
-    if not sample:
-        return
-    chooser = _Chooser(table.names, sample, options)
-    notes.append(chooser.summary())
-    texts = chooser.chosen["text"]
-    others = [next(iter(chooser.chosen.get(role, [])), None) for role in ("id", "label", "split", "group")]
-    used = [*texts, *(column for column in others if column is not None)]
-    width = 1 + max(used + chooser.real)
-    spilled = short = 0
-    for number, (place, row) in enumerate(chain(sample, table.rows), 1):
-        if len(row) < width:
-            if table.separator and len(row) <= max(texts):
-                raise InputError(
-                    f"line {place} has {len(row)} of {width} cells: quote any text that has a line break"
-                )
-            short += table.separator is not None
-            row = [*row, *[""] * (width - len(row))]
-        if any(isinstance(row[i], list | dict) for i in used):
-            raise InputError(f"{table.unit} {place} has a list or an object where one text or label belongs")
-        text = "\n".join([cell_text(row[i]) for i in texts])
-        if table.separator and (extra := [cell for cell in row[width:] if cell.strip()]):
-            if texts[-1] != width - 1:
-                raise InputError(
-                    f"line {place} has more than {width} cells: quote any text with {table.separator!r}"
-                )
-            text, spilled = table.separator.join([text, *extra]), spilled + 1
-        name, label, split, group = ("" if i is None else cell_text(row[i]).strip() for i in others)
-        if split.lower() not in _SPLITS:
-            raise InputError(
-                f"{table.unit} {place} has the split {split!r:.40}: use train, validation or test, "
-                "or set split_column to none"
-            )
-        label = unicodedata.normalize("NFC", label)
-        yield Record(name or f"{prefix}{number}", text, label, _SPLITS[split.lower()], group)
-    if spilled:
-        notes.append(f"Rows whose text spilled into further cells, and was joined again: {spilled:,}.")
-    if short:
-        notes.append(f"Rows that end early, whose last cells were taken as empty: {short:,}.")
+    def _are_ids(self, column: int) -> bool:
+        found, name = self.profiles[column], self.names[column]
+        is_placed = (column == 0 and not name and found.is_coded) or re.search(r"(?i:[\W_]id)$|Id$", name)
+        return bool(is_placed) and len(found.counts) == self.size and not found.is_prose

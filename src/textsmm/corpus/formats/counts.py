@@ -1,21 +1,27 @@
-"""Ready counts, through SciPy's and gensim's parsers, with the files of words and labels beside them."""
+"""Ready counts, with the files of words and labels beside them."""
 
 import re
 from array import array
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
-from zipfile import ZipFile
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 
 from textsmm.corpus.disk import DiskCounts, row_blocks
 from textsmm.corpus.formats.folders import Part
-from textsmm.corpus.formats.streams import naming_errors, open_bytes, open_text, parsing_as, plain_name
-from textsmm.corpus.options import CorpusOptions
+from textsmm.corpus.formats.streams import (
+    naming_errors,
+    parsing_as,
+    plain_name,
+    read_lines,
+    read_whole,
+)
+from textsmm.corpus.options import CorpusOptions, NewDocumentsOptions, Reading
 from textsmm.corpus.records import Corpus
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 
 FORMATS = {
@@ -27,18 +33,25 @@ FORMATS = {
     "disk": "textsmm",
 }
 Labels = list[str | None]
+_WORD_ZERO = re.compile(r"[^#]*\s\+?0(\.0+)?:|#.*zero-based")
+_NUMBER = r"[-+]?\d+\.?\d*([eE][-+]?\d+)?"
 
 
-def read_counts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> Iterator[Corpus]:
+def read_counts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> Iterator[tuple[Part, Corpus]]:
     first_index = _first_index(parts, options, notes)
     loaded = []
     for part in parts:
         with naming_errors(part.path), parsing_as(FORMATS[part.format]):
             loaded.append(_load(part, options, first_index))
         notes.append(f"{part.path.name}: Read as {FORMATS[part.format]} counts, with documents in rows.")
-    vocabulary = _vocabulary(parts, [matrix.shape[1] for matrix, _ in loaded], options, notes)
+    vocabulary = _vocabulary(parts, [matrix.shape for matrix, _ in loaded], options, notes)
+    reading, spellings = Reading(first_index=first_index), dict[float, str]()
     for part, (matrix, labels) in zip(parts, loaded, strict=True):
         size = matrix.shape[0]
+        # In svmlight a label is a number, however it is spelt.
+        labels = [spellings.setdefault(float(x), x) if x and re.fullmatch(_NUMBER, x) else x for x in labels]
+        if not part.split and set(labels) == {spellings.get(0)}:  # The format demands one on each line.
+            labels = []
         if file := _side_file(part, "labels", options.labels_file if part is parts[0] else None):
             labels = [line or None for line in _lines(file, options)]
             if len(labels) != size:
@@ -47,8 +60,13 @@ def read_counts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> 
         for rows, block in row_blocks(matrix):
             block.resize(block.shape[0], len(vocabulary))
             ids = [f"{part.prefix}{row + 1}" for row in range(size)[rows]]
-            shown: Labels = labels[rows] if labels and options.label_column != "none" else [None] * len(ids)
-            yield Corpus(ids, None, shown, [part.split] * len(ids) if part.split else None, block, vocabulary)
+            split = [part.split] * len(ids) if part.split else None
+            yield (
+                part,
+                Corpus(
+                    ids, None, labels[rows] or [None] * len(ids), split, block, vocabulary, reading=reading
+                ),
+            )
 
 
 def input_files(part: Part, options: CorpusOptions) -> list[Path]:
@@ -61,21 +79,19 @@ def input_files(part: Part, options: CorpusOptions) -> list[Path]:
 
 
 def _load(
-    part: Part, options: CorpusOptions, first_index: int
+    part: Part, options: CorpusOptions, first_index: int | None
 ) -> tuple[sparse.csr_matrix | DiskCounts, Labels]:
     if part.format == "disk":
         return DiskCounts(part.path), []
     labels: Labels = []
     if part.format == "npz":
-        with ZipFile(part.path) as archive:
-            _require_room(0, 0, sum(file.file_size for file in archive.infolist()) // 8)
-        matrix = sparse.load_npz(part.path)
+        matrix = sparse.load_npz(read_whole(part.path))
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
     elif part.format in ("mm", "uci"):
         matrix = _matrix_market(part)
     else:
-        matrix, labels = _pairs(part, options, first_index if part.format == "svmlight" else 0)
+        matrix, labels = _pairs(part, options, (first_index or 0) if part.format == "svmlight" else 0)
     _require_room(matrix.shape[0], matrix.shape[1], 0)
     if not min(matrix.shape):
         raise InputError("there are no documents or no words in it")
@@ -94,66 +110,79 @@ def _require_room(documents: int, words: int, entries: int) -> None:
     require_memory(size, "Reading these counts", "check the sizes and word numbers that the file gives")
 
 
-def _matrix_market(part: Part) -> sparse.coo_matrix:
-    from scipy.io import mminfo, mmread
+def _whole(numbers: Any, what: str) -> Any:
+    """Row and word numbers, which R and spreadsheets may spell 1.0 or 1e+05."""
+    numbers = np.asarray(numbers, float)
+    if (np.abs(numbers) > 2**53).any() or (numbers % 1).any():
+        raise InputError(f"{what} must be whole numbers")
+    return numbers.astype(np.int64)
 
-    with open_bytes(part.path) as stream:
-        content = stream.read().removeprefix(b"\xef\xbb\xbf").rstrip() + b"\n"
-    if part.format == "uci":  # Matrix Market with the three sizes on lines of their own.
-        *sizes, entries = content.split(b"\n", 3)
-        banner = b"%%MatrixMarket matrix coordinate real general"
-        content = b"\n".join([banner, b" ".join(map(bytes.strip, sizes)), entries])
+
+def _matrix_market(part: Part) -> sparse.coo_matrix:
+    """UCI's format is the same, without a banner and with the three sizes on lines of their own."""
+    from scipy.io import mmread
+
+    content = read_whole(part.path).getvalue().removeprefix(b"\xef\xbb\xbf").rstrip() + b"\n"
     if b"\0" in content:
         raise InputError("it is damaged, or not saved as ASCII or UTF-8")
-    _require_room(*mminfo(BytesIO(content))[:3])
-    return sparse.coo_matrix(mmread(BytesIO(content)))
+    comments = re.match(rb"(%.*\n|\s)*", content)
+    assert comments
+    # SciPy would cut an integer such as 1e+05 short.
+    layout = comments[0].lower().replace(b"integer", b"real").split()[2:5] or [
+        b"coordinate",
+        b"real",
+        b"general",
+    ]
+    *sizes, entries = content[comments.end() :].split(maxsplit=3 if layout[0] == b"coordinate" else 2)
+    shape = _whole(list(map(float, sizes)), "its sizes").tolist()
+    _require_room(shape[0], shape[1], shape[2] if shape[2:] else shape[0] * shape[1])
+    if layout != [b"coordinate", b"real", b"general"] or not entries.replace(b".0\n", b"").translate(
+        None, b"0123456789 \r\n"
+    ):
+        head = b"%%MatrixMarket matrix " + b" ".join(layout) + b"\n" + " ".join(map(str, shape)).encode()
+        return sparse.coo_matrix(mmread(BytesIO(head + b"\n" + entries)))
+    table = np.loadtxt(BytesIO(entries), comments="%", ndmin=2)  # Slower, and takes every spelling.
+    if table.shape != (shape[2], 3):
+        raise InputError(f"it should have {shape[2]:,} lines of three numbers")
+    return sparse.coo_matrix((table[:, 2], tuple(_whole(table[:, :2], "rows and columns").T - 1)), shape[:2])
 
 
 def _pairs(part: Part, options: CorpusOptions, first_index: int) -> tuple[sparse.csr_matrix, Labels]:
-    """Only gensim's line parsers are used: its corpus classes would unpickle an index beside the file."""
-    from gensim.corpora import BleiCorpus, SvmLightCorpus
-
-    data, indices, offsets = array("d"), array("q"), array("q", [0])
+    """LDA-C and svmlight: a size or a label, and then pairs of word:count."""
+    numbers, offsets = array("d"), array("q", [0])
     labels: Labels = []
-    with open_text(part.path, options.encoding, []) as stream:
-        for number, line in enumerate(stream, 1):
-            if not line.partition("#")[0].strip():
-                continue
-            with parsing_as(f"{FORMATS[part.format]} on line {number}"):
-                if part.format == "ldac":
-                    pairs, shift = BleiCorpus.line2doc(None, line), 0
-                else:
-                    # gensim cuts the last character of a line without a comment, and counts from 1.
-                    (pairs, label), shift = SvmLightCorpus.line2doc(None, line + "#"), 1 - first_index
-                    if ":" in label:
-                        raise InputError(
-                            f"line {number} does not start with a label; write 0 on every line for none"
-                        )
-                    labels.append(label)
-                indices.extend(word + shift for word, _ in pairs)
-                data.extend(value for _, value in pairs)
-            offsets.append(len(indices))
-    columns = np.asarray(indices)
+    for number, line in enumerate(read_lines(part.path, options.encoding, []), 1):
+        if not (fields := line.partition("#")[0].split()):
+            continue
+        if ":" in fields[0]:
+            raise InputError(f"line {number} does not start with a label; write 0 on every line for none")
+        pairs = [field.split(":") for field in fields[1:] if not field.startswith("qid:")]
+        with parsing_as(f"{FORMATS[part.format]} on line {number}"):
+            numbers.extend([float(value) for word, count in pairs for value in (word, count)])
+            if part.format == "ldac" and float(fields[0]) != len(pairs):
+                raise ValueError(f"it announces {fields[0]} words and has {len(pairs)}")
+        labels.append(fields[0])
+        offsets.append(len(numbers) // 2)
+    columns = _whole(numbers[::2], "word numbers") - first_index
     if columns.min(initial=0) < 0:
-        raise InputError(f"it has a word number below {first_index}; check first_index")
+        raise InputError(f"it has a word number below {first_index}; check {option('first_index')}")
     shape = (len(offsets) - 1, int(columns.max(initial=-1)) + 1)
-    # The format demands a label, so a corpus without any has the same one throughout.
-    unlabelled = set(labels) == {"0"} and not part.split
-    return sparse.csr_matrix(
-        (np.asarray(data), columns, np.asarray(offsets)), shape
-    ), [] if unlabelled else labels
+    matrix = sparse.csr_matrix((np.asarray(numbers[1::2]), columns, np.asarray(offsets)), shape)
+    return matrix, labels if part.format == "svmlight" else []
 
 
-def _first_index(parts: list[Part], options: CorpusOptions, notes: list[str]) -> int:
-    """svmlight numbers words from 1, but scikit-learn writes them from 0. All parts must agree."""
-    if options.first_index is not None:
-        return options.first_index
-    for part in parts:
-        if part.format == "svmlight":
-            with naming_errors(part.path), open_text(part.path, options.encoding, []) as stream:
-                if any(re.match(r"[^#]*\s0:|#.*zero-based", line) for line in stream):
-                    notes.append("Words are numbered from 0.")
-                    return 0
+def _first_index(parts: list[Part], options: CorpusOptions, notes: list[str]) -> Literal[0, 1] | None:
+    """svmlight numbers words from 1, but scikit-learn writes them from 0. All parts and models must agree."""
+    remembered = options.trained_on.first_index if isinstance(options, NewDocumentsOptions) else None
+    if not (paths := [part.path for part in parts if part.format == "svmlight"]):
+        return None
+    if options.first_index is not None or remembered is not None:
+        return remembered if options.first_index is None else options.first_index
+    for path in paths:
+        with naming_errors(path):
+            if any(map(_WORD_ZERO.match, read_lines(path, options.encoding, []))):
+                notes.append("Words are numbered from 0.")
+                return 0
     return 1
 
 
@@ -176,28 +205,33 @@ def _side_file(part: Part, kind: str, given: str | None) -> Path | None:
 
 
 def _lines(file: Path, options: CorpusOptions) -> list[str]:
-    with naming_errors(file), open_text(file, options.encoding, []) as stream:
-        return [line.strip() for line in stream]
+    with naming_errors(file):
+        return [line.strip() for line in read_lines(file, options.encoding, [])]
 
 
-def _vocabulary(parts: list[Part], widths: list[int], options: CorpusOptions, notes: list[str]) -> list[str]:
+def _vocabulary(
+    parts: list[Part], shapes: list[tuple[int, int]], options: CorpusOptions, notes: list[str]
+) -> list[str]:
     files = dict.fromkeys(
         filter(None, (_side_file(part, "vocab", options.vocabulary_file) for part in parts))
     )
-    lists = [_lines(file, options) for file in files]
+    lists, width = [_lines(file, options) for file in files], max(shape[1] for shape in shapes)
     if any(words != lists[0] for words in lists):
         raise InputError(f"{' and '.join(map(str, files))} differ, so the columns do not mean the same words")
     if not lists:
         notes.append("No vocabulary file was found, so words are named by their column, from 0.")
-        return list(map(str, range(max(widths))))
+        return list(map(str, range(width)))
     file, words = next(iter(files)), lists[0]
-    while len(words) > max(widths) and not words[-1]:
+    while len(words) > width and not words[-1]:
         words.pop()
+    if parts[0].format in ("mm", "uci", "npz") and len(words) == shapes[0][0] != width:
+        raise InputError(
+            f"{file} has a word for each row of {parts[0].path.name}: transpose the counts, "
+            "as documents must be the rows"
+        )
     # Text formats are often written without the last words if no document uses them.
     exact = parts[0].format in ("npz", "disk")
-    if len(words) < max(widths) or (exact and len(words) > max(widths)):
-        raise InputError(
-            f"{file} has {len(words):,} words for {max(widths):,} columns; documents must be the rows"
-        )
+    if len(words) < width or (exact and len(words) > width):
+        raise InputError(f"{file} has {len(words):,} words for {width:,} columns; documents must be the rows")
     notes.append(f"Took the words from {file.name}.")
     return words

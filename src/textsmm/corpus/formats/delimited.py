@@ -6,88 +6,105 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import IO
 
-from textsmm.corpus.formats.columns import SAMPLE_ROWS, Table, is_categorical, is_number, named_columns
-from textsmm.corpus.formats.headers import grid_table, known_header
+from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, known_names, most
+from textsmm.corpus.formats.headers import MAX_TITLE_ROWS, count_names, filled, grid_table
+from textsmm.corpus.formats.tables import Table
 from textsmm.corpus.options import CorpusOptions
-from textsmm.errors import InputError
+from textsmm.errors import InputError, remedy
 
-SEPARATORS = "\t,;|"
+# The rarest in prose comes first, and wins a tie.
+SEPARATORS = "\t;|,"
 SNIFF_LINES = 300
 
 
-def delimited_table(stream: IO[str], kind: str, options: CorpusOptions, notes: list[str]) -> Table | None:
+def delimited_table(
+    lines: Iterator[str], kind: str, options: CorpusOptions, notes: list[str]
+) -> Table | None:
     """The table in a file of kind "csv", "tsv" or "text"; none if it has one document a line."""
-    if kind == "lines":
-        return None
     csv.field_size_limit(2**31 - 1)
-    head = list(islice(stream, SAMPLE_ROWS))
-    # Excel's way of naming the separator.
-    declared = re.fullmatch(r'"?sep=([^"\n])"?\s*', head[0]) if head else None
-    if declared:
-        head[0] = "\n"
-    separator = options.separator or (declared[1] if declared else _sniff(head[:SNIFF_LINES], kind, options))
-    if separator is None:
+    head, separator = list(islice(lines, SAMPLE_ROWS)), options.separator
+    if declared := head and re.fullmatch(r'"?sep=([^"\n])"?\s*', head[0]):  # Excel's way of naming it.
+        head[0], separator = "\n", separator or declared[1]
+    quote = options.quote_char or _find_quote(head[:SNIFF_LINES])
+    usual = {"csv": ",", "tsv": "\t"}.get(kind)
+    found = separator or _find_separator(head[:SNIFF_LINES], usual, quote, known_names(options))
+    if not (mark := found or usual):
         return None
-    notes.append(f"Read as a table separated by {'tabs' if separator == chr(9) else repr(separator)}.")
-    rows = _Parser(separator, head, options.quoting, notes).rows(chain(head, stream))
-    return replace(grid_table(rows, options, notes), separator=separator, unit="line")
-
-
-def _sniff(lines: list[str], kind: str, options: CorpusOptions) -> str | None:
-    default = {"csv": ",", "tsv": "\t"}.get(kind)
-    scores: dict[str, tuple[int, float]] = {}
-    for separator in dict.fromkeys((default or "") + SEPARATORS):
-        rows: list[list[str]] = list(filter(None, csv.reader(lines, delimiter=separator)))
-        header = known_header(list(rows), options)
-        hits = header[1] if header and len(rows[header[0]]) > 1 else 0
-        if header and not hits and separator == default:
-            scores[separator] = (0, 2.0)  # One named column, whatever its texts contain.
-            continue
-        share = max(
-            _regularity(rows, separator), _regularity([line.split(separator) for line in lines], separator)
-        )
-        if default is None:
-            # Prose is full of commas, so plain text is a table only on strong evidence.
-            enough = hits > 1 or (share >= 0.8 and (hits or separator == "\t" or named_columns(options)))
-        else:
-            enough = hits > 0 or share >= (0.5 if separator == default else 0.8)
-        if enough:
-            scores[separator] = (hits, round(share, 1))
-    if scores:
-        return max(scores, key=scores.__getitem__)
-    return default
-
-
-def _regularity(rows: list[list[str]], separator: str) -> float:
-    """The share of rows with the usual number of cells, if that is several and they are not just prose."""
-    rows = [row for row in rows if "".join(row).strip()]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
-        return 0.0
-    width, usual = widths.most_common(1)[0]
-    columns = [[cell for row in rows if len(row) == width and (cell := row[i].strip())] for i in range(width)]
-    if separator == "\t":  # Rare in prose, except as an indent.
-        return widths.total() / len(rows) if sum(map(bool, columns)) > 1 else 0.0
-    keyed = any(
-        cells and (is_categorical(cells) or all(is_number(c) or " " not in c for c in cells[1:]))
-        for cells in columns
+    if mark == quote:
+        raise InputError(f"{mark!r} cannot both part and enclose cells")
+    shown = "tabs" if mark == "\t" else repr(mark)
+    notes.append(f"Read as a table separated by {shown}." if found else "Read as a table of one column.")
+    parser = _Parser(mark, quote, head if found else [], options.quoting)
+    rows = parser.rows(chain(head, lines), notes)
+    table = grid_table(
+        rows if found else ((n, [mark.join(row)] if row else row) for n, row in rows), options, notes
     )
-    return usual / len(rows) if keyed else 0.0
+    if not (table.names or separator) and mark != "\t" and parser.dialect.skipinitialspace:
+        raise InputError(
+            f"{shown} could part columns or belong to the text: {remedy('separator', shown)}, "
+            f"or {remedy('format', 'lines')}"
+        )
+    return replace(table, separator=mark, unit="line")
+
+
+def _find_quote(lines: list[str]) -> str:
+    """The apostrophe, if it encloses more cells than the double quote does, and nearly all that it opens."""
+    text, edge = "".join(lines), f"[^{SEPARATORS}\n]"
+    double, single = (len(re.findall(f"(?<!{edge}){q}(?:[^{q}]|{q}{q})*+{q}(?!{edge})", text)) for q in "\"'")
+    return "'" if single > double and single >= 0.8 * len(re.findall(f"(?<!{edge})'", text)) else '"'
+
+
+def _find_separator(lines: list[str], usual: str | None, quote: str, known: set[str]) -> str | None:
+    """Prose is full of commas, so a separator needs a header, or a column that is plainly not prose."""
+    scores = {}
+    lone_name = any(count_names([line], known) for line in [line for line in lines if line.strip()][:1])
+    for separator in SEPARATORS.replace(quote, ""):
+        parsed = csv.reader(lines, delimiter=separator, quotechar=quote)
+        rows = [row for row in parsed if filled(row)]
+        if not (split := [row for row in rows if len(row) > 1]):
+            continue
+        top = [row for row in rows[:MAX_TITLE_ROWS] if len(row) > 1 and max(map(len, row)) <= 80]
+        names = max((count_names(row, known) for row in top), default=0)
+        width = Counter(map(len, split)).most_common(1)[0][0]
+        columns = [Profile(split, i) for i in (-1, *range(min(width - 1, 10)))]
+        keyed, share = any(column.is_key for column in columns), len(split) / len(rows)
+        tight = separator == "\t" or not most(row[1][:1] == " " for row in split)
+        if separator == "\t":  # Rare in prose, except as an indent.
+            regular = sum(bool(column.cells) for column in columns) > 1
+        else:
+            regular = (keyed or tight) if usual else tight and (names > 0 or (keyed and len(rows) > 2))
+        regular = (
+            regular
+            and share >= (0.5 if separator == usual else 0.8)
+            and not (lone_name and share < 1 and not (keyed and tight))
+        )
+        if names > 1 or regular or (names and usual and (tight or len(rows[0]) > 1)):
+            scores[separator] = (names if tight or names > 1 else 0, keyed and tight, share)
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 class _Parser:
     """Parses quotes strictly. A line that cannot be parsed so is taken as written, if it is a whole row."""
 
-    def __init__(self, separator: str, sample: list[str], quoting: bool | None, notes: list[str]) -> None:
-        self.separator, self.quoting, self.notes = separator, quoting, notes
+    def __init__(self, separator: str, quote: str, sample: list[str], quoting: bool | None) -> None:
+        self.separator, self.quote, self.quoting = separator, quote, quoting
         rows = [line.split(separator) for line in sample if separator in line]
-        widths = Counter(len(row) for row in rows if '"' not in "".join(row))
+        # In some files a space follows every separator. In the others, such a space is part of a text.
+        parsed = csv.reader(sample[:SNIFF_LINES], delimiter=separator, quotechar=quote)
+        spaced = most((row[1][:1] == " " for row in parsed if len(row) > 1), 0.9)
+        self.dialect = csv.reader(
+            [], delimiter=separator, quotechar=quote, strict=True, skipinitialspace=spaced
+        ).dialect
+        # A program that quotes a separator or doubles a quote is trusted with a line break.
+        s, q = re.escape(separator), re.escape(quote)
+        needed = f"(?m)(^|{s}){q}[^{q}{s}\n]*({s}|{q}{q})([^{q}\n]|{q}{q})*+{q}({s}|$)"
+        self.is_sound = re.search(needed, "".join(sample))
+        widths = Counter(len(row) for row in rows if quote not in "".join(row))
         self.width = widths.most_common(1)[0][0] if widths else 1
         edges = Counter(edge for row in rows for edge in self._edges(row))
         self.usual_edges = {
-            edge for edge, times in edges.items() if times > 1 and edge[1] and '"' not in edge[1]
+            edge for edge, times in edges.items() if times > 1 and edge[1] and quote not in edge[1]
         }
 
     @staticmethod
@@ -104,7 +121,7 @@ class _Parser:
         """Tabs are rare inside a text, so even one between words suggests a row."""
         return self.separator == "\t" and all("\t" in line.strip() for line in lines if line.strip())
 
-    def rows(self, source: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, source: Iterable[str], notes: list[str]) -> Iterator[tuple[int, list[str]]]:
         lines, again = iter(source), list[str]()
         number, literal = 1, 0
 
@@ -115,7 +132,7 @@ class _Parser:
 
         while line := again.pop() if again else next(lines, ""):
             taken, cells = [line], None
-            if '"' in line and self.quoting is not False:
+            if self.quote in line and self.quoting is not False:
                 cells = self._quoted(chain([line], take(taken)), taken, number)
                 if cells is None:
                     again += reversed(taken[1:])
@@ -125,29 +142,38 @@ class _Parser:
             yield number, cells
             number += len(taken)
         if literal:
-            self.notes.append(
-                f"Rows whose stray quote was kept as text: {literal:,}; set quoting to true to be strict."
+            notes.append(
+                f"Rows whose stray quote was kept as text: {literal:,}; {remedy('quoting', True)} to stop."
             )
 
     def _quoted(self, lines: Iterator[str], taken: list[str], number: int) -> list[str] | None:
         """The cells of a quoted row, or none if its quote is a stray one. `taken` grows as lines are read."""
         try:
-            cells = next(csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=True))
+            cells = next(csv.reader(lines, self.dialect))
         except csv.Error:
             if not self.quoting and (self._are_rows(taken[1:2]) or self._are_tabbed(taken[1:2])):
                 return None
             raise InputError(
-                f"the quote on line {number} is not closed properly: mend it, or set quoting to false "
+                f"the quote on line {number} is not closed properly: mend it, or {remedy('quoting', False)} "
                 "if quotes are plain text in this file"
             ) from None
-        if len(taken) == 1 or self.quoting or self.width == 1:
+        if (
+            len(taken) <= (2 if self.is_sound else 1)
+            or self.quoting
+            or self.width == 1
+            or "".join(taken).count(self.quote) > 2
+        ):
             return cells
-        are_rows, are_tabbed = self._are_rows(taken), self._are_tabbed(taken)
+        are_rows, are_tabbed = (
+            self._are_rows(taken),
+            self._are_tabbed(taken)
+            and len(cells) <= min(line.count("\t") + 1 for line in taken if line.strip()),
+        )
         if are_rows and are_tabbed:
             return None
         if not are_rows and not are_tabbed:
             return cells
         raise InputError(
             f"the quote on line {number} runs to line {number + len(taken) - 1}, over what look like rows: "
-            "set quoting to true if that is one text, or to false if quotes are plain text in this file"
+            f"{remedy('quoting', True)} for one text, or {remedy('quoting', False)} if quotes are text"
         )

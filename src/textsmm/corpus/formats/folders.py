@@ -1,118 +1,150 @@
 """What a path holds: which files, in which format, and which part of the corpus each is."""
 
+import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from textsmm.corpus.disk import DiskCounts
-from textsmm.corpus.formats.streams import is_hidden, open_bytes, plain_name
+from textsmm.corpus.formats.documents import KINDS
+from textsmm.corpus.formats.streams import is_hidden, naming_errors, open_bytes, plain_name
 from textsmm.corpus.options import CorpusOptions
-from textsmm.corpus.records import SPLIT_NAMES, UNLABELLED_NAMES, Record
-from textsmm.errors import InputError
+from textsmm.corpus.records import SPLIT_NAMES, SPLITS, UNLABELLED_NAMES, Record
+from textsmm.errors import InputError, option, remedy
 
-_TABLES = {
-    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")},
-    **{".tab": "tsv", ".ndjson": "jsonl", ".pq": "parquet", ".xlsm": "xlsx"},
-}
-_COUNTS = {
+_DATA = {
+    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet")},
     **{f".{name}": name for name in ("mm", "uci", "ldac", "svmlight", "npz")},
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
+    **{".tab": "tsv", ".ndjson": "jsonl", ".pq": "parquet"},
     **{".mtx": "mm", ".lda-c": "ldac", ".blei": "ldac", ".svm": "svmlight", ".libsvm": "svmlight"},
 }
 _NOT_TEXT = re.compile(
-    r"\.(pdf|docx?|od[ts]|xls|pptx?|rtf|epub|png|jpe?g|gif|webp|mp[34]|wav|tar|tgz|7z|rar|zst|pkl|pkz|npy|db)"
+    r"\.(doc|odt|msg|mbox|pptx?|rtf|epub|css|js|svg|ico|png|jpe?g|gif|webp|mp[34]|wav"
+    r"|tar|tgz|7z|rar|zst|zip|pk[lz]|npy|db)"
 )
 # How each format begins, for a file whose name does not say.
 _OPENINGS = {
-    "mm": rb"%%MatrixMarket",
-    "parquet": rb"PAR1\x15",
-    "jsonl": rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
-    "uci": rb"(\d+ *\r?\n){3}\d+ \d+ \d+",
-    "ldac": rb"(0\r?\n)*\d+( \d+:\d+)+ *\r?\n(\d+( \d+:\d+)* *\r?(\n|\Z))*[\d: ]*\Z",
-    "svmlight": rb"(#.*\n)*(\S+ *\r?\n)*\S+( \d+:[\d.e+-]+)+ *(#.*)?\r?\n",
+    "mm": r"(?i)%%MatrixMarket",
+    "jsonl": r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
+    "fasttext": r"(.*\s)?\s*__label__\S",
+    "uci": r"( *[\d.e+]+ *\n){3}\s*[\d.e+]+ +[\d.e+]+ +[\d.e+]+",
+    "svmlight": r"(#.*\n| *[^\s#]* *\n)*+ *\S+( +(qid|[\d.e+]+):[\d.eE+-]+)+ *(#.*)?(\n|\Z)",
 }
 _OUR_OUTPUTS = re.compile(
-    rb"(?s)PK\x03\x04.{26}model\.json|\x93NUMPY"
+    rb'(?s)PK\x03\x04.{26}model\.json|\x93NUMPY|.*<meta name="generator" content="textsmm|"?query"?,"?id\b'
     rb'|"?id"?,"?(w0|label"?,"?probability"?,"?words|cluster"?,"?words|similarity"?,"?text)\b'
 )
+# The numbers of shards, and words that do not make one corpus differ from another.
+_FILLER = re.compile(r"[\da-f]*\d[\da-f]*|of|part|data|dataset|set|split|docs|documents|texts|corpus")
 
 
 @dataclass(frozen=True)
 class Part:
-    """A file or a folder of `documents` (records without their text). `prefix` starts the ids we make."""
+    """A file, or a folder of `documents` (records without their text). `prefix` starts the ids we make."""
 
     path: Path
     format: str
     split: str = ""
     documents: Sequence[Record] = ()
+    label: str = ""
+    partition: dict[str, str] = field(default_factory=dict)
     prefix: str = ""
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
 
 
 def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test: bool) -> list[Part]:
     if not path.is_dir():
+        if not options.format and suffix_of(path.parent, path.name) in KINDS:
+            return [Part(path, "folder", documents=[Record(path.name, "")])]
         return [Part(path, _file_format(path, options))]
     if (path / DiskCounts.MANIFEST).is_file():
         return [Part(path, "disk")]
     everything = list(_walk(str(path), options.skipped - {os.path.realpath(path)}))
-    names = [name for name in everything if not _is_our_output(path, name)]
-    if not names:
+    suffixes = {name: suffix_of(path, name) for name in everything if not _is_about_the_corpus(name)}
+    kinds = {name: suffix for name, suffix in suffixes.items() if not _is_our_output(path, name, suffix)}
+    if not kinds:
         raise InputError("there are no documents in it")
-    if options.format != "folder" and (files := _data_files(names, options)):
-        _note_skipped(sorted(set(everything) - set(files)), notes)
-        return [Part(path / name, _file_format(path / name, options), split) for name, split in files.items()]
-    documents = _documents(names, is_test=is_test)
-    if not documents:
-        raise InputError(f"there are no text files in it; convert files such as {names[0]} to text first")
-    _note_skipped(sorted(set(everything) - {document.id for document in documents}), notes)
-    return [Part(path, "folder", documents=documents)]
+    parts = [] if options.format == "folder" else _data_files(path, kinds, options)
+    if not parts:
+        texts = [name for name, kind in kinds.items() if not (_NOT_TEXT.fullmatch(kind) or kind in _DATA)]
+        if not texts:
+            raise InputError(
+                f"there are no text files in it; convert files such as {min(kinds)} to text first"
+            )
+        parts = [Part(path, "folder", documents=_documents(texts, options, is_test=is_test))]
+    read = {document.id for document in parts[0].documents} | {
+        part.path.relative_to(path).as_posix() for part in parts
+    }
+    if skipped := sorted(set(everything) - read):
+        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
+        notes.append(f"Not read as documents: {', '.join(map(repr, skipped[:3]))}{more}.")
+    return parts
 
 
-def _suffix(name: str) -> str:
+def suffix_of(folder: Path, name: str) -> str:
+    """That of the file itself, inside any compression."""
+    if name.lower().endswith(".zip"):
+        with suppress(InputError), open_bytes(folder / name) as member:
+            return Path(member.name).suffix.lower() or plain_name(Path(name)).suffix.lower()
+        return ".zip"
     return ".txt" if name.endswith(".txt") else plain_name(Path(name)).suffix.lower()
 
 
 def _file_format(path: Path, options: CorpusOptions) -> str:
     if options.format == "folder":
-        raise InputError("format is folder, but this is a file")
-    suffix = _suffix(path.name)
-    if known := options.format or _TABLES.get(suffix) or _COUNTS.get(suffix):
+        raise InputError(f"{option('format')} is folder, but this is a file")
+    suffix = suffix_of(path.parent, path.name)
+    if known := options.format or _DATA.get(suffix):
         return known
+    with open_bytes(path) as stream:
+        start = stream.read(1 << 16)
     if _NOT_TEXT.fullmatch(suffix):
         raise InputError(f"{suffix} files are not read: unpack it, or save it as text, CSV or xlsx")
-    with open_bytes(path) as stream:
-        head = stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
-    found = [name for name, opening in _OPENINGS.items() if re.match(opening, head)]
+    if binary := {b"PAR1\x15": "parquet", b"PK\x03\x04\x14": "xlsx"}.get(start[:5]):
+        return binary
+    head = re.sub(
+        "\r\n?", "\n", start.decode(options.encoding or json.detect_encoding(start), "replace")
+    ).lstrip("\ufeff")
+    head = head.replace("\t", " ")
+    found = next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "text")
     # An LDA-C line starts with its number of entries, and an svmlight line with a label.
-    lines = [line.split() for line in head.splitlines()[:-1] or head.splitlines()]
-    if "ldac" in found and any(words[:1] != [b"%d" % (len(words) - 1)] for words in lines):
-        found.remove("ldac")
-    return found[0] if found else "text"
+    lines = [words for line in head.split("\n")[:-1] or [head] if (words := line.split())]
+    return (
+        "ldac" if found == "svmlight" and all(words[0] == str(len(words) - 1) for words in lines) else found
+    )
 
 
-def _walk(folder: str, ancestors: frozenset[str]) -> Iterator[str]:
+def _walk(folder: str, excluded: frozenset[str]) -> Iterator[str]:
     """Visible files as sorted relative names. Links are followed, but not round a loop."""
     real = os.path.realpath(folder)
-    if real in ancestors:
+    if real in excluded:
         return
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if is_hidden(entry.name) or os.path.join(real, entry.name) in ancestors:  # noqa: PTH118
+        if is_hidden(entry.name) or f"{real}{os.sep}{entry.name}" in excluded:
             continue
         if entry.is_dir():
-            yield from (f"{entry.name}/{name}" for name in _walk(entry.path, ancestors | {real}))
+            yield from (f"{entry.name}/{name}" for name in _walk(entry.path, excluded | {real}))
         elif entry.is_file():
             yield entry.name
         else:
             raise InputError(f"{entry.path} is a broken link, a pipe or a device")
 
 
-def _is_our_output(folder: Path, name: str) -> bool:
-    """A model, vectors or a table of results that was saved among the documents."""
-    if (suffix := _suffix(name)) == ".txt":
+def _is_our_output(folder: Path, name: str, suffix: str) -> bool:
+    """A model, vectors, a page or a table of results that was saved among the documents."""
+    if suffix == ".txt":
         return False
     with (folder / name).open("rb") as file:
-        opening = file.read(64)
+        opening = file.read(400 if suffix == ".html" else 64)
     if suffix == ".parquet":
         from pyarrow.parquet import read_schema
 
@@ -121,73 +153,102 @@ def _is_our_output(folder: Path, name: str) -> bool:
     return _OUR_OUTPUTS.match(opening) is not None
 
 
-def _split_of(name: str) -> str:
-    """The part that a name such as `train.txt` or `news-bydate-test` stands for, if it is just one."""
-    parts = {SPLIT_NAMES[word] for word in re.findall("[a-z]+", name.lower()) if word in SPLIT_NAMES}
-    return parts.pop() if len(parts) == 1 else ""
-
-
 def _is_about_the_corpus(name: str) -> bool:
     return name.lower().partition(".")[0] in ("readme", "license", "licence")
 
 
-def _data_files(names: list[str], options: CorpusOptions) -> dict[str, str]:
-    """The files that hold many documents each, with their splits; none for a folder of documents."""
-    names = [name for name in names if not _is_about_the_corpus(name)]
-    tables = [name for name in names if _suffix(name) in _TABLES]
-    counts = [name for name in names if _suffix(name) in _COUNTS or name.startswith("docword.")]
-    data = tables + counts
-    if options.format:
-        data = data or names
-    elif len(names) > 3 * len(data):
-        # A few tables among many documents are their metadata. Else look for train.txt beside test.txt.
-        data = [name for name in names if _split_of(name)]
-        splits = set(map(_split_of, data))
-        if len(data) != len(splits) or len(data) < 2 or len(names) > len(data) + 3 or "/" in "".join(names):
-            return {}
-    files = {name: _split_of(name) for name in data}
-    if len(set(files.values()) - {""}) > 1:
-        order = ["train", "validation", "test"]
-        return dict(
-            sorted((item for item in files.items() if item[1]), key=lambda item: order.index(item[1]))
-        )
-    # Shards of one corpus share a folder, and their names differ only in number.
-    if len({re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", name) for name in data}) > 1:
-        raise InputError(f"it holds several corpora ({', '.join(data[:6])}): give one of them as the source")
-    return dict.fromkeys(data, "")
-
-
-def _documents(names: list[str], *, is_test: bool) -> list[Record]:
-    """Lay files out as [split/][class/]document."""
-    kinds = {name: _suffix(name) for name in names}
-    paths = [
-        name.split("/")
-        for name, kind in kinds.items()
-        if not (_NOT_TEXT.fullmatch(kind) or kind in _TABLES or kind in _COUNTS)
-        and not _is_about_the_corpus(name)
+def _split_and_rest(name: str) -> tuple[str, str]:
+    """The one split that a name such as `news-bydate-test` mentions, if any, and its other telling words."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?i)(train|test|dev|valid)(?=\d|set|data)", r"\1 ", name).lower())
+    splits = {SPLITS[word] for word in words if word in SPLIT_NAMES}
+    rest = [
+        word for word in words if not _FILLER.fullmatch(word) and (word not in SPLIT_NAMES or len(splits) > 1)
     ]
-    depth = 0
+    return splits.pop() if len(splits) == 1 else "", re.sub(r"\d+", "", " ".join(rest))
+
+
+def _as_splits(stems: dict[str, str]) -> dict[str, str]:
+    """Names that differ only in their split. If they have other words, one must be of training."""
+    families: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, stem in stems.items():
+        split, rest = _split_and_rest(stem)
+        families[rest] |= {name: split} if split else {}
+    found = [
+        f for rest, f in families.items() if len({*f.values()}) > 1 and (not rest or "train" in f.values())
+    ]
+    return found[0] if len(found) == 1 else {}
+
+
+def _data_files(folder: Path, kinds: dict[str, str], options: CorpusOptions) -> list[Part]:
+    """The files that hold many documents each; none for a folder of documents."""
+    data = [name for name, kind in kinds.items() if kind in _DATA or name.startswith("docword.")]
+    if beir := [
+        name for name in data if name.startswith("corpus.jsonl") and name.replace("corpus", "queries") in data
+    ]:
+        data = beir
+    elif options.format:
+        data = (
+            data
+            if data and options.format != "lines"
+            else [n for n in kinds if not _NOT_TEXT.fullmatch(kinds[n])]
+        )
+    elif len(kinds) > 3 * len(data):
+        # A few tables among many documents are their metadata. Else look for train.txt beside test.txt.
+        data = (
+            list(_as_splits({name: name.removesuffix(".txt") for name in kinds})) if len(kinds) <= 6 else []
+        )
+        if len(kinds) > len(data) + 3 or "/" in "".join(kinds) or KINDS.keys() & kinds.values():
+            return []
+    # A folder such as label=spam is a column of a Parquet table, and not part of a file's name.
+    bare = {name: re.sub(r"[^/=]+=[^/]*/", "", name) if kinds[name] == ".parquet" else name for name in data}
+    stems = {
+        name: re.sub(r"(?i)\.(?!train|test|dev|val)[^./]*$", "", str(plain_name(Path(bare[name]))))
+        for name in data
+    }
+    splits = _as_splits(stems)
+    files = sorted(splits, key=lambda name: ("train", "validation", "test").index(splits[name])) or data
+    # Shards of one corpus share a folder, and their names differ only in number.
+    shards = {re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", bare[name]) for name in files}
+    are_classes = len(shards) > 1 and not splits
+    if are_classes and options.format != "lines":
+        raise InputError(f"it holds several corpora ({', '.join(data[:6])}): give one of them as the source")
+    parts = []
+    for name in files:
+        pairs = re.findall(r"([^/=]+)=([^/]*)/", name.replace("__HIVE_DEFAULT_PARTITION__", ""))
+        label = stems[name].partition("/")[0] if are_classes else ""
+        with naming_errors(name):
+            kind = _file_format(folder / name, options)
+        parts.append(
+            Part(folder / name, kind, splits.get(name, ""), (), label, {k: unquote(v) for k, v in pairs})
+        )
+    return parts
+
+
+def _documents(names: Iterable[str], options: CorpusOptions, *, is_test: bool) -> list[Record]:
+    """Lay files out as [split/][class/]document."""
+    paths, depth = [name.split("/") for name in names], 0
     # An unpacked archive wraps everything in one folder. Only a test set may have a single class.
-    while paths and all(len(path) > depth + 1 + is_test and path[depth] == paths[0][depth] for path in paths):
+    while all(len(path) > depth + 1 + is_test and path[depth] == paths[0][depth] for path in paths):
         depth += 1
-    splits = {path[depth]: _split_of(path[depth]) for path in paths if len(path) > depth + 1}
-    named = [split for folder, split in splits.items() if folder.lower() not in UNLABELLED_NAMES]
-    has_splits = all(named) and len(set(named)) > 1
-    has_classes = any(len(path) > depth + has_splits + 1 for path in paths)
+    tops = {
+        path[depth] for path in paths if len(path) > depth + 1 and path[depth].lower() not in UNLABELLED_NAMES
+    }
+    splits = _as_splits({top: top for top in tops})
+    has_splits, has_classes = len(splits) == len(tops) > 0, any(len(path) > depth + 2 for path in paths)
+    if has_splits and not has_classes and ("train" not in splits.values() or _split_and_rest(min(tops))[1]):
+        if options.split_column != "none":
+            raise InputError(
+                f"the folders {', '.join(sorted(tops))} could be classes or splits: "
+                f"{remedy('split_column', 'none')} for classes, or give one as {option('test_source')}"
+            )
+        has_splits = False
     documents = []
     for path in paths:
         folders, split = path[depth:-1], ""
         if has_splits:
-            if not folders or (has_classes and len(folders) == 1 and splits[folders[0]]):
+            if not folders or (has_classes and len(folders) == 1 and folders[0] in splits):
                 continue  # Word lists and the like, beside the folders of documents.
-            split = splits[folders[0]] or "train"
-            folders = folders[1:]
+            split, folders = splits.get(folders[0], "train"), folders[1:]
         label = folders[0] if folders and folders[0].lower() not in UNLABELLED_NAMES else ""
         documents.append(Record("/".join(path), "", label, split))
     return documents
-
-
-def _note_skipped(names: list[str], notes: list[str]) -> None:
-    if names:
-        more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-        notes.append(f"Not read as documents: {', '.join(map(repr, names[:3]))}{more}.")

@@ -1,141 +1,152 @@
 """Finding the header of a grid of cells, below any title, and leaving out rows that are not documents."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from statistics import median
 
-from textsmm.corpus.formats.columns import (
-    ROLE_NAMES,
-    SAMPLE_ROWS,
-    Table,
-    is_categorical,
-    is_number,
-    is_prose,
-    named_columns,
-    simplified,
-)
+from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, is_code, known_names, most, simplified, words
+from textsmm.corpus.formats.tables import Table
 from textsmm.corpus.options import CorpusOptions
-from textsmm.errors import InputError
+from textsmm.errors import InputError, remedy
 
 MAX_TITLE_ROWS = 30
 Cells = Sequence[str]
 
 
-def _filled(row: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+def filled(row: Cells) -> list[str]:
+    return [cell for cell in map(str.strip, row) if cell]
 
 
-def _column(rows: list[Cells], i: int) -> list[str]:
-    return [cell for row in rows if i < len(row) and (cell := row[i].strip())]
+def count_names(row: Cells, known: set[str]) -> int:
+    return sum(len(cell) <= 60 and simplified(cell) in known for cell in row)
 
 
-def _could_be_names(row: Cells, below: list[Cells]) -> bool:
-    """Short cells that, unlike labels, do not come again in their columns."""
-    others = [other for other in below if other != row]
-    return all(len(cell) <= 60 for cell in row) and not any(
-        cell.strip() in _column(others, i) for i, cell in enumerate(row)
+def _is_numbering(row: Cells) -> bool:
+    """Names such as pandas's 0, 1, 2, or v1, v2."""
+    cells, stem = filled(row), re.sub(r"\d+", "", filled(row)[0])
+    starts = (0, 1) if stem and len(filled(row)) > 1 else (0,)
+    return any(cells == [f"{stem}{start + i}" for i in range(len(cells))] for start in starts)
+
+
+def _beside_columns(row: Cells, below: list[Cells]) -> list[tuple[str, Profile]]:
+    last = len(row) - 1  # What lies beyond the row's last cell spilled over from a text.
+    others = [[*other[:last], " ".join(other[last:])] for other in below[:300] if other != row]
+    return [(cell.strip(), Profile(others, i)) for i, cell in enumerate(row[:100]) if cell.strip()]
+
+
+def _is_data(row: Cells, below: list[Cells]) -> bool:
+    """Whether a cell is like the labels, numbers or dates below it, as no name is."""
+    return not _is_numbering(row) and any(
+        (cell in column.counts and not column.is_prose and len(row) > 1)
+        or (is_code(cell) and (column.is_numeric or not column.cells) and not any(map(str.isalpha, cell)))
+        or (column.is_coded and re.sub(r"\d+", "0", cell) in {re.sub(r"\d+", "0", c) for c in column.some})
+        for cell, column in _beside_columns(row, below)
     )
 
 
-def _is_data(cell: str, column: list[str]) -> bool:
-    """A number or a text. One word of another script passes for a text, unless its column says otherwise."""
-    if is_number(cell) or cell.count(" ") >= 2:
+def _is_header(row: Cells, below: list[Cells], known: set[str]) -> bool | None:
+    """For a row that is not plainly data. None where it could be a header or a document."""
+    pairs = _beside_columns(row, below)
+    texts = [(cell, column) for cell, column in pairs if column.cells and not column.is_key]
+    keys = [column for _, column in pairs if column.is_key]
+    if _is_numbering(row) or (count_names(row, known) and len(row) == 1):
         return True
-    stands_out = bool(column) and (is_categorical(column) or 2 * len(cell) <= median(map(len, column)))
-    return is_prose([cell]) and not stands_out
+    # A cell that is unlike all below it may yet be a rare label, if others are rare too.
+    odd = any(c.is_coded or (len(c.cells) >= 20 and min(c.counts.values()) > 1) for c in keys)
+    if any(words(cell) >= 3 or len(cell) > 80 for cell, _ in texts or pairs):
+        named = count_names(row, known)
+        return True if named and odd else None if named or odd else False
+    if count_names(row, known) or (odd and not texts):
+        return True
+    if len(row) == 1:
+        cell, column = pairs[0]
+        is_name = words(cell) < 2 or count_names(re.split(r"[\W_]", cell), known)
+        return (True if "_" in cell else None) if is_name and column.is_prose else False
+    # Short texts are common in some corpora, and then a short cell proves nothing.
+    usual = texts and all(most((words(c) <= words(cell) for c in column.some), 0.1) for cell, column in texts)
+    return True if odd or (texts and not usual) else None if keys else False
 
 
-def known_header(rows: list[Cells], options: CorpusOptions) -> tuple[int, int] | None:
-    """The first row that names a column as people usually do, or as the user did, and how many it names."""
-    known = {*" ".join(ROLE_NAMES.values()).split(), *named_columns(options)}
-    top = rows[:MAX_TITLE_ROWS]
-    hits = [sum(len(cell) <= 60 and simplified(cell) in known for cell in row) for row in top]
-    # The most telling row goes first, because a title may be a usual name too.
-    for position in sorted(range(len(top)), key=lambda i: (-min(hits[i], 2), -min(_filled(top[i]), 2))):
-        row = top[position]
-        under_titles = all(_filled(above) < _filled(row) for above in top[:position])
-        if hits[position] > 1 and under_titles:
-            return position, hits[position]
-        if not hits[position] or not _could_be_names(row, rows[position + 1 :]):
-            continue
-        # One usual name may be a short text or a rare label, unless all above it is narrower, as titles are.
-        wordy = any(cell.count(" ") > 3 and simplified(cell) not in known for cell in row)
-        only_text = list(map(simplified, row)) == ["text"] and position <= 5
-        if hits[position] > 1 or only_text or (under_titles and not wordy):
-            return position, hits[position]
-    return None
-
-
-def _find_header(rows: list[Cells], options: CorpusOptions) -> int | None:
-    if options.header is False:
+def _find_header(sample: list[tuple[int, Cells]], options: CorpusOptions) -> int | None:
+    places = [place for place, (_, row) in enumerate(sample) if filled(row)]
+    rows, known = [sample[place][1] for place in places], known_names(options)
+    if options.header is False or not rows:
         return None
-    if known := known_header(rows, options):
-        return known[0]
-    widths = sorted(filter(None, map(_filled, rows))) or [0]
-    usual = min(widths[len(widths) // 2], 2)
-    position = next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if _filled(row) >= usual), 0)
-    if options.header:
-        return position
-    row, below = rows[position], rows[position + 1 :]
-    is_data = (_is_data(cell.strip(), _column(below, i) if usual > 1 else []) for i, cell in enumerate(row))
-    if not _could_be_names(row, below) or any(is_data):
-        return None
-    columns = [cells for i in range(len(row)) if (cells := _column(below, i))]
-    stands_out = any(
-        is_prose(cells) or is_categorical(cells) or all(map(is_number, cells)) for cells in columns
-    )
-    # A lone short cell above prose may be a short document; only a single word is taken for a name.
-    return position if stands_out and (usual > 1 or " " not in "".join(row).strip()) else None
-
-
-def _refuse_title(sample: list[tuple[int, Cells]], options: CorpusOptions) -> None:
-    """Without a header under it, a title cannot be told from a rare label with an empty text."""
-    rows = [row for _, row in sample if _filled(row)]
-    if options.header is None and len(rows) > 2 and _filled(rows[0]) == 1 < _filled(rows[-1]):
-        title, below = rows[0][0].strip(), _column(rows[1:], 0)
-        if title and below and title not in below and is_categorical(below):
-            raise InputError(
-                f"{title!r:.60} looks like a title: delete it, or set header to false if it is data"
+    sizes = [len(filled(row)) for row in rows]
+    usual = min(sorted(sizes)[len(rows) // 2], 2)
+    ranks = {}
+    for i, row in enumerate(rows[:MAX_TITLE_ROWS]):
+        names, under_titles = count_names(row, known), max(sizes[:i], default=0) < sizes[i]
+        if names < 2 and not options.header and sizes[i] >= usual and _is_data(row, rows[i + 1 :]):
+            break
+        # A title may be as wide as the header, but then it is brief, and names mark the row below it.
+        apart = places[i] - places[i - 1] > 1 or list(map(simplified, row)) == ["text"]
+        near_top = i <= 3 and names and (sizes[i] > 1 or (usual == 1 and apart))
+        if names > 1 or near_top or (under_titles and (names or sizes[i] >= usual)):
+            is_wide = names > 0 or sizes[i] >= usual
+            ranks[i] = (
+                min(names, 2) if sizes[i] >= usual else 0,
+                is_wide,
+                min(sizes[i], usual + 1),
+                names,
+                -i,
             )
+    top = max(ranks, key=ranks.__getitem__, default=0)
+    if ranks and (options.header or ranks[top][0] > 1):
+        return places[top]
+    verdict = _is_header(rows[top], rows[top + 1 :], known) if ranks else False
+    # Without a header under it, a title cannot be told from a rare label with an empty text.
+    first = Profile(rows[1:], 0)
+    if (
+        not verdict
+        and sizes[0] == 1 < usual
+        and first.is_key
+        and filled(rows[0][:1])
+        and not _is_data(rows[0], rows[1:])
+    ):
+        raise InputError(
+            f"{rows[0][0]!r:.60} looks like a title: delete it, or {remedy('header', False)} if it is data"
+        )
+    if verdict is None:
+        raise InputError(
+            f"row {sample[places[top]][0]} ({', '.join(filled(rows[top]))!r:.80}) could be a header or a "
+            f"document: {remedy('header', True)}, or {remedy('header', False)}"
+        )
+    return places[top] if verdict else None
 
 
 def grid_table(rows: Iterator[tuple[int, Cells]], options: CorpusOptions, notes: list[str]) -> Table:
+    """The names are the header's cells, or none."""
     sample = list(islice(rows, SAMPLE_ROWS))
-    cells = [row for _, row in sample]
-    position = _find_header(cells, options) if sample else None
-    header = None if position is None else cells[position]
+    position, header = _find_header(sample, options), None
     if position is None:
-        _refuse_title(sample, options)
-        notes.append("No header was found; set header if there is one.")
+        notes.append(f"No header was found; {remedy('header', True)} if there is one.")
     else:
-        above = ", and what is above it was left out" if any(map(_filled, cells[:position])) else ""
-        notes.append(f"The header is row {sample[position][0]}{above}.")
-        sample = sample[position + 1 :]
-    names = [name.strip() for name in header or []]
-    names += [""] * (max((len(row) for _, row in sample), default=0) - len(names))
-    one_column = len(header or names) == 1
-    return Table(names, _body(chain(sample, rows), header, one_column, notes))
+        titled = any(filled(row) for _, row in sample[:position])
+        notes.append(
+            f"The header is row {sample[position][0]}{', and what is above it was left out' * titled}."
+        )
+        header, sample = sample[position][1], sample[position + 1 :]
+    one_column = len(header or max((row for _, row in sample), key=len, default=[])) == 1
+    return Table(
+        [name.strip() for name in header or []], _body(chain(sample, rows), header, one_column, notes)
+    )
 
 
 def _body(
     rows: Iterator[tuple[int, Cells]], header: Cells | None, one_column: bool, notes: list[str]
 ) -> Iterator[tuple[int, Cells]]:
     """In a single column, a blank row between documents is an empty document. Elsewhere it is spacing."""
-    blanks: list[int] = []
-    skipped = first = 0
+    skipped: list[int] = []
     for place, row in rows:
-        if one_column and not row:
-            blanks.append(place)
-        elif one_column:
-            yield from ((blank, [""]) for blank in blanks)
-            blanks.clear()
-            yield place, row
-        elif row == header or not any(map(str.strip, row)):
-            skipped, first = skipped + 1, first or place
-        else:
-            yield place, row
-    if skipped:
+        if not row if one_column else row == header or not any(map(str.strip, row)):
+            skipped.append(place)
+            continue
+        while one_column and skipped:
+            yield skipped.pop(), [""]
+        yield place, row
+    if skipped and not one_column:
         notes.append(
-            f"Blank rows and repeated headers, which are not documents and get no output row: {skipped:,}, "
-            f"the first being row {first}."
+            f"Blank rows and repeated headers, which are not documents and get no output row: "
+            f"{len(skipped):,}, the first being row {skipped[0]}."
         )

@@ -1,163 +1,110 @@
-"""Tables that need no separator: JSON, JSON Lines, Parquet and Excel workbooks."""
+"""Tables that need no separator: JSON, JSON Lines and Parquet."""
 
 import json
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from io import BytesIO
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from textsmm.corpus.formats.columns import (
-    ROLE_NAMES,
-    SAMPLE_ROWS,
-    Row,
-    Table,
-    cell_text,
-    named_columns,
-    simplified,
-)
-from textsmm.corpus.formats.headers import grid_table
-from textsmm.corpus.formats.streams import open_bytes, parsing_as, plain_name
+from textsmm.corpus.formats.cells import ROLE_NAMES, SAMPLE_ROWS, given_names, known_names, simplified
+from textsmm.corpus.formats.streams import parsing_as, plain_name, read_whole
+from textsmm.corpus.formats.tables import Row, Table
 from textsmm.corpus.options import CorpusOptions
-from textsmm.errors import InputError
+from textsmm.errors import InputError, remedy
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def _json_values(stream: IO[str]) -> Iterator[tuple[int, Any]]:
-    stream.seek(0)
-    for number, line in enumerate(stream, 1):
-        if line.lstrip().startswith("[") or line.strip() == "{":
-            stream.seek(0)
-            with parsing_as("JSON"):
-                whole = json.load(stream, strict=False)
-            yield from enumerate(_only_list(whole), 1)
-            return
-        if line.strip():
-            with parsing_as(f"JSON on line {number}"):
-                value = json.loads(line.lstrip("\ufeff"), strict=False)
-            yield number, value
+# JSON can hold half of an emoji, which no file can be written with.
+_LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_DECODER = json.JSONDecoder(strict=False)
 
 
-def _only_list(value: Any) -> list[Any]:
-    """The documents of a JSON file, which may be wrapped as in {"data": [...]}."""
-    lists = [value] if isinstance(value, list) else [v for v in value.values() if isinstance(v, list)]
-    if len(lists) != 1 or (isinstance(value, dict) and "text" in value):
+def _parse(text: str, line: int = 1) -> Any:
+    if "\\ud" in text or "\\uD" in text:
+        text = _LONE_SURROGATE.sub(lambda found: found[1] or "\ufffd", text)
+    try:
+        return _DECODER.decode(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        where, cause = line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
+        raise InputError(f"it is not valid JSON on line {where}: {cause}") from error
+
+
+def _json_objects(lines: Iterator[str], known: set[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
+    head = list(islice(numbered, 2))
+    values: Iterator[tuple[int, Any]] = (
+        (n, _parse(line.rstrip("\n"), n)) for n, line in chain(head, numbered)
+    )
+    if head and (len(head) == 1 or not re.fullmatch(r'\s*(\{.*\}|".*")\s*', head[0][1])):
+        values = enumerate(_json_records(_parse("".join(chain((line for _, line in head), lines))), known), 1)
+    for number, value in values:
+        if not isinstance(value, dict | list | str):
+            raise InputError(f"record {number} is not a JSON object, list or string")
+        if not isinstance(value, dict):
+            value = {"": value} if isinstance(value, str) else {str(i): cell for i, cell in enumerate(value)}
+        yield number, value
+
+
+def _json_records(whole: Any, known: set[str]) -> list[Any]:
+    """The records of one JSON value: a list, a list under a key, or any of the layouts that pandas writes."""
+    if not isinstance(whole, dict):
+        return whole if isinstance(whole, list) else [whole]
+    values, lists = list(whole.values()), [value for value in whole.values() if isinstance(value, list)]
+    has_names = bool(known & set(map(simplified, whole)))
+    with parsing_as("JSON for a table"):
+        if {"columns", "data"} <= whole.keys():
+            return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
+        if len(lists) == len(values) > 1 and not any(isinstance(cells[0], dict) for cells in lists):
+            return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
+    if values and all(isinstance(value, dict) for value in values):
+        if not has_names and not "".join(values[0]).isdigit():
+            return values
+        rows = dict.fromkeys(chain.from_iterable(values))
+        return [{name: cells.get(row) for name, cells in whole.items()} for row in rows]
+    if len(lists) > 1 and not has_names:
         raise InputError("a JSON file must hold one list of documents, or one document a line")
-    return lists[0]
+    if len(lists) == 1 and (len(values) == 1 or not has_names or any(isinstance(v, dict) for v in lists[0])):
+        return lists[0]
+    return values if "".join(whole).isdigit() else [whole]
 
 
-def _json_objects(stream: IO[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, value in _json_values(stream):
-        if not isinstance(value, dict | str):
-            raise InputError(f"record {number} is neither a JSON object nor a string")
-        yield number, value if isinstance(value, dict) else {"text": value}
-
-
-def json_table(stream: IO[str], options: CorpusOptions, notes: list[str]) -> Table:
+def json_table(lines: Callable[[], Iterator[str]], options: CorpusOptions, notes: list[str]) -> Table:
     """The columns are the keys of the first records, and any later key that the user named."""
     notes.append("Read as JSON records.")
-    names: dict[str, None] = {}
-    wanted = set(named_columns(options))
-    for position, (_, record) in enumerate(_json_objects(stream)):
-        names |= dict.fromkeys(record)
-        if position >= SAMPLE_ROWS and wanted <= set(map(simplified, names)):
-            break
+    known, wanted = known_names(options), given_names(options)
+    records = _json_objects(lines(), known)
+    sample = list(islice(records, SAMPLE_ROWS))
+    names = dict.fromkeys(key for _, record in sample for key in record)
+    if len(sample) == SAMPLE_ROWS and not wanted <= set(map(simplified, names)):
+        names |= dict.fromkeys(key for _, record in _json_objects(lines(), known) for key in record)
 
     def rows() -> Iterator[Row]:
-        for number, record in _json_objects(stream):
+        for number, record in chain(sample, records):
             for key in record.keys() - names.keys():
-                role = simplified(key)
-                if role in ROLE_NAMES and getattr(options, f"{role}_column") is None:
-                    raise InputError(
-                        f"{key!r} first appears in record {number}: set {role}_column to it or to none"
-                    )
-            yield number, [_whole_characters(record.get(name)) for name in names]
+                if (role := simplified(key)) in ROLE_NAMES and getattr(options, f"{role}_column") is None:
+                    raise InputError(f"{key!r} first appears in record {number}: {remedy(f'{role}_column')}")
+            yield number, list(map(record.get, names))
 
     return Table(list(names), rows(), unit="record")
 
 
-def _whole_characters(value: Any) -> Any:
-    """JSON can hold half of an emoji, which no file can be written with."""
-    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) and not value.isascii() else value
-
-
-def _random_access(path: Path) -> IO[bytes]:
-    if plain_name(path) == path:
-        return path.open("rb")
-    with open_bytes(path) as stream:
-        return BytesIO(stream.read())
-
-
-@contextmanager
-def parquet_table(path: Path, notes: list[str]) -> Iterator[Table]:
+def parquet_table(path: Path, partition: dict[str, str], options: CorpusOptions, notes: list[str]) -> Table:
+    """`partition` holds the columns that stand in the names of its folders."""
     from pyarrow.parquet import ParquetFile
 
     def rows() -> Iterator[Any]:
-        with parsing_as("Parquet"):
-            for batch in file.iter_batches(SAMPLE_ROWS):
-                yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        with parsing_as("Parquet"), file:
+            for batch in file.iter_batches(SAMPLE_ROWS, columns=wanted):
+                blank = [None] * batch.num_rows
+                columns = [batch[name].to_pylist() if name in wanted else blank for name in schema.names]
+                yield from zip(*columns, *map(repeat, partition.values()), strict=False)
 
     notes.append("Read as Parquet.")
-    with _random_access(path) as stream:
-        with parsing_as("Parquet"):
-            file = ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-        yield Table(file.schema_arrow.names, enumerate(rows(), 1))
-
-
-@contextmanager
-def sheet_table(path: Path, options: CorpusOptions, notes: list[str]) -> Iterator[Table]:
-    from openpyxl import load_workbook
-
-    def workbook(*, results: bool) -> Any:
-        with warnings.catch_warnings(action="ignore"):  # About styles, which we do not read.
-            book = load_workbook(stack.enter_context(_random_access(path)), read_only=True, data_only=results)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs write wrong ones, which would cut rows off.
-        return stack.enter_context(closing(book))
-
-    def rows() -> Iterator[tuple[int, list[str]]]:
-        results = None
-        with parsing_as("xlsx"):
-            for number, row in enumerate(book[name].iter_rows(), 1):
-                values = [_shown(cell) for cell in row]
-                if any(cell.data_type == "f" for cell in row):
-                    # A formula gives its saved result. Text that starts with = has none, and stays text.
-                    results = results or enumerate(workbook(results=True)[name].values, 1)
-                    saved = next(cells for place, cells in results if place == number)
-                    values = [
-                        result if cell.data_type == "f" and result is not None else value
-                        for cell, value, result in zip(row, values, saved, strict=True)
-                    ]
-                yield number, list(map(cell_text, values)) if any(v is not None for v in values) else []
-
-    with ExitStack() as stack:
-        with parsing_as("xlsx"):
-            book = workbook(results=False)
-            name = _choose_sheet(book, options.sheet)
-        notes.append(f"Read the sheet {name!r}.")
-        yield grid_table(rows(), options, notes)
-
-
-def _shown(cell: Any) -> Any:
-    """Excel stores the label 01 as 1 with the format 00."""
-    if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):
-        return str(cell.value).zfill(len(cell.number_format))
-    return cell.value
-
-
-def _choose_sheet(book: Any, wanted: str | None) -> str:
-    sheets: list[str] = [
-        sheet.title
-        for sheet in book.worksheets
-        if sheet.title == wanted
-        or (sheet.sheet_state == "visible" and any(chain.from_iterable(islice(sheet.values, SAMPLE_ROWS))))
-    ]
-    if wanted in sheets or (wanted is None and len(sheets) == 1):
-        return wanted or sheets[0]
-    if not sheets:
-        raise InputError("there are no documents in it")
-    raise InputError(f"set sheet to one of {', '.join(map(repr, sheets))}")
+    with parsing_as("Parquet"):
+        source = path if plain_name(path) == path else read_whole(path)
+        file = ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+        schema = file.schema_arrow
+    # Images and the like are not read. Old files keep their strings as bytes, under a name that says so.
+    known = {*given_names(options), "text", "label", "id"}
+    wanted = [f.name for f in schema if "binary" not in str(f.type) or simplified(f.name) in known]
+    partition = {name: value for name, value in partition.items() if name not in schema.names}
+    return Table([*schema.names, *partition], enumerate(rows(), 1), partitions=list(partition))

@@ -1,0 +1,114 @@
+"""From cells to classes: folding what nobody can see, and refusing what is not a class."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from itertools import chain
+from typing import Any
+
+import regex
+
+from textsmm.corpus.options import CorpusOptions, NewDocumentsOptions
+from textsmm.corpus.records import as_labels
+from textsmm.errors import InputError, remedy
+
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+# Measurements with fractions are refused beyond the first number of values, and whole ones beyond the second.
+FEW_CLASSES, MANY_CLASSES = 20, 100
+
+
+def _folded(label: str) -> str:
+    label = label.encode(errors="backslashreplace").decode()  # A folder's name need not be valid Unicode.
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", label)).split())
+
+
+def _parted(label: str, separator: str) -> list[str]:
+    """The labels in a cell, which may be a list as pandas writes it."""
+    if label.startswith("[") and label.endswith("]"):
+        return [part.strip().strip("'\"") for part in label[1:-1].split(separator)]
+    return [part.strip() for part in label.split(separator)]
+
+
+def _number(label: str) -> float | None:
+    return (
+        float(label.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?", label) else None
+    )
+
+
+class LabelReader:
+    """Cleans the labels of each batch, and judges them all at the end."""
+
+    def __init__(self, options: CorpusOptions) -> None:
+        self.options = options
+        self.cells: Counter[Any] = Counter()
+        self.cleaned: dict[Any, tuple[str, ...]] = {}
+
+    def read(self, cells: list[Any]) -> list[Any]:
+        """`cells` hold none, a string or a tuple of strings."""
+        if self.options.label_column == "none":
+            return [None] * len(cells)
+        self.cells.update(cells)
+        self.cleaned |= {cell: self._clean(cell) for cell in set(cells) - self.cleaned.keys()}
+        return as_labels([self.cleaned[cell] for cell in cells])
+
+    def _clean(self, cell: str | tuple[str, ...] | None) -> tuple[str, ...]:
+        labels = [cell] if isinstance(cell, str) else list(cell or ())
+        if (separator := self.options.label_separator) not in (None, "none"):
+            labels = [part for label in labels for part in _parted(label.strip(), separator)]
+        return tuple(dict.fromkeys(filter(None, map(_folded, labels))))
+
+    def finish(self, notes: list[str]) -> None:
+        sizes: Counter[str] = Counter()
+        for cell, times in self.cells.items():
+            sizes.update(dict.fromkeys(self.cleaned[cell], times))
+        if self.options.label_separator is None and not isinstance(self.options, NewDocumentsOptions):
+            _refuse_measurements(sizes)
+            _refuse_joined({self.cleaned[c][0] for c in self.cells if isinstance(c, str) and self.cleaned[c]})
+        if several := sum(times for cell, times in self.cells.items() if len(self.cleaned[cell]) > 1):
+            notes.append(f"Documents with several labels: {several:,}.")
+        if folded := [
+            c
+            for c in self.cells
+            if isinstance(c, str) and _folded(c) != c.strip() and _folded(c) in self.cells
+        ]:
+            notes.append(f"Labels that differ only invisibly are one class, such as {folded[0]!a:.60}.")
+        alike = defaultdict(list)
+        for label in sizes:
+            alike[label.casefold() if (number := _number(label)) is None else number].append(label)
+        if twins := [labels for labels in alike.values() if len(labels) > 1]:
+            notes.append(
+                "Some labels differ only in case or in how a number is written, and are separate classes, "
+                f"such as {twins[0][0]!r:.60} and {twins[0][1]!r:.60}."
+            )
+
+
+def _refuse_measurements(sizes: Counter[str]) -> None:
+    numbers = [number for number in map(_number, sizes) if number is not None]
+    has_fractions = len(numbers) > FEW_CLASSES and any(number % 1 for number in numbers)
+    are_scattered = len(numbers) > MANY_CLASSES and 3 * list(sizes.values()).count(1) > len(sizes)
+    if len(numbers) > 0.9 * len(sizes) and (has_fractions or are_scattered):
+        raise InputError(
+            f"the labels are {len(sizes):,} different numbers, which look like measurements: put them in "
+            f"bins, or {remedy('label_column', 'none')} and regress on the vectors; if each is a class, "
+            f"{remedy('label_separator', 'none')}"
+        )
+
+
+def _refuse_joined(labels: set[str]) -> None:
+    """Cells hold several labels if their parts are also labels alone, or come again in many other cells."""
+    for separator in ",;|/+ ":
+        cells = {label: _parted(label, separator) for label in sorted(labels)}
+        alone = {parts[0] for parts in cells.values() if len(parts) == 1}
+        uses = Counter(chain.from_iterable(cells.values()))
+        joined = [
+            label
+            for label, parts in cells.items()
+            if len(parts) > 1 and min(map(uses.__getitem__, parts)) > 1
+        ]
+        plain = [label for label in joined if alone.issuperset(cells[label])]
+        if (plain or len(joined) > 10) if separator in ",;|" else len(plain) >= 5:
+            raise InputError(
+                f"cells such as {(plain or joined)[0]!r:.60} seem to hold several labels: "
+                f"{remedy('label_separator', repr(separator))}, or {remedy('label_separator', 'none')} if "
+                "each cell is one class"
+            )

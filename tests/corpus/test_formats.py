@@ -1,0 +1,161 @@
+"""What people really have: JSON as pandas writes it, workbooks, pages, mail, and files in code pages."""
+
+import io
+import json
+import zipfile
+from email.message import EmailMessage
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from textsmm.corpus import CorpusOptions, input_files, read_corpus, source_fingerprint
+from textsmm.errors import InputError
+
+TEXTS = [
+    "The printer is out of paper",
+    "I forgot my password",
+    "Paper is stuck, again",
+    "Please reset it now",
+]
+LABELS = ["hardware", "account"] * 2
+FRAME = pd.DataFrame({"story": TEXTS, "team": LABELS})
+
+
+def zipped(**members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def open_document_sheet(rows):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    content = (
+        f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="One">'
+        f"{body}</table:table></office:spreadsheet></office:body></office:document-content>"
+    )
+    members = {"content.xml": content, "META-INF/manifest.xml": "<manifest/>"}
+    return zipped(mimetype="application/vnd.oasis.opendocument.spreadsheet", **members)
+
+
+SAVED = {
+    **{f"{way}.json": FRAME.to_json(orient=way) for way in ("columns", "index", "split", "table", "values")},
+    "indented.json": FRAME.to_json(indent=2),
+    "lists.json": json.dumps(FRAME.to_dict("list")),
+    "wrapped.json": json.dumps({"version": 1, "data": FRAME.to_dict("records")}),
+    "table.zip": zipped(**{"export/tickets.csv": FRAME.to_csv(index=False)}),
+    "lines.zip": zipped(**{"a.jsonl": FRAME.to_json(orient="records", lines=True)}),
+    "apostrophes.csv": FRAME.to_csv(index=False, quotechar="'"),
+    "fasttext.txt": "".join(f"__label__{label} {text}\n\n" for text, label in FRAME.values),
+    "trailing.train": "".join(f"{text} __label__{label}\n" for text, label in FRAME.values),
+    "a.ods": open_document_sheet([FRAME.columns, *FRAME.values]),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_each_form_gives_the_same_documents(write, name):
+    corpus = read_corpus(write(name, SAVED[name]))
+    assert (corpus.texts, corpus.labels, corpus.ids) == (TEXTS, LABELS, list("1234"))
+
+
+def test_any_quote_character_can_be_named(write):
+    assert read_corpus(write("a.csv", FRAME.to_csv(quotechar="~")), quote_char="~").texts == TEXTS
+
+
+@pytest.mark.parametrize("content", [FRAME.to_csv(index=False), SAVED["columns.json"], SAVED["fasttext.txt"]])
+def test_standard_input(monkeypatch, content):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    corpus = read_corpus("-")
+    assert (corpus.texts, corpus.labels) == (TEXTS, LABELS)
+    assert input_files(CorpusOptions(source="-")) == []
+    with pytest.raises(InputError, match=r"^standard input: there are no documents"):
+        read_corpus("-")
+    with pytest.raises(InputError, match="save it to a file"):
+        source_fingerprint(CorpusOptions(source="-"))
+
+
+def test_cells_of_a_workbook_read_as_shown(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [
+        ["one_x000D_\ntwo", "a"],
+        ["merged below", None],
+        ["#N/A", "b"],
+        ["no result", '=IF(A1="x y","","")'],
+    ]
+    for row in [["My title"], ["text", "label"], *rows, ["an error", "#DIV/0!"]]:
+        book.active.append(row)
+    book.active.merge_cells("A1:B1")
+    book.active.merge_cells("B3:B4")
+    book.save(tmp_path / "a.xlsx")
+    corpus = read_corpus(tmp_path / "a.xlsx")
+    assert corpus.texts == ["one\ntwo", "merged below", "", "no result", "an error"]
+    assert corpus.labels == ["a", "a", "b", None, None]
+
+
+def test_parquet_with_pictures_and_partitions(tmp_path):
+    frame = FRAME.assign(picture=[b"\xff\xd8"] * 4, team=["a/b", "c", "c", None])
+    frame.to_parquet(tmp_path / "a", partition_cols=["team"])
+    corpus = read_corpus(tmp_path / "a")
+    assert dict(zip(corpus.texts, corpus.labels, strict=True)) == dict(
+        zip(TEXTS, ["a/b", "c", "c", None], strict=True)
+    )
+    assert len(set(corpus.ids)) == 4
+
+
+def test_pages_mail_word_and_pdf_are_read_as_their_text(write, tmp_path):
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    write(
+        "1.html", "<title>Menu</title><style>p {}</style><p><b>C</b>af&eacute;</p><p>open<script>x</script>"
+    )
+    for name, subtype, body in [("2.eml", "plain", "Très bon"), ("3.eml", "html", "<div>Très bon</div>")]:
+        mail = EmailMessage()
+        mail["From"], mail["Subject"] = "ann@example.org", "Café"
+        mail.set_content(body, subtype, charset="latin-1", cte="base64")
+        mail.add_attachment("not the body")
+        write(name, mail.as_bytes())
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    runs = "<w:p><w:r><w:t>Dear </w:t></w:r><w:r><w:t>Ann</w:t></w:r></w:p>"
+    write("4.docx", zipped(**{"word/document.xml": f'<w:document xmlns:w="{space}">{runs}</w:document>'}))
+    figure = Figure()
+    figure.text(0.1, 0.5, "Printed words")
+    with rc_context({"pdf.use14corefonts": True}):
+        figure.savefig(tmp_path / "5.pdf")
+    write("6.html", '<!doctype html><meta name="generator" content="textsmm"><p>A page of ours')
+    expected = ["Menu\nCafé\nopen", "Café\nTrès bon", "Café\nTrès bon", "Dear Ann", "Printed words"]
+    assert read_corpus(tmp_path).texts == expected
+    assert read_corpus(tmp_path / "4.docx").texts == ["Dear Ann"]
+    write("7.docx", "damaged")
+    with pytest.raises(InputError, match=r"7\.docx: it is not valid Word"):
+        read_corpus(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Сегодня утром в городе прошёл сильный дождь"),
+        ("cp1253", "Σήμερα ο καιρός είναι καλός"),
+        ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy"),
+        ("gbk", "中国人民银行今天宣布下调存款准备金率"),
+        ("cp932", "今日は①天気がとても良いので、公園へ散歩に行きました"),
+        ("cp949", "오늘 날씨가 매우 좋습니다 똠"),
+    ],
+)
+def test_a_code_page_that_begins_late(write, encoding, text):
+    texts = [f"plain English row {number}" for number in range(2000)] + [text] * 5
+    assert read_corpus(write("a.txt", "\n".join(texts).encode(encoding))).texts == texts
+
+
+@pytest.mark.parametrize("before", [0, 3, 3000])
+def test_damaged_utf8_names_its_line(write, before):
+    line = "It’s a café in Zürich\n".encode()
+    with pytest.raises(InputError, match=f"line {before + 1} is damaged"):
+        read_corpus(write("a.txt", line * before + b"a caf\xc3 here\n" + line * 3))

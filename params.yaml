@@ -7,7 +7,7 @@ corpus:
   seed: 0
 
 vocabulary:
-  stop_words: null  # or english, or a list
+  stop_words: null  # or a language, a file or a list
   ngrams: 1
   # min_df: 2  # the fewest documents that a word must be in
 

@@ -77,7 +77,8 @@ def _run(words: list[str]) -> None:
             group.invoke(context)
     except typer.TyperException as error:
         command = f"textsmm {chosen}" if chosen else "textsmm"
-        note(f"textsmm: error: {error.format_message()} (see `{command} --help`)")
+        cause = error.format_message().replace("Value error, ", "")
+        note(f"textsmm: error: {cause} (see `{command} --help`)")
         raise typer.Exit(2) from error
 
 

@@ -42,22 +42,19 @@ class Machines(BaseModel):
         """The estimators' arguments for these, with a progress bar on a terminal."""
         if self.workers and self.scheduler:
             raise BadParameter("--scheduler is not allowed with --workers")
-        return {
-            "n_jobs": self.jobs,
-            "cluster": self.workers or self.scheduler,
-            "verbose": sys.stderr.isatty(),
-        }
+        cluster = self.workers or self.scheduler
+        return {"n_jobs": self.jobs, "cluster": cluster, "verbose": sys.stderr.isatty()}
 
 
 def _model_fields() -> dict[str, FieldInfo]:
     """The settings of every kind that has a file. One that several declare takes the values of them all."""
-    fields = {
-        "kind": FieldInfo(annotation=Literal[*SETTINGS], default="smm", description="The kind of model")
-    }  # type: ignore[arg-type]
-    for schema in (CommonSettings, *SETTINGS.values()):
+    kinds: Any = Literal[*SETTINGS]
+    fields = {"kind": FieldInfo(annotation=kinds, default="smm", description="The kind of model.")}
+    schemas: list[type[BaseModel]] = [CommonSettings, *SETTINGS.values()]
+    for schema in schemas:
         for name, field in schema.model_fields.items():
             if name not in ("kind", "clustering", "n_clusters", *VocabularyOptions.model_fields):
-                fields.setdefault(name, copy(field)).annotation |= field.annotation  # type: ignore
+                fields.setdefault(name, copy(field)).annotation |= field.annotation  # type: ignore[operator, assignment]
     return fields
 
 
@@ -140,22 +137,18 @@ def _flag(name: str, field: FieldInfo, section: str) -> Parameter:
     elif any(get_origin(member) is list for member in members):
         kind = list[str]
     flag = name.replace("_", "-")
-    default = (
-        "" if field.default is None else f"  [default: {(DEFAULTS | _HELD_OUT).get(name, field.default)}]"
-    )
-    option = Option(
+    default = (DEFAULTS | _HELD_OUT).get(name, field.default)
+    shown = "" if default is None else f"  [default: {default}]"
+    metavar = "N" if members == [int] else name.split("_")[-1].upper()
+    declared = Option(
         *_SHORT.get(name, ()),
         f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
-        metavar=None
-        if get_origin(kind) is Literal
-        else "N"
-        if members == [int]
-        else name.split("_")[-1].upper(),
-        help=f"{(field.description or '').rstrip('.')}.{default}",
+        metavar=None if get_origin(kind) is Literal else metavar,
+        help=f"{(field.description or '').rstrip('.')}.{shown}",
         show_default=False,
         rich_help_panel=section,
     )
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, declared])
 
 
 def _members(annotation: Any) -> Iterator[Any]:

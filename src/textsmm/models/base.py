@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 import numpy as np
 from numpy.typing import NDArray
 
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 from textsmm.models.settings import Settings
 
@@ -82,7 +82,7 @@ class Model(ABC, Generic[SettingsT]):
         require_memory(
             self._memory_needed(n_documents, n_words),
             f"{type(self).__name__} on {n_documents:,} documents and {n_words:,} words",
-            "lower n_components or vocabulary.max_words",
+            f"lower {option('n_components')} or {option('max_words')}",
         )
         self.fit_seconds = -perf_counter()
 

@@ -10,7 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from textsmm.errors import InputError
+from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 from textsmm.smm import defaults
 from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, row_dots, slices
@@ -96,7 +96,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         require_memory(
             4.0 * size * (4 * n_words + 6 * size + 4 * min(n_docs, defaults.MOST_STARTING_DOCUMENTS)),
             f"a model of {size:,} components and {n_words:,} words",
-            "lower n_components, or keep fewer words",
+            f"lower {option('n_components')}, or keep fewer words",
         )
         before = Statistics(0, *np.zeros((3, n_words))) if afresh else self._statistics
         statistics, weighted = before.with_documents(counts, options.weighting)

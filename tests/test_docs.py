@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED = sorted((ROOT / "tests" / "release_examples").glob("*.md"))
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
 
@@ -49,6 +50,13 @@ def run_page(page, folder):
 def test_examples_run(page, tmp_path):
     done = run_page(page, tmp_path)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", RELEASED, ids=lambda page: page.name)
+def test_the_examples_of_earlier_releases_run(page, tmp_path):
+    assert any(steps(page))
+    test_examples_run(page, tmp_path)
 
 
 @pytest.mark.parametrize("example", ["python\n1 / 0", "console\n$ false\n$ true"])

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,18 @@ def test_imports_run_one_way():
     edges = {(where.parts[0], name[1]) for where, name in imports() if name[0] == "textsmm" and name[1:]}
     assert ("cli", "textmodel") in edges
     assert not {(user, used) for user, used in edges if user != used and used not in MAY_IMPORT[user]}
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """Imports inside functions and for types count too. A name from a package is one from its `__init__`."""
+    files = {path.relative_to(PACKAGE).with_suffix("").parts for path in PACKAGE.rglob("*.py")}
+    needs = {file: set() for file in files}
+    for where, (top, *name) in imports():
+        places = [(*name, "__init__"), tuple(name), tuple(name[:-1]), (*name[:-1], "__init__")]
+        if top == "textsmm" and name:
+            needs[where.parts].add(next(place for place in places if place in files))
+    assert ("textmodel", "contents") in needs["textmodel", "model"]
+    TopologicalSorter(needs).prepare()
 
 
 def test_one_module_and_the_served_script_import_mlflow():

@@ -2,7 +2,10 @@ import io
 import json
 import os
 import pickle
+import subprocess
+import sys
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,7 @@ from textsmm import SMM, TextModel, load
 from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.textmodel.archive import VERSION
+from textsmm.vectors import dense
 
 PROBES = ["The cat and the VET", "a rocket to the moon, on credit", "tax", "", "unheard of"]
 
@@ -48,7 +52,7 @@ def saved(model, tmp_path):
 
 def use(model):
     """Everything that a model which loaded must be able to do."""
-    assert np.isfinite(model.transform(PROBES)).all()
+    assert np.isfinite(dense(model.transform(PROBES))).all()
     if model.classes:
         assert np.isfinite(model.predict_proba(PROBES)).all()
         model.explain(PROBES)
@@ -198,3 +202,63 @@ def test_any_header_gives_a_working_model_or_a_message(any_model, tmp_path):
         except InputError:
             refused += 1
     assert refused > 50
+
+
+def test_the_files_of_earlier_versions_answer_as_their_release_did(tmp_path):
+    """The answers were written by 0.2.0. Saving such a model again changes none."""
+    kept = json.loads((Path(__file__).parent / "answers-0.2.0.json").read_text())
+    for name, expected in kept["files"].items():
+        load(Path(__file__).parent / name).save(tmp_path / "again.smm")
+        for model in (load(Path(__file__).parent / name), load(tmp_path / "again.smm")):
+            assert model.predict(kept["texts"]) == expected["labels"]
+            np.testing.assert_allclose(
+                model.predict_proba(kept["texts"]), expected["probabilities"], atol=2e-3
+            )
+
+
+@pytest.fixture(params=[{"kind": "lsa", "n_components": 4}, {"kind": "tfidf", "stop_words": True}], ids=str)
+def rival(request, corpus):
+    return TextModel.fit(*corpus, **request.param)
+
+
+def test_a_rival_reloads_identically_and_labels_without_scikit_learn(rival, tmp_path):
+    rival.save(tmp_path / "m.smm")
+    again = load(tmp_path / "m.smm")
+    np.testing.assert_array_equal(again.predict_proba(PROBES), rival.predict_proba(PROBES))
+    assert (again.settings, again.fingerprint()) == (rival.settings, rival.fingerprint())
+    code = "import sys, textsmm; print(*textsmm.load(sys.argv[1]).predict(['cat']), *sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, tmp_path / "m.smm"], capture_output=True, text=True, check=True
+    )
+    label, *modules = done.stdout.split()
+    assert label == "pets"
+    assert not {"sklearn", "pandas", "numba", "scipy.stats", "scipy.optimize"} & set(modules)
+
+
+def test_a_damaged_rival_gives_a_working_model_or_a_message(rival, tmp_path):
+    saved = Saved(rival, tmp_path / "m.smm")
+    for header in variants(saved.header):
+        with suppress(InputError):
+            use(saved.load(members={"model.json": json.dumps(header)}))
+    for name in saved.members.keys() - {"model.json"}:
+        for content in (None, npy_bytes(np.ones((2, 1, 2))), npy_bytes(np.zeros(0))):
+            with pytest.raises(InputError, match="damaged"):
+                saved.load(members={name: content})
+
+
+def test_a_kind_without_a_file_works_in_memory_and_says_so(corpus, tmp_path):
+    model = TextModel.fit(*corpus, kind="ngram_lm")
+    assert model.predict(["the cat and the vet"]) == ["pets"]
+    with pytest.raises(InputError, match="has no model file"):
+        model.save(tmp_path / "m.smm")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_fingerprint_follows_the_vectors_and_not_the_classifier(corpus):
+    texts, labels = corpus
+    plain, labelled = (TextModel.fit(texts, given, n_components=4) for given in (None, labels))
+    assert (
+        plain.fingerprint()
+        == labelled.fingerprint()
+        != TextModel.fit(texts, n_components=4, seed=1).fingerprint()
+    )

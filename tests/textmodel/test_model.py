@@ -9,9 +9,9 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import normalize
 
 from textsmm import SMM, SupervisedSMM, TextModel
-from textsmm.corpus import Corpus
+from textsmm.corpus import Corpus, CorpusOptions, prepare
 from textsmm.errors import InputError
-from textsmm.evaluation import selection
+from textsmm.evaluation import score, selection
 from textsmm.models.recipe import Recipe
 from textsmm.textmodel.explore import find_topics, search
 from textsmm.textmodel.inputs import dataset_of
@@ -178,3 +178,23 @@ def test_search_ranks_by_cosine_in_one_block_or_many(model, corpus):
     np.testing.assert_allclose(cosines, expected[rows], atol=1e-5)
     with pytest.raises(InputError, match="none of the words"):
         search(model, "xyzzy", vectors)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"kind": "lsa", "n_components": 4}, {"kind": "tfidf", "stop_words": True}]
+)
+def test_a_linear_rivals_word_pulls_add_up_to_its_vectors_reach(corpus, themes, settings):
+    model = TextModel.fit(*corpus, **settings)
+    directions = np.random.default_rng(0).normal(size=(3, model.n_components))
+    pulls = model.kind.word_pulls(model.counts(MIXED), directions)
+    reach = (sparse.csr_matrix(model.transform(MIXED)).toarray() * directions).sum(axis=1)
+    np.testing.assert_allclose(pulls.toarray().sum(axis=1), reach, atol=1e-5)
+    assert {word for word, _ in model.explain(["the cat of the vet"], 2)[0]} == {"cat", "vet"}
+
+
+def test_a_model_is_scored_on_a_corpus_of_other_words_and_classes(model, tmp_path):
+    rows = ["cat vet,pets", "moon star,space", "loan tax,other", "xyzzy,pets"]
+    lines = [*(f"{row},test" for row in rows), "un deux,pets,train", "deux un un,space,train"]
+    (tmp_path / "new.csv").write_text("\n".join(["text,label,split", *lines]))
+    result = score(model, prepare(CorpusOptions(source=tmp_path / "new.csv")))
+    assert (result.accuracy, result.predictions) == (0.5, [1, 2, -1, -1])

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
+from textsmm.smm.options import plain
 from textsmm.textmodel.inputs import as_texts, flat_labels, name_labels
 from textsmm.textmodel.model import TextModel, load
 from textsmm.vectors import Array, Matrix
@@ -19,7 +20,7 @@ _PARSERS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": "Tru
 
 
 class _TextEstimator(BaseEstimator):
-    """The parameters are `TextModel.fit`'s, and None leaves one at its default."""
+    """The parameters are `TextModel.fit`'s. None leaves one at its default, and `settings` holds others."""
 
     def __init__(
         self,
@@ -31,14 +32,15 @@ class _TextEstimator(BaseEstimator):
         text_column: str | list[str] | None = None,
         classifier: str | None = None,
         postprocess: str | None = None,
-        tune: bool | dict[str, list[Any]] = False,
+        tune: bool | dict[str, list[Any]] | None = None,
+        settings: dict[str, Any] | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components, self.kind, self.estimator = n_components, kind, estimator
         self.vocabulary, self.text_column = vocabulary, text_column
         self.classifier, self.postprocess, self.tune = classifier, postprocess, tune
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `textsmm.load` and the commands open too."""
@@ -49,25 +51,24 @@ class _TextEstimator(BaseEstimator):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A fitted estimator from any model file."""
         model = load(path)
-        estimator = cls(kind=model.settings["kind"], estimator=model.estimator)
-        estimator._adopt(model, model.text_columns)
+        estimator = cls(text_column=model.text_columns or None, settings=model.settings)
+        estimator._adopt(model)
         return estimator
 
+    def _given(self) -> dict[str, Any]:
+        """The settings of the `Recipe`."""
+        names = ("n_components", "kind", "estimator", "classifier", "postprocess", "tune", "n_jobs")
+        named = {name: getattr(self, name) for name in names} | {"seed": self.random_state}
+        return (self.settings or {}) | {name: value for name, value in named.items() if value is not None}
+
     def _fit(self, X: Any, y: Any) -> None:
-        given = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
-        if "random_state" in given:
-            given["seed"] = given.pop("random_state")
         table = _as_table(X)
-        columns = given.pop("text_column", None) or _text_columns(table, y)
-        columns = [columns] if isinstance(columns, str) else columns
-        self._adopt(TextModel.fit(table, y, text_column=columns, **given), columns)
+        columns = self.text_column or _text_columns(table, y)
+        model = TextModel.fit(table, y, vocabulary=self.vocabulary, text_column=columns, **self._given())
+        self._adopt(model)
 
-    def _adopt(self, model: TextModel, columns: list[Any]) -> None:
-        self.model_, self._columns, self._n_features_out = model, columns, model.n_components
-
-    def _texts(self, X: Any) -> list[str]:
-        check_is_fitted(self)
-        return as_texts(_as_table(X), self._columns)[0]
+    def _adopt(self, model: TextModel) -> None:
+        self.model_ = model
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,13 +89,17 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _TextEstim
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        kind = Recipe.of(estimator=self.estimator, **{"kind": self.kind} if self.kind else {}).model_class
-        self._fit(X, y if kind.supervised or self.tune else None)
+        recipe = Recipe.of(**self._given())
+        self._fit(X, y if recipe.model_class.supervised or recipe.trials else None)
         return self
 
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.n_components
+
     def transform(self, X: Any) -> Matrix:
-        texts = self._texts(X)
-        return self.model_.transform(texts)
+        check_is_fitted(self)
+        return self.model_.transform(_as_table(X))
 
 
 class TextClassifier(ClassifierMixin, _TextEstimator):
@@ -119,8 +124,8 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """Of shape (texts, classes), in the order of `classes_`."""
-        texts = self._texts(X)
-        found = self.model_.predict_proba(texts)
+        check_is_fitted(self)
+        found = self.model_.predict_proba(_as_table(X))
         probabilities = np.zeros((len(found), len(self.classes_)))
         probabilities[:, self._places] = found
         return probabilities
@@ -129,26 +134,27 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def _adopt(self, model: TextModel, columns: list[Any]) -> None:
+    def _adopt(self, model: TextModel) -> None:
         if not model.classes:
             raise InputError("a classifier needs texts of two classes or more, with words that they share")
-        super()._adopt(model, columns)
+        super()._adopt(model)
         self._name_classes({name: _PARSERS[model.label_type](name) for name in model.classes})
 
     def _name_classes(self, values: dict[Any, Any]) -> None:
         """Sort the labels as scikit-learn does: by value, where the model sorts them by name."""
         as_text = self.model_.label_type == "str"
         names = sorted(values.keys() - {None}, key=str if as_text else values.__getitem__)
-        self.classes_ = np.array([values[name] for name in names], object if as_text else None)
+        self.classes_ = np.array([plain(values[name]) for name in names], object if as_text else None)
         places = {name: place for place, name in enumerate(names)}
         self._places = [places[name] for name in self.model_.classes]
 
 
 def _as_table(X: Any) -> Any:
-    return pd.DataFrame(
-        X if getattr(X, "ndim", 1) == 2 or hasattr(X, "iloc") else as_texts(X)[0],
-        columns=getattr(X, "columns", None),
-    )
+    """Several columns get strings as names, by which the model remembers them."""
+    if getattr(X, "ndim", 1) == 1 and not isinstance(X, pd.Series):
+        X = pd.Series(as_texts(X)[0], dtype=object)
+    table = pd.DataFrame(X, columns=getattr(X, "columns", None))
+    return table if table.shape[1] == 1 else table.rename(columns=str)
 
 
 def _text_columns(table: Any, y: Any) -> list[Any]:

@@ -30,12 +30,12 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
     if columns and set(columns) <= set(table.columns):
         table = table[list(columns)]
     elif table.shape[1] != 1:
-        wanted = f"the text's ({', '.join(map(str, columns))})" if columns else "a single one of texts"
-        raise InputError(
-            f"the table has the columns {', '.join(map(str, table.columns[:10]))}, and not {wanted}"
+        wanted = (
+            f"lacks the model's ({', '.join(map(str, columns))})" if columns else "no text_column is named"
         )
+        raise InputError(f"the table has the columns {', '.join(map(str, table.columns[:10]))}, and {wanted}")
     cells = [_cells(column) for _, column in table.items()]
-    names = tuple(table.columns) if all(isinstance(name, str) for name in table.columns) else ()
+    names = tuple(name for name in table if isinstance(name, str) and hasattr(documents, "columns"))
     return ["\n".join(row) for row in zip(*cells, strict=True)], names
 
 

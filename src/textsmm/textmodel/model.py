@@ -126,7 +126,10 @@ class TextModel:
         left as it is. Labels become strings. `None`, NaN and "" mark a document without one.
         """
         recipe = Recipe.of(**settings)
-        texts, columns = as_texts(texts, [text_column] if isinstance(text_column, str) else text_column)
+        wanted = [text_column] if isinstance(text_column, str) else text_column
+        if missing := [name for name in wanted if name not in list(getattr(texts, "columns", ()))]:
+            raise InputError(f"the texts have no column {missing[0]!r}")
+        texts, columns = as_texts(texts, wanted)
         names, label_type = name_labels(np.full(len(texts), None) if labels is None else flat_labels(labels))
         validation = bool(recipe.trials) or selection.has_choices(recipe)
         model = cls.fit_dataset(dataset_of(texts, names, columns, vocabulary, validation=validation), recipe)
@@ -172,14 +175,19 @@ class TextModel:
         return model
 
     def fit_classifier(
-        self, dataset: Dataset, recipe: Recipe, embedder: Embedder | None = None, *, validate: bool = False
+        self,
+        dataset: Dataset,
+        recipe: Recipe | None = None,
+        embedder: Embedder | None = None,
+        *,
+        validate: bool = False,
     ) -> Self:
         """The second half: the recipe's classifier, if two classes or more have training documents.
 
-        An `embedder` may supply vectors that are at hand. `validate` asks for `validation_accuracy` even
-        where there is no setting to choose by it.
+        Without a recipe, its own `settings` stand. An `embedder` may supply vectors that are at hand.
+        `validate` asks for `validation_accuracy` even where there is no setting to choose by it.
         """
-        embedder = embedder or self.embedder(dataset)
+        recipe, embedder = recipe or Recipe.of(**self.settings), embedder or self.embedder(dataset)
         self.classifier, self.validation_accuracy = selection.fit_classifier(
             recipe, embedder, validate=validate
         )

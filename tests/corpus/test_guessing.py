@@ -78,6 +78,8 @@ def test_a_usual_name_does_not_outrank_the_contents(write, header, other):
     [
         (table(TEXTS, header="Thanks"), "row 1 .* header or a document: set header to true"),
         (table(MANY, ["a", "b"] * 20, header="What did you think of us?,Shop"), "header or a document"),
+        (table(TEXTS, LABELS, header="Consumer complaint narrative,Product"), "header or a document"),
+        (table(TEXTS, LABELS, header="Thanks!,green"), "header or a document"),
         (table(["Yes", "No"] * 3, TEXTS, separator=", "), "set separator to ',', or set format to lines"),
         (table(["Good one", "Bad thing", "So so"], TEXTS[:3]), "could be column 1, column 2"),
         (table(COMMAS * 2, ["a", "b"] * 4, header="text,label"), "line 2 has more than 2 cells"),
@@ -100,6 +102,18 @@ def test_a_usual_name_does_not_outrank_the_contents(write, header, other):
 def test_a_doubt_stops_and_names_the_key(write, content, message):
     with pytest.raises(InputError, match=message):
         read_corpus(write("a.csv", content))
+
+
+def test_numbers_before_a_text_with_commas_are_not_rs_row_names(write):
+    texts = [f"{text}, alas" for text in TEXTS]
+    assert read_corpus(write("a.csv", table(range(1, 7), texts, header="number,text"))).texts == texts
+    from_r = table(range(1, 7), TEXTS, LABELS, header="text\tlabel", separator="\t")
+    assert read_corpus(write("a.tsv", from_r)).labels == LABELS
+
+
+@pytest.mark.parametrize("header", [",0", "Number,What did you think of the course?"])
+def test_any_header_above_row_numbers(write, header):
+    assert read_corpus(write("a.csv", table(range(6), TEXTS, header=header))).texts == TEXTS
 
 
 def test_the_command_line_gets_flags(write):

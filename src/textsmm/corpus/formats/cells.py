@@ -25,7 +25,7 @@ _OTHER_NAMES = (
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 # Amounts, dates, codes, addresses and file names.
 _CODE = re.compile(
-    r"[\W\d]*\d([\W\dTZ]|[AP]M)*|(?=\S*\d)[!-~]+|\w+://\S+|\S+@\S+|\S+\.[a-z]\w{1,3}"
+    r"[\W\d]*\d([\W\dTZ]|[AP]M)*|(?=\S*\d)[!-~]+|\S*[/\\@]\S+|\S+\.[a-z]\w{1,3}"
     r"|(?i:.*\.(pdf|docx?|txt|html?|eml|jpe?g|png|wav|mp3))"
 )
 # About a word of Chinese or Japanese, of Thai and its neighbours, or of any other script.
@@ -97,6 +97,10 @@ class Profile:
     @cached_property
     def is_numeric(self) -> bool:
         return most(NUMBER.fullmatch(cell) for cell in self.some)
+
+    @cached_property
+    def is_date(self) -> bool:
+        return not self.is_numeric and most(re.fullmatch(r"[\W\dTZ]{6,}", cell) for cell in self.some)
 
     @cached_property
     def is_categorical(self) -> bool:

@@ -99,6 +99,7 @@ class Columns:
         worded = [
             i for i in free if not (profiles[i].is_sparse or profiles[i].is_nested or profiles[i].is_coded)
         ]
+        worded = [i for i in worded if simplified(self.names[i]) not in ("label", "id")]
         varied = [i for i in worded if profiles[i].cells and not profiles[i].is_categorical]
         prose = [i for i in worded if profiles[i].is_prose]
         prose = [i for i in prose if i in varied] or prose
@@ -142,8 +143,8 @@ class Columns:
             and (self.names[i] or not self.is_named)
         ]
         self._take("label", [i for i in repeating if self._are_classes(i)])
-        doubtful = [i for i in repeating if self.profiles[i].is_numeric or self.profiles[i].is_sparse]
-        self._take("label", doubtful, ", though the cells are numbers or mostly empty")
+        doubtful = [i for i in repeating if not self.profiles[i].is_date]
+        self._take("label", doubtful, ", though the cells are numbers, mostly empty or of many values")
         self._take("id", [i for i in self.free() if self._are_ids(i)][:1])
 
     def _take(self, role: str, candidates: list[int], doubt: str = "") -> None:
@@ -181,8 +182,8 @@ class Columns:
             code = r"0\d+" if self.is_named else r"[-+]?\d{1,3}(\.0)?"
             codes = most((re.fullmatch(code, cell) for cell in found.some), 0.8)
             return codes or found.counts.keys() <= {"0", "1", "-1", "+1", "0.0", "1.0"}
-        is_date = most(re.fullmatch(r"[\W\dTZ]{6,}", cell) for cell in found.some)
-        return not (is_date or (found.is_sparse and self.is_named))
+        many = len(found.counts) > max(20, len(found.cells) / 4)
+        return not (found.is_date or (self.is_named and (found.is_sparse or many)))
 
     def _are_ids(self, column: int) -> bool:
         found, name = self.profiles[column], self.names[column]

@@ -71,14 +71,12 @@ def _find_separator(lines: list[str], usual: str | None, quote: str, known: set[
         keyed, share = any(column.is_key for column in columns), len(split) / len(rows)
         tight = separator == "\t" or not most(row[1][:1] == " " for row in split)
         if separator == "\t":  # Rare in prose, except as an indent.
-            regular = sum(bool(column.cells) for column in columns) > 1
+            plausible = sum(bool(column.cells) for column in columns) > 1
+        elif usual and not lone_name:
+            plausible = keyed or tight
         else:
-            regular = (keyed or tight) if usual else tight and (names > 0 or (keyed and len(rows) > 2))
-        regular = (
-            regular
-            and share >= (0.5 if separator == usual else 0.8)
-            and not (lone_name and share < 1 and not (keyed and tight))
-        )
+            plausible = tight and (names > 0 or (keyed and len(rows) > 2))
+        regular = plausible and share >= (0.5 if separator == usual else 0.8)
         if names > 1 or regular or (names and usual and (tight or len(rows[0]) > 1)):
             scores[separator] = (names if tight or names > 1 else 0, keyed and tight, share)
     return max(scores, key=scores.__getitem__, default=None)
@@ -157,18 +155,11 @@ class _Parser:
                 f"the quote on line {number} is not closed properly: mend it, or {remedy('quoting', False)} "
                 "if quotes are plain text in this file"
             ) from None
-        if (
-            len(taken) <= (2 if self.is_sound else 1)
-            or self.quoting
-            or self.width == 1
-            or "".join(taken).count(self.quote) > 2
-        ):
+        trusted = len(taken) <= (2 if self.is_sound else 1) or "".join(taken).count(self.quote) > 2
+        if trusted or self.quoting or self.width == 1:
             return cells
-        are_rows, are_tabbed = (
-            self._are_rows(taken),
-            self._are_tabbed(taken)
-            and len(cells) <= min(line.count("\t") + 1 for line in taken if line.strip()),
-        )
+        are_full = all(line.count("\t") >= len(cells) - 1 for line in taken if line.strip())
+        are_rows, are_tabbed = self._are_rows(taken), self._are_tabbed(taken) and are_full
         if are_rows and are_tabbed:
             return None
         if not are_rows and not are_tabbed:

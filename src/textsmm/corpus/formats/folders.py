@@ -103,10 +103,10 @@ def _file_format(path: Path, options: CorpusOptions) -> str:
     if options.format == "folder":
         raise InputError(f"{option('format')} is folder, but this is a file")
     suffix = suffix_of(path.parent, path.name)
-    if known := options.format or _DATA.get(suffix):
-        return known
     with open_bytes(path) as stream:
         start = stream.read(1 << 16)
+    if known := options.format or (not re.match(rb"__label__[^\s,]+ ", start) and _DATA.get(suffix)):
+        return known
     if _NOT_TEXT.fullmatch(suffix):
         raise InputError(f"{suffix} files are not read: unpack it, or save it as text, CSV or xlsx")
     if binary := {b"PAR1\x15": "parquet", b"PK\x03\x04\x14": "xlsx"}.get(start[:5]):

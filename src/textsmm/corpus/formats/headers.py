@@ -25,7 +25,7 @@ def _is_numbering(row: Cells) -> bool:
     """Names such as pandas's 0, 1, 2, or v1, v2."""
     cells, stem = filled(row), re.sub(r"\d+", "", filled(row)[0])
     starts = (0, 1) if stem and len(filled(row)) > 1 else (0,)
-    return any(cells == [f"{stem}{start + i}" for i in range(len(cells))] for start in starts)
+    return row[-1] != "" and any(cells == [f"{stem}{n + i}" for i in range(len(cells))] for n in starts)
 
 
 def _beside_columns(row: Cells, below: list[Cells]) -> list[tuple[str, Profile]]:
@@ -36,7 +36,7 @@ def _beside_columns(row: Cells, below: list[Cells]) -> list[tuple[str, Profile]]
 
 def _is_data(row: Cells, below: list[Cells]) -> bool:
     """Whether a cell is like the labels, numbers or dates below it, as no name is."""
-    return not _is_numbering(row) and any(
+    return any(
         (cell in column.counts and not column.is_prose and len(row) > 1)
         or (is_code(cell) and (column.is_numeric or not column.cells) and not any(map(str.isalpha, cell)))
         or (column.is_coded and re.sub(r"\d+", "0", cell) in {re.sub(r"\d+", "0", c) for c in column.some})
@@ -46,25 +46,30 @@ def _is_data(row: Cells, below: list[Cells]) -> bool:
 
 def _is_header(row: Cells, below: list[Cells], known: set[str]) -> bool | None:
     """For a row that is not plainly data. None where it could be a header or a document."""
-    pairs = _beside_columns(row, below)
+    pairs, named = _beside_columns(row, below), count_names(row, known)
     texts = [(cell, column) for cell, column in pairs if column.cells and not column.is_key]
-    keys = [column for _, column in pairs if column.is_key]
-    if _is_numbering(row) or (count_names(row, known) and len(row) == 1):
-        return True
-    # A cell that is unlike all below it may yet be a rare label, if others are rare too.
-    odd = any(c.is_coded or (len(c.cells) >= 20 and min(c.counts.values()) > 1) for c in keys)
-    if any(words(cell) >= 3 or len(cell) > 80 for cell, _ in texts or pairs):
-        named = count_names(row, known)
-        return True if named and odd else None if named or odd else False
-    if count_names(row, known) or (odd and not texts):
-        return True
+    keys = [(cell, column) for cell, column in pairs if column.is_key]
+    hinted = count_names(re.split(r"[\W_]", " ".join(row)), known) and words(" ".join(row)) <= 3 * len(row)
     if len(row) == 1:
-        cell, column = pairs[0]
-        is_name = words(cell) < 2 or count_names(re.split(r"[\W_]", cell), known)
-        return (True if "_" in cell else None) if is_name and column.is_prose else False
-    # Short texts are common in some corpora, and then a short cell proves nothing.
-    usual = texts and all(most((words(c) <= words(cell) for c in column.some), 0.1) for cell, column in texts)
-    return True if odd or (texts and not usual) else None if keys else False
+        doubtful = pairs[0][1].is_prose and (words(row[0]) < 2 or (hinted and words(row[0]) < 3))
+        return True if named or (doubtful and "_" in row[0]) else None if doubtful else False
+    if any(column.is_date or (column.is_numeric and not column.is_categorical) for _, column in keys):
+        return True  # A word above ids or dates.
+    # A cell that is unlike all below it may yet be a rare label, if others are rare too.
+    odd = any(
+        column.is_coded
+        or (len(column.cells) >= 20 and min(column.counts.values()) > 1)
+        or cell[0].isupper() not in {label[0].isupper() for label in column.counts}
+        for cell, column in keys
+    )
+    if any(words(cell) >= 3 or len(cell) > 80 for cell, _ in texts or pairs):
+        return True if named and odd else None if named or odd or hinted else False
+    # Above the texts a name is one bare word, and proves nothing where such texts are common.
+    bare = all(
+        not re.search(r"[ !?]|\.$", cell) and not most((words(c) <= words(cell) for c in column.some), 0.1)
+        for cell, column in texts
+    )
+    return True if named or (odd and hinted) or (bare and (texts or odd)) else None if keys else False
 
 
 def _find_header(sample: list[tuple[int, Cells]], options: CorpusOptions) -> int | None:
@@ -76,34 +81,25 @@ def _find_header(sample: list[tuple[int, Cells]], options: CorpusOptions) -> int
     usual = min(sorted(sizes)[len(rows) // 2], 2)
     ranks = {}
     for i, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        names, under_titles = count_names(row, known), max(sizes[:i], default=0) < sizes[i]
-        if names < 2 and not options.header and sizes[i] >= usual and _is_data(row, rows[i + 1 :]):
+        names, is_full = 2 if _is_numbering(row) else min(count_names(row, known), 2), sizes[i] >= usual
+        if names < 2 and not options.header and is_full and _is_data(row, rows[i + 1 :]):
             break
-        # A title may be as wide as the header, but then it is brief, and names mark the row below it.
+        # A title is narrower than the header, or else it is brief and a name marks the row below it.
         apart = places[i] - places[i - 1] > 1 or list(map(simplified, row)) == ["text"]
         near_top = i <= 3 and names and (sizes[i] > 1 or (usual == 1 and apart))
-        if names > 1 or near_top or (under_titles and (names or sizes[i] >= usual)):
-            is_wide = names > 0 or sizes[i] >= usual
-            ranks[i] = (
-                min(names, 2) if sizes[i] >= usual else 0,
-                is_wide,
-                min(sizes[i], usual + 1),
-                names,
-                -i,
-            )
+        if (
+            (names > 1 and (len(row) > 1 or not i))
+            or near_top
+            or (is_full and max(sizes[:i], default=0) < sizes[i])
+        ):
+            ranks[i] = (names, min(sizes[i], usual + 1), -i)
     top = max(ranks, key=ranks.__getitem__, default=0)
     if ranks and (options.header or ranks[top][0] > 1):
         return places[top]
     verdict = _is_header(rows[top], rows[top + 1 :], known) if ranks else False
     # Without a header under it, a title cannot be told from a rare label with an empty text.
-    first = Profile(rows[1:], 0)
-    if (
-        not verdict
-        and sizes[0] == 1 < usual
-        and first.is_key
-        and filled(rows[0][:1])
-        and not _is_data(rows[0], rows[1:])
-    ):
+    is_lone = sizes[0] == 1 < usual and rows[0][0].strip() and not _is_data(rows[0], rows[1:])
+    if is_lone and not verdict and Profile(rows[1:], 0).is_key:
         raise InputError(
             f"{rows[0][0]!r:.60} looks like a title: delete it, or {remedy('header', False)} if it is data"
         )

@@ -30,12 +30,11 @@ def _column_names(table: Table, rows: list[Sequence[Any]]) -> list[str]:
     names, lengths = table.names, sorted(map(len, rows))
     if not table.separator:
         return names + [""] * (lengths[-1] - len(names))
-    first = Profile(rows, 0)
     if (
-        names
-        and lengths[0] == lengths[-1] == len(names) + 1
-        and first.is_numeric
-        and len(first.counts) == len(rows) > 1
+        table.separator == "\t"
+        and 0 < len(names) == lengths[0] - 1
+        and [row[0] for row in rows[:2]] == ["1", "2"]
+        and names[0].lower() != "id"
     ):
         return ["", *names]  # R leaves its row numbers out of the header.
     names = list(names) or [""] * lengths[len(lengths) // 10]

@@ -29,7 +29,7 @@ def test_only_what_changed_runs_again(project):
     first = project.runs()
     assert [run["name"] for run in first] == ["smm", "lsa", "smm gamma=0.0001"]
     stage_runs = {run["run_uuid"]: run for run in project.runs("textsmm-stages")}
-    assert len(stage_runs) == 9 and all(run["status"] == "FINISHED" for run in stage_runs.values())
+    assert len(stage_runs) == 10 and all(run["status"] == "FINISHED" for run in stage_runs.values())
     assert all(
         run["params"] and run["latest_metrics"] and any(run["artifacts"].iterdir())
         for run in stage_runs.values()
@@ -44,6 +44,10 @@ def test_only_what_changed_runs_again(project):
     project.set(models={"smm": project.smm, "lsa": project.lsa | {"n_components": 3}})
     project.set(sweep={"models": ["smm"], "gamma": [1e-4, 1, 5]}, compute={"threads": 1})
     assert project.repro() == stages_of("lsa") | {"sweep@smm-same-5-same-same", "report"}
+
+    other = project.lsa | {"n_components": 3, "classifier": "svm", "clustering": "gmm"}
+    project.set(models={"smm": project.smm, "lsa": other})
+    assert project.repro() == {"classify@lsa", "cluster@lsa", "report"}
 
     (project / "mlflow.db").unlink()
     assert project.repro() == set()
@@ -105,6 +109,8 @@ def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project, tmp_pa
         assert model.estimator.gamma_ == float(run["params"]["gamma"])
     table = project.dvc("exp", "show", "--csv")
     assert "smm.accuracy" in table and "0.001" in table
+    header = project.dvc("exp", "show", "--only-changed", "--drop", "^(data|reports)", "--md").splitlines()[0]
+    assert "smm.validation" in header and len(header) < 120
 
 
 @pytest.mark.parametrize("name", ["a.b", "it's $(touch ran)"])
@@ -153,3 +159,6 @@ def test_a_logged_model_is_registered_and_served(project, monkeypatch):
     expected = textsmm.load(project / "data/models/smm/model.smm").transform(texts)
     np.testing.assert_allclose(ask({"inputs": texts}), expected, rtol=1e-5, atol=1e-6)
     assert ask({"inputs": texts, "params": {"output": "labels"}}) == ["a", "b", "c", None]
+    rows = [{"id": number, "text": text or None} for number, text in enumerate(texts)]
+    shares = ask({"dataframe_records": rows, "params": {"output": "probabilities"}})
+    assert [max(row, key=row.get) for row in shares[:3]] == ["a", "b", "c"] and len(shares) == 4

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,12 @@ def test_a_project_has_the_one_dvc_yaml_and_the_studys_params(tmp_path, study):
     assert (tmp_path / "new/params.yaml").read_bytes() == params.read_bytes()
     assert (tmp_path / "new/dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
     assert sys.executable in (tmp_path / "new/stage.sh").read_text()
+
+
+@pytest.mark.parametrize("study", [None, *study_names()])
+def test_a_projects_params_mention_nothing_that_only_the_checkout_has(tmp_path, study):
+    init_project(tmp_path, study)
+    assert not re.search(r"`make |docs/|\.md\b|\.venv|pip install", (tmp_path / "params.yaml").read_text())
 
 
 def test_nothing_is_overwritten(tmp_path):

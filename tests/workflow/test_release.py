@@ -5,11 +5,14 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
 import textsmm
+from textsmm.errors import InputError
+from textsmm.workflow.refit import refit
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).resolve().parents[2]
@@ -50,6 +53,11 @@ def test_a_project_of_the_release_runs_on_with_its_rows_whole_and_the_users_file
         assert textsmm.load(project / row["tags"]["model_file"]).predict(texts) == ["a", "b", "c"]
     assert (project / "dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
     assert project.repro() == set()
+    with chdir(project.folder):
+        assert refit(rows[1]["run_uuid"]).estimator.gamma_ == 5
+        project.set(vocabulary={"ngrams": 2})
+        with pytest.raises(InputError, match=r"had `vocabulary\.ngrams: 1`"):
+            refit(rows[1]["run_uuid"])
 
     draft = project.put("reports/draft.md")
     project.dvc("checkout", "--force")

@@ -81,6 +81,7 @@ def test_the_uis_link_has_its_view_before_the_first_run(project):
     name = store.table_link(models.id).rpartition("viewStateShareKey=")[2]
     view = json.loads(models.client.get_experiment(models.id).tags[f"mlflow.sharedViewState.{name}"])
     assert "metrics.`accuracy`" in view["selectedColumns"] and not view["searchFilter"]
+    assert view["columnOrder"][0] == view["orderByKey"] == "metrics.`validation_accuracy`"
 
 
 def in_view(project):

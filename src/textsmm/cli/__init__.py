@@ -25,6 +25,7 @@ COMMANDS = {
     "search": "Find the documents nearest to a query.",
     "classify": "Label documents, with the words that drove each.",
     "init": "Make a folder in which `dvc repro` runs the pipeline.",
+    "refit": "Train an entry or MLflow row of this project on all documents.",
     "ui": "Show this project's runs in the MLflow UI, on 127.0.0.1.",
 }
 

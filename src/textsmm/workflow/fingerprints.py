@@ -43,6 +43,7 @@ def write_fingerprints(params: Params, folder: Path) -> None:
     corpus = source_fingerprint(params.corpus)
     stamps = {
         "corpus": {"files": corpus},
+        # The params may only name the file of stop words.
         "preprocess": _stamp(*_COMMON, files=corpus, stop_words=digest(params.vocabulary.stop_words)),
         "score": _stamp(*_SCORE),
         "report": _stamp(*_REPORT, **params.report.model_dump()),

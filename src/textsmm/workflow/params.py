@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,6 +38,11 @@ class Compute(BaseModel):
     dask: PositiveInt | Annotated[str, Field(pattern=r"^\S+:\d+$")] | None = None
     threads: PositiveInt | None = None
     checkpoints: bool = True
+
+    def runtime(self, recipe: Recipe) -> dict[str, Any]:
+        """The paper's solver has only one process, whatever the other entries do."""
+        cluster = None if recipe.settings.get("solver") == "newton" else self.dask
+        return {"cluster": cluster, "n_jobs": self.threads, "verbose": sys.stderr.isatty()}
 
 
 class Report(BaseModel):

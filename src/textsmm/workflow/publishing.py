@@ -5,6 +5,7 @@ stages' files, and are known by a hash of the params and scores: a repeat adds n
 database is filled again.
 """
 
+import json
 import os
 import re
 from functools import cached_property
@@ -110,6 +111,7 @@ class Publisher:
         run, model_file, uri = self.models.write(row), folder / MODEL_FILE, None
         with TemporaryDirectory() as scratch:
             Path(scratch, "result.json").write_text(result.model_dump_json(indent=2), encoding="utf-8")
+            Path(scratch, "corpus.json").write_text(json.dumps(self.params.data_params(), indent=2))
             if picture := confusion_png(result.classify, self.dataset.classes):
                 Path(scratch, "confusion.png").write_bytes(picture)
             files = [*Path(scratch).iterdir(), *folder.glob("*.csv")]

@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from mlflow import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
@@ -19,21 +21,32 @@ class ServedModel(PythonModel):
 
         self.model = textsmm.load(context.artifacts["model"])
 
-    # MLflow reads a hint on the input as a schema.
-    def predict(self, context, model_input, params=None) -> Any:  # type: ignore[no-untyped-def]
+    # The input may also be a list or a dict, but with any other hint MLflow warns or converts it.
+    def predict(self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None) -> Any:
         """One answer for each text of a list, or each row of a table with the columns that it learnt from."""
-        output = (params or {}).get("output", "vectors")
+        try:
+            return self._answer(model_input, (params or {}).get("output", "vectors"))
+        except ValueError as error:  # The server shows the message of no other kind.
+            raise MlflowException.invalid_parameter_value(str(error)) from error
+
+    def _answer(self, model_input: Any, output: str) -> Any:
         if output not in OUTPUTS:
             raise ValueError(f"output must be one of {', '.join(OUTPUTS)}, not {output!r}")
-        table = pd.DataFrame([model_input] if isinstance(model_input, str) else model_input)
-        cells = (table if table.shape[1] == 1 else table[self.model.text_columns]).fillna("").astype(str)
-        table = list(map("\n".join, cells.to_numpy()))
+        table = _table(model_input)
         if output == "labels":
             return self.model.predict(table)
         if output == "probabilities":
             return pd.DataFrame(self.model.predict_proba(table), columns=self.model.classes)
         vectors = self.model.transform(table)
         return vectors.toarray() if hasattr(vectors, "toarray") else vectors
+
+
+def _table(given: Any) -> pd.DataFrame:
+    """The server hands over a request's JSON with an array in the place of each list and each single cell."""
+    if isinstance(given, dict):
+        given = {name: np.atleast_1d(column) for name, column in given.items()}
+    table = pd.DataFrame([given] if np.isscalar(given) or getattr(given, "ndim", 1) == 0 else given)
+    return table.map(lambda cell: cell.item() if isinstance(cell, np.ndarray) and not cell.ndim else cell)
 
 
 set_model(ServedModel())

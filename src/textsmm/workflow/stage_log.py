@@ -25,12 +25,9 @@ LIVE_AFTER_SECONDS, SECONDS_BETWEEN_SENDS = 15.0, 5.0
 
 @dataclass
 class StageLog:
-    """`seconds_sending` is for a timed fit to leave out."""
-
     root: Path
     folder: Path
     run: store.RunRecord
-    seconds_sending: float = 0.0
     _due: float = field(default_factory=lambda: perf_counter() + LIVE_AFTER_SECONDS)
     points_sent: int = 0
 
@@ -49,7 +46,7 @@ class StageLog:
         self.run.points += [
             (name, float(v), time.time(), step) for name, v in metrics.items() if v is not None
         ]
-        if (started := perf_counter()) >= self._due:
+        if perf_counter() >= self._due:
             self._due = float("inf")  # A store that fails is not tried again.
             self.save()
             from textsmm.workflow.tracking import Experiment, optional_tracking
@@ -57,7 +54,6 @@ class StageLog:
             with optional_tracking():
                 Experiment(self.root, stages=True).write(self.run, skip=self.points_sent)
                 self.points_sent, self._due = len(self.run.points), perf_counter() + SECONDS_BETWEEN_SENDS
-            self.seconds_sending += perf_counter() - started
 
     def save(self) -> None:
         self.run.ended = time.time()

@@ -5,7 +5,6 @@ A stage writes only to `out`, an empty draft of its output folder.
 
 import json
 import shutil
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -125,15 +124,9 @@ class Stages:
         return Dataset.load(self.layout.processed)
 
     def _running(self, entry: Entry) -> Recipe:
-        """The entry's recipe, with where it runs. The paper's solver has only one process."""
-        compute, recipe = self.params.compute, entry.recipe
-        runtime = {
-            "cluster": None if recipe.settings.get("solver") == "newton" else compute.dask,
-            "n_jobs": compute.threads,
-            "verbose": sys.stderr.isatty(),
-            "checkpoint": self.layout.checkpoint(entry.key) if compute.checkpoints else None,
-        }
-        return recipe.running(runtime)
+        compute = self.params.compute
+        checkpoint = self.layout.checkpoint(entry.key) if compute.checkpoints else None
+        return entry.recipe.running(compute.runtime(entry.recipe) | {"checkpoint": checkpoint})
 
     def _train(self, entry: Entry, dataset: Dataset, out: Path, log: StageLog) -> TrainResult:
         from textsmm.workflow.training import train

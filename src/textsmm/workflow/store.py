@@ -49,14 +49,15 @@ def experiment_name(*, stages: bool = False) -> str:
 
 def scores_view(search: str = "", *, labelled: bool = True) -> tuple[str, str]:
     """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
-    scores = (
-        ("validation_accuracy", "accuracy", "nmi") if labelled else ("validation_perplexity", "perplexity")
-    )
-    columns = {"metrics": scores, "params": ("gamma_used",), "tags": ("model_file",)}
+    score = "accuracy" if labelled else "perplexity"
+    metrics = [f"metrics.`{name}`" for name in (f"validation_{score}", score, *["nmi"] * labelled)]
     view = {
-        "selectedColumns": [f"{group}.`{name}`" for group, names in columns.items() for name in names],
+        "selectedColumns": [*metrics, "params.`gamma_used`", "tags.`model_file`"],
+        # The one to choose by comes first, or it is off a laptop's screen.
+        "columnOrder": metrics,
+        "columnWidths": {metrics[0]: 185},
         "searchFilter": search,
-        "orderByKey": f"metrics.`{scores[0]}`",
+        "orderByKey": metrics[0],
         "orderByAsc": not labelled,
     }
     return "mlflow.sharedViewState.scores", json.dumps(view)

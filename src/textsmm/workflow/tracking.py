@@ -1,6 +1,7 @@
 """Everything that talks to MLflow."""
 
 import gc
+import json
 import re
 import sqlite3
 import sys
@@ -11,11 +12,13 @@ from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
+from textsmm.errors import InputError
 from textsmm.files import atomic_path
 from textsmm.workflow import store
 
@@ -58,6 +61,21 @@ def open_client(root: Path) -> mlflow.MlflowClient:
                 client(draft).search_experiments()
         store.follow_move(root)
         return client(database)
+
+
+def read_row(root: Path, run: str) -> tuple[dict[str, str], dict[str, Any]]:
+    """A row's params, and the contents of its JSON files by name."""
+    try:
+        client = open_client(root)
+        params = client.get_run(run).data.params
+        with TemporaryDirectory() as scratch:
+            files = Path(client.download_artifacts(run, "", scratch)).glob("*.json")
+            contents = {file.name: json.loads(file.read_bytes()) for file in files}
+    except mlflow.MlflowException as error:
+        raise InputError(f"MLflow: {error.message}") from error
+    if "result.json" not in contents:
+        raise InputError(f"run {run} is not a row of a model: take one from {store.experiment_name()}")
+    return params, contents
 
 
 def lock(root: Path, purpose: str) -> FileLock:

@@ -1,0 +1,21 @@
+"""`textsmm refit`: from a result of the pipeline to a model file that has seen every document."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from textsmm.cli.files import check_model_output, save_model
+from textsmm.cli.flags import output_option
+
+
+def run(
+    name: Annotated[
+        str, Argument(help="An entry or sweep point as the table names it, or an MLflow run id.")
+    ],
+    output: Annotated[Path, output_option("The model file to write, such as model.smm.")],
+) -> None:
+    from textsmm.workflow.refit import refit
+
+    check_model_output(output)
+    save_model(refit(name), output)

@@ -177,6 +177,13 @@ def test_a_fit_whose_model_cannot_be_saved_is_resumed(run, corpus, model, tmp_pa
     assert (names(tmp_path), (tmp_path / "m.smm").read_bytes()) == (["m.smm"], model.read_bytes())
 
 
+def test_a_file_on_standard_input_is_not_replaced(corpus, model, tmp_path):
+    copy = shutil.copyfile(corpus, tmp_path / "new.csv")
+    with copy.open("rb") as piped:
+        status, err = finish(start("embed", model, "-", "-o", copy, stdin=piped))
+    assert (status, "also an input" in err, copy.read_bytes()) == (1, True, corpus.read_bytes())
+
+
 @pytest.mark.slow
 def test_a_reader_that_stops_early_is_not_an_error(corpus, model):
     process = start("classify", model, corpus)

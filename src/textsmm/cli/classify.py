@@ -76,6 +76,6 @@ def _classify(model: "TextModel", batches: Iterable["Corpus"], n_words: int) -> 
         checked = [label == given for label, given in zip(labels, batch.labels, strict=True) if given]
         undecided, labelled, agreed = undecided + blank.sum(), labelled + len(checked), agreed + sum(checked)
     if undecided:
-        note(f"Documents with only English stop words or unknown words, which get no label: {undecided:,}.")
+        note(f"Documents without a word that the model can use, which get no label: {undecided:,}.")
     if knows_labels:  # Otherwise that column is about something else.
         note(f"Agrees with {agreed / labelled:.2%} of the corpus's own {labelled:,} labels.")

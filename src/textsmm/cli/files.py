@@ -71,7 +71,7 @@ def check_output(
     if output.exists():
         if not output.is_file():
             raise InputError(f"the output {output} is a folder or a device: name a file")
-        for given in filter(None, inputs):
+        for given in filter(None, [*inputs, "/dev/stdin"]):
             files = input_files(given) if isinstance(given, CorpusOptions) else [Path(given)]
             if any(file.exists() and output.samefile(file) for file in files):
                 raise InputError(f"the output {output} is also an input: choose another name or folder")

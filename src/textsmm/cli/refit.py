@@ -10,9 +10,7 @@ from textsmm.cli.flags import output_option
 
 
 def run(
-    name: Annotated[
-        str, Argument(help="An entry or sweep point as the table names it, or an MLflow run id.")
-    ],
+    name: Annotated[str, Argument(metavar="NAME", help="An entry, a sweep point or an MLflow run id.")],
     output: Annotated[Path, output_option("The model file to write, such as model.smm.")],
 ) -> None:
     from textsmm.workflow.refit import refit

@@ -65,6 +65,12 @@ def test_each_form_gives_the_same_documents(write, name):
     assert (corpus.texts, corpus.labels, corpus.ids) == (TEXTS, LABELS, list("1234"))
 
 
+def test_json_from_each_id_to_its_text(write):
+    texts = {f"doc{number}": f"this is text {number}" for number in range(30)}
+    corpus = read_corpus(write("a.json", json.dumps(texts)))
+    assert dict(zip(corpus.ids, corpus.texts, strict=True)) == texts
+
+
 def test_any_quote_character_can_be_named(write):
     assert read_corpus(write("a.csv", FRAME.to_csv(quotechar="~")), quote_char="~").texts == TEXTS
 

@@ -28,7 +28,8 @@ def language_list(language: str) -> list[str]:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
         return sorted(ENGLISH_STOP_WORDS)
-    return sorted(get_stop_words(name))
+    # The words of a phrase, of which Vietnamese lists thousands, have meanings of their own.
+    return sorted(word for word in get_stop_words(name) if " " not in word)
 
 
 def language_or_words(given: str) -> str | list[str]:

@@ -102,7 +102,7 @@ class Columns:
         worded = [i for i in worded if simplified(self.names[i]) not in ("label", "id")]
         varied = [i for i in worded if profiles[i].cells and not profiles[i].is_categorical]
         prose = [i for i in worded if profiles[i].is_prose]
-        prose = [i for i in prose if i in varied] or prose
+        prose = sorted({*prose} & {*varied}) or prose
         if named := self._named("text", worded):
             # A name is believed unless another column holds more text: twice as much, for `text` itself.
             bar = sum(map(len, profiles[named[0]].cells)) * (1 + (simplified(self.names[named[0]]) == "text"))

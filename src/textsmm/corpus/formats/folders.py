@@ -32,9 +32,9 @@ _NOT_TEXT = re.compile(
 _OPENINGS = {
     "mm": r"(?i)%%MatrixMarket",
     "jsonl": r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
-    "fasttext": r"(.*\s)?\s*__label__\S",
+    "fasttext": r"\s*+(.*\s)?__label__\S",
     "uci": r"( *[\d.e+]+ *\n){3}\s*[\d.e+]+ +[\d.e+]+ +[\d.e+]+",
-    "svmlight": r"(#.*\n| *[^\s#]* *\n)*+ *\S+( +(qid|[\d.e+]+):[\d.eE+-]+)+ *(#.*)?(\n|\Z)",
+    "svmlight": r"(#.*\n| *+[^\s#]*+ *\n)*+ *\S+( +(qid|[\d.e+]+):[\d.eE+-]+)+ *(#.*)?(\n|\Z)",
 }
 _OUR_OUTPUTS = re.compile(
     rb'(?s)PK\x03\x04.{26}model\.json|\x93NUMPY|.*<meta name="generator" content="textsmm|"?query"?,"?id\b'

@@ -58,13 +58,14 @@ def _json_records(whole: Any, known: set[str]) -> list[Any]:
     if values and all(isinstance(value, dict) for value in values):
         if not has_names and not "".join(values[0]).isdigit():
             return values
-        rows = dict.fromkeys(chain.from_iterable(values))
+        rows = dict.fromkeys(chain(max(values, key=len), *values))
         return [{name: cells.get(row) for name, cells in whole.items()} for row in rows]
     if len(lists) > 1 and not has_names:
         raise InputError("a JSON file must hold one list of documents, or one document a line")
     if len(lists) == 1 and (len(values) == 1 or not has_names or any(isinstance(v, dict) for v in lists[0])):
         return lists[0]
-    return values if "".join(whole).isdigit() else [whole]
+    is_map = "".join(whole).isdigit() or (len(whole) > 20 and not has_names)  # From each id to its text.
+    return [{"id": key, "text": text} for key, text in whole.items()] if is_map else [whole]
 
 
 def json_table(lines: Callable[[], Iterator[str]], options: CorpusOptions, notes: list[str]) -> Table:

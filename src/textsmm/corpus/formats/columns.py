@@ -89,8 +89,8 @@ class Columns:
             by_number and prose and not prose & {*chain(*found)}
         ):
             raise InputError(
-                f"the model read its text from column {', '.join(map(repr, wanted))}, which is not that of "
-                f"{self.title(*range(len(self.names)))}: {remedy('text_column')} to read another"
+                f"the model read its text from column {', '.join(map(repr, wanted))}, and this table "
+                f"has none like it among {self.title(*range(len(self.names)))}: {remedy('text_column')}"
             )
         return list(chain(*found))
 

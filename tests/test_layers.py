@@ -12,9 +12,10 @@ import textsmm
 
 PACKAGE = Path(textsmm.__file__).parent
 # What each part may import, as in docs/architecture.md. Each names only parts above it.
-BASE = {"errors", "files", "memory", "export", "validation", "vectors"}
+BASE = {"errors", "lazy", "files", "memory", "export", "validation", "vectors"}
 MAY_IMPORT = {
     "errors": set(),
+    "lazy": set(),
     **{part: {"errors"} for part in ("files", "memory", "validation", "vectors")},
     "export": {"errors", "files"},
     **dict.fromkeys(("corpus", "smm"), BASE),

@@ -1,7 +1,8 @@
 """Document vectors from the Subspace Multinomial Model."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from textsmm.lazy import on_first_use
 
 if TYPE_CHECKING:
     from textsmm.corpus import read_corpus
@@ -31,12 +32,7 @@ _HOMES = {
     "load": "textmodel",
     "read_corpus": "corpus",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'textsmm' has no attribute {name!r}")
-    return getattr(import_module(f"textsmm.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

@@ -150,3 +150,16 @@ def test_another_classifier_or_clustering_needs_no_training(project, entry, monk
     result = project.results()["one"]
     assert (result.classify.classifier, result.cluster.method) == ("logistic", "gmm")
     assert result.classify.accuracy > 0.9
+
+
+@pytest.mark.parametrize(
+    "entry", [{"kind": "ngram_lm"}, {"kind": "disclda", "n_components": 7}, ENTRIES["supervised"]]
+)
+def test_stored_vectors_score_as_the_model_in_memory_does(project, noisy, entry):
+    entry = entry | {"tune": True, "postprocess": "best"}
+    project.set(corpus={"source": "corpus.csv", "folds": 3}, models={"one": entry}).run()
+    dataset, reported = Dataset.load(project / "data/processed"), project.results()["one"]
+    model = textsmm.TextModel.fit_dataset(dataset, **entry)
+    assert model.tuning.chosen == reported.train.chosen and model.tuning.validation.accuracy > 0.5
+    assert score(model, dataset).predictions == reported.classify.predictions
+    assert 0.5 < reported.classify.accuracy < 0.95

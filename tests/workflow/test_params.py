@@ -53,7 +53,7 @@ def test_the_papers_study_covers_its_grid_and_trains_no_point_twice():
     params = load_params(ROOT / "studies" / "paper.yaml")
     trained = [
         *params.models.values(),
-        *(point for point in params.points.values() if not params.twin(point)),
+        *(point for point in params.points.values() if not params.same_entry(point)),
     ]
     cells = [
         (e.recipe.settings["penalty"], e.recipe.settings["gamma"], e.recipe.settings["n_components"])

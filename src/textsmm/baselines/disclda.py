@@ -25,5 +25,5 @@ class DiscLDA(GroupedTopics[GroupedSettings]):
     def _learn(self, counts: Sparse, labels: Array, callback: Callback) -> None:
         self._classes, _ = self._class_sizes(labels)
         self._arrange(len(self._classes), switch_prior=None)
-        known = np.where(labels >= 0, np.searchsorted(self._classes, labels), -1)
-        self._run_em(counts, (labels[:, None] == self._classes).astype(float), known, callback)
+        given_groups = np.where(labels >= 0, np.searchsorted(self._classes, labels), -1)
+        self._run_em(counts, (labels[:, None] == self._classes).astype(float), given_groups, callback)

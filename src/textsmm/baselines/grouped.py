@@ -50,7 +50,7 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
             n_groups, own, shared, alpha, switch_prior or own * alpha, switch_prior or shared * alpha
         )
 
-    def _run_em(self, counts: Sparse, groups: Array, known: Array, callback: Callback) -> None:
+    def _run_em(self, counts: Sparse, groups: Array, given_groups: Array, callback: Callback) -> None:
         """Train from a first q(group). The callback gets the evidence bound plus the log priors."""
         from scipy.special import logsumexp, softmax
 
@@ -62,7 +62,7 @@ class GroupedTopics(CountModel[GroupedSettingsT]):
         start = np.hstack([own / layout.n_own, np.full((len(own), layout.n_shared), 1 / layout.n_shared)])
         self._maximise(by_word @ (start * rng.gamma(0.5, 2, start.shape)), groups)
         for iteration in range(1, settings.max_iter + 1):
-            posterior = infer(counts, self._beta, layout, settings.fold_in_iter, known)
+            posterior = infer(counts, self._beta, layout, settings.fold_in_iter, given_groups)
             joint = posterior.bounds + self._log_prior
             priors = settings.eta * np.log(self._beta).sum(dtype=np.float64) + self._log_prior.sum()
             callback(iteration, float(logsumexp(joint, axis=1).sum() + priors))

@@ -60,10 +60,12 @@ class MedSTC(TopicalCoding[MedSTCSettings]):
         )
 
     def _pulls(self, codes: Array, labels: Array) -> Array:
-        known, pulls = labels >= 0, np.zeros_like(codes)
-        self._fit_svm(codes[known], labels[known])
-        classes = np.searchsorted(self._classes, labels[known])
-        pulls[known] = hinge_pulls(codes[known], classes, self._eta, self.settings.cost, self.settings.margin)
+        labelled, pulls = labels >= 0, np.zeros_like(codes)
+        self._fit_svm(codes[labelled], labels[labelled])
+        classes = np.searchsorted(self._classes, labels[labelled])
+        pulls[labelled] = hinge_pulls(
+            codes[labelled], classes, self._eta, self.settings.cost, self.settings.margin
+        )
         return pulls
 
     def _fit_svm(self, codes: Array, labels: Array) -> None:

@@ -1,7 +1,8 @@
 """From files and named corpora to counts, a vocabulary, labels and splits."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from textsmm.lazy import on_first_use
 
 if TYPE_CHECKING:
     from textsmm.corpus.counting import Vectorizer as Vectorizer
@@ -37,9 +38,4 @@ _CONTENTS = {
 }
 _HOMES = {name: module for module, names in _CONTENTS.items() for name in names}
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES, under=__name__)

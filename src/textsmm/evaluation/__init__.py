@@ -1,7 +1,6 @@
 """One evaluator for every model: its scores, their records, and tuning. docs/scores.md defines each score."""
 
-from importlib import import_module
-from typing import Any
+from textsmm.lazy import on_first_use
 
 # Imported on first use, so that reading a record does not wait for scikit-learn.
 _EXPORTS = {
@@ -23,9 +22,4 @@ _EXPORTS = {
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"textsmm.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

@@ -76,13 +76,13 @@ def clustering_scores(labels: Array, runs: Sequence[Array]) -> ClusteringScores:
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
     from sklearn.metrics.cluster import contingency_matrix
 
-    known = labels >= 0
-    pairs = [(labels[known], clusters[known]) for clusters in runs]
+    labelled = labels >= 0
+    pairs = [(labels[labelled], clusters[labelled]) for clusters in runs]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
         nmi = [normalized_mutual_info_score(*pair) for pair in pairs]
         ari = [adjusted_rand_score(*pair) for pair in pairs]
-    purity = [contingency_matrix(*pair, sparse=True).max(axis=0).sum() / known.sum() for pair in pairs]
+    purity = [contingency_matrix(*pair, sparse=True).max(axis=0).sum() / labelled.sum() for pair in pairs]
     return ClusteringScores(*map(float, (np.mean(nmi), np.std(nmi), np.mean(ari), np.mean(purity))))
 
 

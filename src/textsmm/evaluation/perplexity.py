@@ -30,7 +30,7 @@ def completion_perplexity(
     n_documents, n_words = whole.shape
     log_likelihood = 0.0
     for rows in blocks(n_documents, n_words, budget=10_000_000):
-        asked = hidden[rows].tocoo()
-        probabilities = np.asarray(predict_words(shown[rows]))[asked.row, asked.col].astype(float)
-        log_likelihood += asked.data @ np.log((1 - UNIFORM_SHARE) * probabilities + UNIFORM_SHARE / n_words)
+        cells = hidden[rows].tocoo()
+        probabilities = np.asarray(predict_words(shown[rows]))[cells.row, cells.col].astype(float)
+        log_likelihood += cells.data @ np.log((1 - UNIFORM_SHARE) * probabilities + UNIFORM_SHARE / n_words)
     return float(np.exp(-log_likelihood / n_hidden))

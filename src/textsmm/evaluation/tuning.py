@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsmm.classifiers import CLASSIFIERS
+from textsmm.classifiers import CLASSIFIERS, Features
+from textsmm.classifiers.own import Own
 from textsmm.corpus import Dataset
 from textsmm.evaluation.embedder import has_validation_labels
 from textsmm.evaluation.perplexity import completion_perplexity
@@ -75,11 +76,13 @@ def validate(recipe: Recipe, dataset: Dataset, changes: Mapping[str, Any] | None
     if not has_validation_labels(dataset):
         held_out = dataset.counts[sample_rows(np.flatnonzero(dataset.validation), 2000)]
         return Validation(perplexity=completion_perplexity(model.predict_words, held_out))
-    parts = (
-        training_rows(CLASSIFIERS[recipe.classifier], dataset, shown),
-        sample_rows(np.flatnonzero(dataset.validation & (labels >= 0)), MAX_DOCUMENTS),
+    training_part = dataset.documents(
+        training_rows(CLASSIFIERS[recipe.classifier], dataset, shown), labels=True
     )
-    training, validation = (model.features(dataset.documents(rows, labels=True)) for rows in parts)
+    # A model's own rule has nothing left to learn from the training documents.
+    training = Features(training_part) if recipe.classifier == Own.name else model.features(training_part)
+    rows = sample_rows(np.flatnonzero(dataset.validation & (labels >= 0)), MAX_DOCUMENTS)
+    validation = model.features(dataset.documents(rows, labels=True))
     return Validation(accuracy=choose_settings(recipe, training, validation, dataset.classes)[1])
 
 

@@ -93,7 +93,7 @@ def dataset_of(
     classes = sorted({label for label in labels if label is not None})
     places: dict[str | None, int] = {name: place for place, name in enumerate(classes)}
     codes, nothing = np.array([places.get(label, -1) for label in labels]), np.zeros(len(texts), bool)
-    splits = {"train": ~nothing, "validation": nothing, "test": nothing}
+    splits: dict[str, Any] = {"train": ~nothing, "validation": nothing, "test": nothing}
     if validation:
         from textsmm.corpus.splits import link, make_splits, text_keys
 

@@ -58,7 +58,7 @@ def write_fingerprints(params: Params, folder: Path) -> None:
 
 
 def _point(params: Params, point: Entry) -> dict[str, Any]:
-    is_entry = params.twin(point) is not None
+    is_entry = params.same_entry(point) is not None
     return _stamp(*_training_code(point), *_SCORE, is_entry=is_entry, **point.recipe.params())
 
 

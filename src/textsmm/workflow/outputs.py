@@ -53,13 +53,13 @@ def gather(params: Params, layout: Layout) -> list[tuple[Entry, ModelResult]]:
     # A point that has an entry's very name gets that entry's row, so that no name comes twice.
     for key, point in sorted(params.points.items(), key=lambda item: item[1].name not in params.models):
         folder = layout.model(key)
-        if (twin := params.twin(point)) is None:
+        if (same := params.same_entry(point)) is None:
             found[key] = point, model_result(point, folder, folder, folder)
             continue
-        result = found[twin.key][1]
+        result = found[same.key][1]
         if result.sweep is not None:  # Another point has the entry's own row.
             result = result.model_copy(update={"name": point.name, "is_entry": False})
-            found[key] = twin, result
+            found[key] = same, result
         result.sweep = point.sweep
         own = read_record(TrainResult, folder)
         result.train.validation_accuracy = own.validation_accuracy

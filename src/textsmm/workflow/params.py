@@ -75,7 +75,7 @@ class Params:
         """What ties a row in MLflow to the runs of its stages."""
         return digest([entry.name, self.data_params(), entry.recipe.params()])
 
-    def twin(self, point: Entry) -> Entry | None:
+    def same_entry(self, point: Entry) -> Entry | None:
         """The entry that already is this point of the sweep, which is then not trained again."""
         own_first = sorted(self.models.values(), key=lambda entry: entry.name != point.sweep)
         return next((entry for entry in own_first if entry.recipe.params() == point.recipe.params()), None)

@@ -90,8 +90,8 @@ class Stages:
 
         dataset = self._dataset()
         with self._tracked("sweep", point) as log, TemporaryDirectory(dir=out) as scratch:
-            if twin := self.params.twin(point):
-                print(f"This point is the entry {twin.name}, so it only needs its validation score.")
+            if same := self.params.same_entry(point):
+                print(f"This point is the entry {same.name}, so it only needs its validation score.")
                 _keep(validate_only(self._running(point), dataset), out, log)
                 return
             _keep(self._train(point, dataset, Path(scratch), log), out, log)

@@ -28,10 +28,19 @@ class StoredEmbedder(Embedder):
 
     def write(self) -> float:
         """Write the model's answers and those of its refits. Returns the time that its main answer took."""
-        seconds = self._write_answers(self.model, None)
-        for without in self.held_out:
-            self._write_answers(self.refit(without), without)
-        return seconds
+        model = self.model
+        answers = {"vectors": model.transform} if model.has_vectors else {}
+        answers |= {"predictions": model.predict, "variances": model.variances, "assignments": model.cluster}
+        seconds = [self._write(self._path(name, None), answer) for name, answer in answers.items()]
+        for without, mask in self.held_out.items():
+            model = self.refit(without)
+            if model.has_vectors:
+                self._write(self._path("vectors", without), model.transform)
+            if (own := model.predict(self.dataset.documents(mask))) is not None:
+                predictions = np.full(len(mask), -1)
+                predictions[mask] = own
+                write_npy(self._path("predictions", without), [predictions])
+        return seconds[0]
 
     def read(self, name: str, without: str | None = None) -> Matrix:
         """An array with a row for each document, mapped from disk, or None if the model gives none."""
@@ -48,12 +57,6 @@ class StoredEmbedder(Embedder):
 
     def _path(self, name: str, without: str | None) -> Path:
         return self.folder / (f"without-{without}-{name}.npy" if without else f"{name}.npy")
-
-    def _write_answers(self, model: Model[Any], without: str | None) -> float:
-        answers = {"vectors": model.transform} if model.has_vectors else {}
-        answers |= {"predictions": model.predict, "variances": model.variances, "assignments": model.cluster}
-        seconds = [self._write(self._path(name, without), answer) for name, answer in answers.items()]
-        return seconds[0]
 
     def _write(self, path: Path, answer: Callable[[Documents], Matrix]) -> float:
         started, everything = perf_counter(), self.dataset.documents()

@@ -71,7 +71,7 @@ def _infer(
     topics: Array,
     layout: Layout,
     n_steps: int,
-    known: Array,
+    given_groups: Array,
     out: Posterior,
 ) -> None:
     own, width, alpha = layout.n_own, layout.n_own + layout.n_shared, layout.alpha
@@ -87,7 +87,7 @@ def _infer(
                 block[k, n] = topics[words[n], k]
         normaliser = _exp_digamma(priors + length)
         for group in range(layout.n_groups):
-            if known[row] >= 0 and known[row] != group:
+            if given_groups[row] >= 0 and given_groups[row] != group:
                 continue
             weight = out.weights[row, group]
             mass[:] = length / width
@@ -137,11 +137,11 @@ def _count_words(
                         out[word, _column(layout, group, k)] += scale * joint[k]
 
 
-def infer(counts: Sparse, topics: Array, layout: Layout, n_steps: int, known: Array) -> Posterior:
-    """The E step. `known` has each document's group, or −1; a group ruled out gets the bound −∞."""
+def infer(counts: Sparse, topics: Array, layout: Layout, n_steps: int, given_groups: Array) -> Posterior:
+    """The E step. `given_groups` has each document's group, or −1; a group ruled out gets the bound −∞."""
     shape = (counts.shape[0], layout.n_groups, layout.n_own + layout.n_shared)
     posterior = Posterior(np.full(shape[:2], -np.inf), np.zeros(shape, f32), np.zeros(shape, f32))
-    over_rows(_infer, counts, topics, layout, n_steps, known.astype(np.int64), posterior)
+    over_rows(_infer, counts, topics, layout, n_steps, given_groups.astype(np.int64), posterior)
     return posterior
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
@@ -15,7 +16,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from textsmm import SMM, TextClassifier, TextEmbedder, TextModel, load
-from textsmm.corpus import CorpusOptions, prepare
+from textsmm.corpus import Corpus, CorpusOptions, prepare
 from textsmm.errors import InputError
 
 PROBES = ["a loan from the bank", "the cat and the vet", "a rocket in orbit"]
@@ -87,6 +88,8 @@ def test_a_table_is_read_by_its_trained_columns_and_never_by_a_guess(corpus):
     [
         ({"a": "cats", "b": "cats"}, "not a dict"),
         ("cats", "one string"),
+        (sparse.eye(3, format="csr"), "not counts"),
+        (Corpus(["1"], ["cats"], [None]), "corpus.texts"),
         ([["cats", "purr"]] * 2, "list|not a string"),
     ],
 )
@@ -132,6 +135,8 @@ def test_misuse_gets_scikit_learns_errors_or_ours(corpus):
         TextClassifier(4).fit(corpus[0], ["same"] * 90)
     with pytest.raises(InputError, match="2 columns"):
         TextClassifier(4).fit(corpus[0], np.ones((90, 2)))
+    with pytest.raises(InputError, match="holds numbers"):
+        TextEmbedder().fit(np.arange(90))
     with pytest.raises(InputError, match="must be an SMM"):
         TextEmbedder(estimator=LogisticRegression()).fit(corpus[0])
 
@@ -174,6 +179,7 @@ def test_an_estimator_can_be_used_again(corpus):
 @pytest.mark.parametrize("seed", [None, np.random.RandomState(1), 2**32 - 1])
 def test_an_estimator_may_have_any_random_state(corpus, seed):
     assert TextModel.fit(*corpus, estimator=SMM(4, random_state=seed)).predict(PROBES) == THEMES
+    assert TextClassifier(4, random_state=seed).fit(*corpus).predict(PROBES).tolist() == THEMES
 
 
 def test_training_the_estimator_further_needs_a_new_classifier(corpus, tmp_path):
@@ -196,3 +202,12 @@ def test_asking_scikit_learn_for_tables_changes_nothing(corpus, kind):
         assert type(model.transform(PROBES)) is np.ndarray
         assert model.explain(PROBES) == expected.explain(PROBES)
         assert isinstance(TextEmbedder(4).fit_transform(corpus[0]), pd.DataFrame)
+
+
+def test_a_kind_without_a_file_names_its_columns_and_refuses_to_explain(corpus):
+    assert TextEmbedder(3, kind="plsa").set_output(transform="pandas").fit_transform(corpus[0]).shape == (
+        90,
+        3,
+    )
+    with pytest.raises(InputError, match="cannot say which words"):
+        TextModel.fit(*corpus, kind="disclda", n_components=7).explain(PROBES)

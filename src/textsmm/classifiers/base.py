@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
+from textsmm.errors import InputError
 from textsmm.vectors import Array, Matrix, row_lengths
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class Classifier(ABC):
 
     def directions(self, features: Features, chosen: Array) -> Array:
         """For each document, the way that its vector raises its `chosen` class above the average class."""
-        raise NotImplementedError
+        raise InputError(f"the classifier {self.name!r} cannot say which words drove a label")
 
     def shapes(self, n_components: int, n_words: int) -> dict[str, tuple[int, ...]]:
         """The arrays that it must have."""

@@ -112,6 +112,13 @@ class SupervisedModel(SubspaceModel[SupervisedSettings]):
     trials = ({}, {"label_weight": 0.3}, {"label_weight": 3.0}, {"weighting": "counts"})
 
 
+def as_seed(random_state: Any) -> int:
+    """A whole number as it is, or one drawn from any other of scikit-learn's random states."""
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**31:
+        return int(random_state)
+    return int(np.random.default_rng(random_state).integers(2**31))
+
+
 def describe(estimator: Any) -> tuple[type[SubspaceModel[Any]], dict[str, Any]]:
     """An estimator's kind, and those of its parameters that are not the default, as the kind's settings."""
     kinds = (SMMModel, BayesianModel, SupervisedModel)
@@ -119,9 +126,7 @@ def describe(estimator: Any) -> tuple[type[SubspaceModel[Any]], dict[str, Any]]:
     if kind is None:
         raise InputError(f"the estimator must be an SMM, BayesianSMM or SupervisedSMM, not {estimator!r:.60}")
     parameters = estimator.get_params()
-    seed = parameters.pop("random_state")
-    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**31):
-        seed = int(np.random.default_rng(seed).integers(2**31))
+    seed = as_seed(parameters.pop("random_state"))
     defaults = {name: field.default for name, field in kind.settings_class.model_fields.items()}
     given = {name: plain(value) for name, value in (parameters | {"seed": seed}).items()}
     return kind, {name: value for name, value in given.items() if value != defaults.get(name)}

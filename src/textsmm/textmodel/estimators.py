@@ -5,12 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
+from textsmm.models.smm import as_seed
 from textsmm.smm.options import plain
 from textsmm.textmodel.inputs import as_texts, flat_labels, name_labels
 from textsmm.textmodel.model import TextModel, load
@@ -34,7 +36,7 @@ class _TextEstimator(BaseEstimator):
         postprocess: str | None = None,
         tune: bool | dict[str, list[Any]] | None = None,
         settings: dict[str, Any] | None = None,
-        random_state: int | None = None,
+        random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components, self.kind, self.estimator = n_components, kind, estimator
@@ -58,7 +60,9 @@ class _TextEstimator(BaseEstimator):
     def _given(self) -> dict[str, Any]:
         """The settings of the `Recipe`."""
         names = ("n_components", "kind", "estimator", "classifier", "postprocess", "tune", "n_jobs")
-        named = {name: getattr(self, name) for name in names} | {"seed": self.random_state}
+        named = {name: getattr(self, name) for name in names} | {
+            "seed": None if self.random_state is None else as_seed(self.random_state)
+        }
         return (self.settings or {}) | {name: value for name, value in named.items() if value is not None}
 
     def _fit(self, X: Any, y: Any) -> None:
@@ -151,17 +155,19 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
 
 def _as_table(X: Any) -> Any:
     """Several columns get strings as names, by which the model remembers them."""
-    if getattr(X, "ndim", 1) == 1 and not isinstance(X, pd.Series):
+    if issparse(X) or (getattr(X, "ndim", 1) == 1 and not isinstance(X, pd.Series)):
         X = pd.Series(as_texts(X)[0], dtype=object)
     table = pd.DataFrame(X, columns=getattr(X, "columns", None))
     return table if table.shape[1] == 1 else table.rename(columns=str)
 
 
 def _text_columns(table: Any, y: Any) -> list[Any]:
-    """All of them, unless one of several holds numbers or is the labels themselves."""
-    for name, column in table.items() if table.shape[1] > 1 else ():
+    """All of them, unless one holds numbers or, among several, is the labels themselves."""
+    for name, column in table.items():
         numbers = pd.api.types.is_numeric_dtype(column.infer_objects()) and column.notna().any()
-        if numbers or (y is not None and np.array_equal(flat_labels(column), flat_labels(y))):
+        if numbers or (
+            y is not None and table.shape[1] > 1 and np.array_equal(flat_labels(column), flat_labels(y))
+        ):
             raise InputError(
                 f"the column {name!r} holds numbers or the labels: name the texts in text_column"
             )

@@ -5,8 +5,9 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
+from scipy import sparse
 
-from textsmm.corpus import CorpusOptions, Dataset, Reading, VocabularyOptions, count_corpus
+from textsmm.corpus import Corpus, CorpusOptions, Dataset, Reading, VocabularyOptions, count_corpus
 from textsmm.errors import InputError
 from textsmm.vectors import Array
 
@@ -22,6 +23,10 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
         raise InputError("expected a list of texts, not one string: write [text]")
     if isinstance(documents, Mapping):
         raise InputError("expected a list of texts, not a dict: pass its values, or the list under one key")
+    if isinstance(documents, Corpus):
+        raise InputError("expected texts, not a corpus: pass corpus.texts and corpus.labels")
+    if sparse.issparse(documents):
+        raise InputError("expected texts, not counts: textsmm.SMM takes those")
     if not (hasattr(documents, "iloc") or getattr(documents, "ndim", 1) == 2):
         return list(documents), ()
     import pandas as pd

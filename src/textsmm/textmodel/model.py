@@ -88,7 +88,7 @@ class TextModel:
 
     @property
     def n_components(self) -> int:
-        return self.kind.shape[0]
+        return self.kind.shape[0] if self.kind.has_file else int(self.transform([]).shape[1])
 
     @property
     def classes(self) -> list[str]:

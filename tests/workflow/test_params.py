@@ -37,6 +37,12 @@ def test_the_default_models():
     assert not params.points
 
 
+@pytest.mark.parametrize(("written", "logged"), [({}, 1), ({"vocabulary/min_df": 2}, 2)])
+def test_the_vocabulary_is_logged_as_it_is_in_effect(written, logged):
+    params = read_params(changed({"corpus/source": "20newsgroups-paper", **written}))
+    assert params.data_params()["vocabulary.min_df"] == logged
+
+
 @pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.stem)
 def test_every_study_is_valid(study, monkeypatch):
     monkeypatch.setattr(Model, "require_extra", classmethod(lambda _: None))

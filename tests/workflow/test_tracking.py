@@ -52,6 +52,7 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
     )
     assert [run["params"]["n_components"] for run in project.runs()] == ["4", "4", "3"]
 
+    users = models.client.create_experiment("the user's own", "file:///shelf/mlartifacts")
     project.folder = project.folder.rename(project.folder.with_name("ailleurs é"))
     assert project.stage("publish") == 0
     moved = project.runs()
@@ -59,6 +60,7 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
     models = Experiment(project.folder)
     (model,) = models.client.search_logged_models([models.id])
     assert model.artifact_location.startswith(project.folder.as_uri())
+    assert models.client.get_experiment(users).artifact_location == "file:///shelf/mlartifacts"
 
 
 def test_each_row_names_its_own_model_and_the_view_shows_one_corpus(project):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
+_VIEW_TAG = "mlflow.sharedViewState.scores"
 # Every column in which MLflow keeps an absolute artifact path.
 _PATH_COLUMNS = (
     ("runs", "artifact_uri"),
@@ -60,7 +61,7 @@ def scores_view(search: str = "", *, labelled: bool = True) -> tuple[str, str]:
         "orderByKey": metrics[0],
         "orderByAsc": not labelled,
     }
-    return "mlflow.sharedViewState.scores", json.dumps(view)
+    return _VIEW_TAG, json.dumps(view)
 
 
 def table_link(experiment_id: str) -> str:
@@ -79,9 +80,12 @@ def artifact_uri(root: Path) -> str:
 def follow_move(root: Path) -> None:
     """Point the artifact paths at `root`, in case the project was moved or copied there."""
     with closing(sqlite3.connect(root / "mlflow.db", timeout=60)) as database, database:
-        query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ?"
+        query = (  # Only our experiments have the view.
+            "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
+            " WHERE key = ? AND artifact_location LIKE 'file:%/mlartifacts'"
+        )
         new = artifact_uri(root)
-        for old in {old for (old,) in database.execute(query, ["file:%/mlartifacts"])} - {new}:
+        for old in {old for (old,) in database.execute(query, [_VIEW_TAG])} - {new}:
             for table, column in _PATH_COLUMNS:
                 database.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"

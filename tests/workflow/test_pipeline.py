@@ -110,7 +110,7 @@ def test_a_queued_sweep_with_two_jobs_lands_whole_in_a_new_store(project, tmp_pa
     table = project.dvc("exp", "show", "--csv")
     assert "smm.accuracy" in table and "0.001" in table
     header = project.dvc("exp", "show", "--only-changed", "--drop", "^(data|reports)", "--md").splitlines()[0]
-    assert "smm.validation" in header and len(header) < 120
+    assert header.replace("|", " ").split()[4:] == ["smm.validation", "smm.accuracy", "models.smm.gamma"]
 
 
 @pytest.mark.parametrize("name", ["a.b", "it's $(touch ran)"])

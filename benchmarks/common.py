@@ -23,6 +23,7 @@ BUILT_IN = {"API docs": "api-docs", "20NG paper": "20newsgroups-paper", "20NG fu
 FILES = {
     "R8": "r8",
     "Stack Overflow": "stackoverflow/titles.tsv",
+    "Banking77": "banking77",
     "THUCNews": "thucnews",
     "IMDB": "imdb/reviews.jsonl.xz",
     "SMS": "sms-spam/spam.csv",

@@ -21,7 +21,7 @@ COMMANDS = {
     "inspect": "Say how a corpus is read.",
     "fit": "Train a model, with a classifier if there are labels.",
     "embed": "Write one vector for each document.",
-    "topics": "Cluster a corpus, or list a word's nearest words.",
+    "topics": "Find, keep and assign topics, or list a word's nearest words.",
     "search": "Find the documents nearest to a query.",
     "classify": "Label documents, with the words that drove each.",
     "init": "Make a folder in which `dvc repro` runs the pipeline.",

@@ -14,10 +14,10 @@ from textsmm.corpus.stop_words import language_list
 _BLANK_OUT = bytes(c if c > 127 or chr(c).isalnum() or chr(c) == "_" else ord(" ") for c in range(256))
 
 _UNSPACED_SCRIPTS = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Yi")
-_UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{scx={name}}}" for name in _UNSPACED_SCRIPTS) + "]]"
-_SPACED = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
+UNSPACED = r"[[\p{L}\p{Nl}]&&[" + "".join(rf"\p{{scx={name}}}" for name in _UNSPACED_SCRIPTS) + "]]"
+_SPACED = rf"[[\p{{L}}\p{{N}}_]--{UNSPACED}]"
 # A run without spaces, or a word. One Hangul syllable is a word; one letter elsewhere is not.
-_RUN_OR_WORD = rf"(?V1)({_UNSPACED}[{_UNSPACED}\p{{M}}]*)|({_SPACED}[{_SPACED}\p{{M}}]+|\p{{Hangul}})"
+_RUN_OR_WORD = rf"(?V1)({UNSPACED}[{UNSPACED}\p{{M}}]*)|({_SPACED}[{_SPACED}\p{{M}}]+|\p{{Hangul}})"
 _CHARACTER = r".\p{M}*"
 # Soft hyphens, joiners and direction marks sit inside words; the zero-width space parts them.
 _INVISIBLE = r"(?V1)[[\p{Cf}\p{Variation_Selector}]--\u200b]"
@@ -76,7 +76,7 @@ class Tokenizer(BaseModel):
     @cached_property
     def stopped(self) -> frozenset[str]:
         """The stop words, spelt as they are after normalising."""
-        return frozenset(map(self._normalize, self.stop_words))
+        return frozenset(map(self.normalize, self.stop_words))
 
     def __call__(self, text: str) -> list[str]:
         words = self._words(text)
@@ -92,9 +92,9 @@ class Tokenizer(BaseModel):
 
     def blank_out(self, text: str) -> bytes:
         """The normalised text with spaces for ASCII punctuation: `split_words` finishes each piece."""
-        return self._normalize(text).encode(errors="replace").translate(_BLANK_OUT)
+        return self.normalize(text).encode(errors="replace").translate(_BLANK_OUT)
 
-    def _normalize(self, text: str) -> str:
+    def normalize(self, text: str) -> str:
         if self.ascii_only:
             text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
         if text.isascii():
@@ -109,7 +109,7 @@ class Tokenizer(BaseModel):
     def _words(self, text: str) -> list[str]:
         if self.pattern is None:
             return split_words(self.blank_out(text).decode())
-        return list(filter(None, _compiled(self.pattern).findall(self._normalize(text).replace("\0", " "))))
+        return list(filter(None, _compiled(self.pattern).findall(self.normalize(text).replace("\0", " "))))
 
 
 def split_words(text: str) -> list[str]:

@@ -15,6 +15,7 @@ from textsmm.evaluation.words import (
     npmi_coherence,
     typical_documents,
 )
+from textsmm.topics import TopicModel
 from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
 
 # In this order, so that a tie goes to unit length.
@@ -46,8 +47,6 @@ def score_clustering(
     labels = np.asarray(dataset.labels)[rows]
     n_classes = len(np.unique(labels[labels >= 0]))
     result = ClusterResult(method=method if assignments is None else "own")
-    if len(rows) < len(dataset.labels):
-        result.notes.append(f"The clusters are those of a random {MAX_DOCUMENTS:,} documents.")
     raw = points = None
     if vectors is not None:
         raw = vectors[rows]
@@ -60,19 +59,8 @@ def score_clustering(
         runs = cluster_runs(points, n_clusters, method=method)
     else:
         runs = [number_by_size(assignments[rows])]
-    scored = np.where(dataset.test[rows], labels, -1) if supervised else labels
-    if len(np.unique(scored[scored >= 0])) > 1:
-        result = result.model_copy(update=clustering_scores(scored, runs)._asdict())
-        if len(runs) == 1:
-            result.nmi_std = None
-        if supervised:
-            result.notes.append("NMI, ARI and purity count only test documents, whose labels it never saw.")
-
     clusters = runs[0]
-    counted = sample_rows(len(rows), MAX_COUNTED)
-    words = distinctive_words(dataset.counts[rows[counted]], clusters[counted])
-    # Every model is scored on words that are found the same way, though an SMM shows its own.
-    result.cluster_coherence = npmi_coherence(words, dataset.counts)
+    result, words = _score(result, dataset, rows, runs, points, supervised)
     if basis is not None and raw is not None and clusters.any():
         words = cluster_words(raw, clusters, basis)
     typical = [] if points is None else typical_documents(points, clusters, 2)
@@ -81,10 +69,58 @@ def score_clustering(
         cluster.words = [dataset.vocabulary[word] for word in words[number]] if number < len(words) else []
         cluster.typical = [excerpt(dataset, int(row)) for row in rows[typical[number]]] if typical else []
         result.clusters.append(cluster)
-    if points is not None:
-        result.map = document_map(points, labels if n_classes > 1 else clusters, dataset.train[rows])
-        result.map.by_class = n_classes > 1
     return result
+
+
+def score_topics(
+    dataset: Dataset, topics: TopicModel, vectors: Array, *, supervised: bool = False
+) -> ClusterResult:
+    """The same for a topic model. `vectors` are those of `sample_rows(len(dataset), MAX_DOCUMENTS)`."""
+    rows, assigned = sample_rows(len(dataset), MAX_DOCUMENTS), topics.assign(vectors)
+    labels, typical = np.asarray(dataset.labels)[rows], topics.typical(vectors, assigned, 2)
+    result, points = (
+        ClusterResult(method="topics", postprocess="unit"),
+        postprocessing.postprocess(vectors, "unit"),
+    )
+    # Documents without a topic are scored as one further cluster.
+    clusters = np.where(assigned.topic > 0, assigned.topic - 1, assigned.topic.max())
+    result, _ = _score(result, dataset, rows, [clusters], points, supervised)
+    for topic in topics.topics:
+        cluster = describe_members(labels[assigned.topic == topic.number], dataset.classes)
+        cluster.name, cluster.words, cluster.cohesion = topic.name, topic.words, topic.cohesion
+        cluster.typical = [excerpt(dataset, int(row)) for row in rows[typical[topic.number]]]
+        result.clusters.append(cluster)
+    return result
+
+
+def _score(
+    result: ClusterResult,
+    dataset: Dataset,
+    rows: Array,
+    runs: list[Array],
+    points: Matrix | None,
+    supervised: bool,
+) -> tuple[ClusterResult, list[Array]]:
+    """`result` with the runs' scores and the first run's map, and the words that it was scored on."""
+    if len(rows) < len(dataset.labels):
+        result.notes.append(f"The clusters are those of a random {MAX_DOCUMENTS:,} documents.")
+    labels = np.asarray(dataset.labels)[rows]
+    scored = np.where(dataset.test[rows], labels, -1) if supervised else labels
+    if len(np.unique(scored[scored >= 0])) > 1:
+        result = result.model_copy(update=clustering_scores(scored, runs)._asdict())
+        if len(runs) == 1:
+            result.nmi_std = None
+        if supervised:
+            result.notes.append("NMI, ARI and purity count only test documents, whose labels it never saw.")
+    # Every model is scored on words that are found the same way, though some show their own.
+    counted = sample_rows(len(rows), MAX_COUNTED)
+    words = distinctive_words(dataset.counts[rows[counted]], runs[0][counted])
+    result.cluster_coherence = npmi_coherence(words, dataset.counts)
+    if points is not None:
+        by_class = len(np.unique(labels[labels >= 0])) > 1
+        result.map = document_map(points, labels if by_class else runs[0], dataset.train[rows])
+        result.map.by_class = by_class
+    return result, words
 
 
 def choose_cluster_postprocessing(

@@ -76,6 +76,8 @@ class Cluster(Record):
 
     size: int
     words: list[str]
+    name: str | None = None
+    cohesion: float | None = None
     typical: list[Excerpt] = []
     label: str | None = None
     share: float | None = None

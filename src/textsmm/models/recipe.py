@@ -132,8 +132,9 @@ class Recipe(CommonSettings):
         for reason, holds in nonsense.items():
             if holds:
                 raise refusal(f"{where}.classifier", f"{classifier} cannot be used: {self.kind} {reason}")
-        if self.clustering == "gmm" and (kind.sparse or not kind.has_vectors):
-            raise refusal(f"{where}.clustering", f"gmm needs dense vectors, which {self.kind} does not give")
+        if self.clustering != "kmeans" and (kind.sparse or not kind.has_vectors):
+            problem = f"{self.clustering} needs dense vectors, which {self.kind} does not give"
+            raise refusal(f"{where}.clustering", problem)
 
 
 def _trials(common: CommonSettings, fixed: Mapping[str, Any], where: str) -> list[dict[str, Any]]:

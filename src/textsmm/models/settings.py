@@ -20,7 +20,7 @@ class CommonSettings(Options):
     postprocess: Literal["none", "unit", "sqrt", "best"] = Field(
         default="best", description="What is done to a vector first. best chooses on validation documents."
     )
-    clustering: Literal["kmeans", "gmm"] = "kmeans"
+    clustering: Literal["kmeans", "gmm", "topics"] = "kmeans"
     n_clusters: int | None = Field(default=None, ge=2)
     tune: StrictBool | dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         default=False, description="Try a few settings on validation documents, and fit the best."

@@ -12,6 +12,7 @@ from textsmm.models import KINDS, name_of
 from textsmm.models.base import Model
 from textsmm.textmodel.archive import Arrays, damaged, read_archive, write_archive
 from textsmm.textmodel.inputs import LabelType
+from textsmm.topics import TopicModel, state
 
 
 class Contents(NamedTuple):
@@ -23,6 +24,7 @@ class Contents(NamedTuple):
     reading: Reading
     classifier: Classifier | None
     label_type: LabelType
+    topics: TopicModel | None
 
 
 class _ClassifierHeader(BaseModel):
@@ -42,6 +44,7 @@ class _Header(BaseModel):
     estimator: dict[str, Any]
     classifier: _ClassifierHeader | None = None
     label_type: LabelType = "str"
+    topics: state.TopicsHeader | None = None
     reading: Reading = Reading()
     tokenizer: Tokenizer | None
     vocabulary: list[str] = Field(min_length=1)
@@ -62,6 +65,9 @@ def write_contents(contents: Contents, path: str | os.PathLike[str]) -> None:
         "tokenizer": contents.tokenizer and contents.tokenizer.model_dump(),
         "vocabulary": contents.vocabulary,
     }
+    if contents.topics:
+        header["topics"], parts = state.get_state(contents.topics)
+        arrays |= _into("topics/", parts)
     write_archive(path, header, arrays)
 
 
@@ -95,7 +101,11 @@ def _rebuild(header: _Header, arrays: Arrays) -> Contents:
     if saved := header.classifier:
         classifier = CLASSIFIERS[saved.name](saved.classes, saved.settings, _under("classifier/", arrays))
         classifier.check(*kind.shape)
-    return Contents(kind, header.vocabulary, header.tokenizer, header.reading, classifier, header.label_type)
+    parts = _under("topics/", arrays)
+    topics = state.from_state(header.topics, parts, kind.shape[0]) if header.topics else None
+    return Contents(
+        kind, header.vocabulary, header.tokenizer, header.reading, classifier, header.label_type, topics
+    )
 
 
 def check_vocabulary(kind: Model[Any], vocabulary: list[str]) -> None:

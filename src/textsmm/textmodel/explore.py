@@ -1,20 +1,20 @@
 """Finding one's way in a corpus: its clusters, and the documents nearest to a query."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
-from textsmm.evaluation import (
-    choose_n_clusters,
-    cluster_runs,
-    cluster_words,
-    postprocess,
-    top_words,
-    typical_documents,
-)
+from textsmm.evaluation import cluster_words, postprocess, top_words
+from textsmm.textmodel.inputs import dataset_of
 from textsmm.textmodel.model import TextModel
+from textsmm.textmodel.topics import learn_topics
+from textsmm.topics import find_boilerplate, fit_topics, strip_boilerplate
+from textsmm.topics.model import check_number
+from textsmm.topics.terms import is_telling, stop_words
 from textsmm.vectors import Array
 
 
@@ -35,23 +35,53 @@ def find_topics(
     n_documents: int = 3,
     seed: int = 0,
 ) -> list[Topic]:
-    """k-means clusters of the model's `vectors`, largest first. A zero vector belongs to none."""
+    """The topics of the model's `vectors` alone, largest first. A zero vector belongs to none.
+
+    Their words come from T. `TextModel.fit_topics` has the texts, so it finds better ones, and keeps them.
+    """
     if not model.kind.subspace:
-        raise InputError("topics need a model of an SMM kind")
-    rows = np.flatnonzero(vectors.any(axis=1))
-    if not len(rows):
-        raise InputError("no document has a word that the model knows")
-    points = postprocess(vectors[rows], "unit")
-    clusters = cluster_runs(points, n_topics or choose_n_clusters(points, seed=seed), runs=3, seed=seed)[0]
-    if clusters.any():
-        words = cluster_words(points, clusters, model.estimator.components_, n_words)
-    else:  # One cluster has nothing to differ from, so it gets the corpus's weightiest words.
-        words = top_words(np.exp(model.estimator.intercept_)[None], n_words)
-    typical = typical_documents(points, clusters, n_documents)
-    return [
-        Topic([model.vocabulary[column] for column in columns], rows[clusters == number], rows[nearest])
-        for number, (columns, nearest) in enumerate(zip(words, typical, strict=True))
-    ]
+        raise InputError("find_topics needs a model of an SMM kind; fit_topics takes others")
+    topics = fit_topics(vectors, None, (), n_topics, seed=seed)
+    assigned = topics.assign(vectors)
+    rows, frequencies = np.flatnonzero(assigned.topic), np.exp(model.estimator.intercept_)
+    if len(topics) > 1:
+        points, clusters = postprocess(vectors[rows], "unit"), assigned.topic[rows] - 1
+        ranked = cluster_words(points, clusters, model.estimator.components_, 10 * n_words)
+    else:  # One topic has nothing to differ from, so it gets the corpus's weightiest words.
+        ranked = top_words(frequencies[None], len(frequencies))
+    stopped, found = stop_words(model.vocabulary, frequencies), []
+    for columns, (number, typical) in zip(
+        ranked, topics.typical(vectors, assigned, n_documents).items(), strict=True
+    ):
+        words = [model.vocabulary[column] for column in columns]
+        words = [word for word in words if is_telling(word, stopped)] or words
+        found.append(Topic(words[:n_words], np.flatnonzero(assigned.topic == number), typical))
+    return found
+
+
+def fit_with_topics(
+    texts: Sequence[str],
+    n_topics: int | None = None,
+    *,
+    vocabulary: VocabularyOptions | None = None,
+    **settings: Any,
+) -> tuple[TextModel, Array]:
+    """A new model with the texts' topics, and their `topic_vectors`. `settings` are as for `TextModel.fit`.
+
+    Unlike `fit` and then `fit_topics`, it keeps boilerplate and copies out of the vectors' fit as well.
+    """
+    check_number(n_topics)
+    passages = find_boilerplate(texts)
+    texts = [strip_boilerplate(text, passages) for text in texts]
+    dataset = dataset_of(texts, [None] * len(texts), (), vocabulary, validation=False)
+    dataset.train = np.isin(
+        np.arange(len(texts)), list({text: row for row, text in enumerate(texts)}.values())
+    )
+    model = TextModel.fit_dataset(dataset, **settings)
+    features = model.kind.features(dataset.documents())
+    topics = learn_topics(features, None, n_topics, settings.get("seed", 0))
+    model.topics = replace(topics, boilerplate=tuple(passages))
+    return model, features.vectors
 
 
 def search(

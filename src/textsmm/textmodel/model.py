@@ -1,4 +1,4 @@
-"""A tokeniser, a vocabulary, a fitted kind of model and perhaps a classifier, used as one model."""
+"""A tokeniser, a vocabulary, a fitted kind of model, and perhaps a classifier and topics, used as one."""
 
 from __future__ import annotations
 
@@ -28,7 +28,9 @@ from textsmm.models.smm import wrap
 from textsmm.textmodel.columns import align, are_numbered
 from textsmm.textmodel.contents import Contents, check_vocabulary, read_contents, write_contents
 from textsmm.textmodel.inputs import LabelType, as_texts, dataset_of, flat_labels, name_labels
-from textsmm.vectors import Array, Matrix, blocks
+from textsmm.textmodel.topics import learn_topics, topic_table, without_boilerplate
+from textsmm.topics.model import MAX_TOPICS, TopicModel
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
 
 # Texts in a list, Series or table, a `Corpus`, a matrix of counts in the model's columns, or `Features`.
 Input = Iterable[str] | Corpus | Features | Any
@@ -70,6 +72,7 @@ class TextModel:
         self.kind: Model[Any] = estimator
         self.classifier: Classifier | None = None
         self.label_type: LabelType = "str"
+        self.topics: TopicModel | None = None
         # What the fit found, which is not saved.
         self.tuning = Tuning()
         self.validation_accuracy: float | None = None
@@ -155,7 +158,8 @@ class TextModel:
         if not isinstance(recipe, Recipe):
             recipe = Recipe.of(**{"estimator": recipe, **settings})
         recipe = recipe.running(runtime or {})
-        return cls.fit_vectors(dataset, recipe, callback, on_trial).fit_classifier(dataset, recipe)
+        model = cls.fit_vectors(dataset, recipe, callback, on_trial)
+        return model.fit_classifier(dataset, recipe).fit_clustering(dataset, recipe)
 
     @classmethod
     def fit_vectors(
@@ -191,8 +195,38 @@ class TextModel:
         self.classifier, self.validation_accuracy = selection.fit_classifier(
             recipe, embedder, validate=validate
         )
+        if self._revision != self.kind.revision:
+            self._revision, self.topics = self.kind.revision, None
+        return self
+
+    def fit_clustering(self, dataset: Dataset, recipe: Recipe, embedder: Embedder | None = None) -> Self:
+        """The training documents' topics, if the recipe asks. Like k-means, it makes one for each class."""
+        if recipe.clustering != "topics":
+            return self
+        rows = sample_rows(np.flatnonzero(dataset.train), MAX_DOCUMENTS)
+        n_classes = dataset.n_training_classes
+        n_topics = recipe.n_clusters or (min(n_classes, MAX_TOPICS) if n_classes > 1 else None)
+        features = (embedder or self.embedder(dataset)).features(rows)
+        return self.fit_topics(features, n_topics, seed=recipe.settings["seed"])
+
+    def fit_topics(self, documents: Input, n_topics: int | None = None, *, seed: int = 0) -> Self:
+        """Find the documents' topics, and keep them in `topics`. By default it chooses how many."""
+        if self.classifier:
+            self._check_unchanged()
+        embed = self.features if self.kind.has_file else None
+        self.topics = learn_topics(self.features(documents), embed, n_topics, seed)
         self._revision = self.kind.revision
         return self
+
+    def topic_vectors(self, documents: Input) -> Array:
+        """The vectors that `topics` takes: those of the texts without the boilerplate that it found."""
+        features, passages = self.features(documents), self._need_topics().boilerplate
+        return np.asarray(without_boilerplate(features, self.features, passages).vectors)
+
+    def assign_topics(self, documents: Input) -> Any:
+        """A DataFrame of each document's topic, name, strength, outlier, second and third."""
+        topics = self._need_topics()
+        return topic_table(topics, topics.assign(self.topic_vectors(documents)), documents)
 
     def embedder(self, dataset: Dataset) -> Embedder:
         """Its view of a dataset, which is counted again if it was prepared with other words."""
@@ -284,7 +318,7 @@ class TextModel:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, whole or not at all."""
-        if self.classifier:
+        if self.classifier or self.topics:
             self._check_unchanged()
         write_contents(Contents(*(getattr(self, part) for part in Contents._fields)), path)
 
@@ -305,6 +339,15 @@ class TextModel:
             raise InputError("this model has no classifier: fit it on a corpus with two labels or more")
         self._check_unchanged()
         return self.classifier
+
+    def _need_topics(self) -> TopicModel:
+        if self.topics is None:
+            raise InputError(
+                "this model has no topics: give it some with fit_topics, `textsmm topics --save` or "
+                "`clustering: topics`"
+            )
+        self._check_unchanged()
+        return self.topics
 
     def _check_unchanged(self) -> None:
         if self.kind.revision != self._revision:

@@ -20,7 +20,7 @@ _COMMON = ("corpus", "files.py", "workflow/stages.py")
 _RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/entries.py", "workflow/outputs.py")
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
-_SCORE = (*_TRAIN, "export.py")
+_SCORE = (*_TRAIN, "topics", "export.py")
 _REPORT = (*_COMMON, *_RESULTS, "report", "export.py", "workflow/params.py")
 
 

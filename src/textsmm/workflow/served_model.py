@@ -10,7 +10,7 @@ from mlflow import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel, PythonModelContext
 
-OUTPUTS = ("vectors", "labels", "probabilities")
+OUTPUTS = ("vectors", "labels", "probabilities", "topics")
 
 
 class ServedModel(PythonModel):
@@ -37,6 +37,8 @@ class ServedModel(PythonModel):
             return self.model.predict(table)
         if output == "probabilities":
             return pd.DataFrame(self.model.predict_proba(table), columns=self.model.classes)
+        if output == "topics":
+            return self.model.assign_topics(table)
         vectors = self.model.transform(table)
         return vectors.toarray() if hasattr(vectors, "toarray") else vectors
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
-from textsmm.evaluation.clusters import choose_cluster_postprocessing, score_clustering
+from textsmm.evaluation.clusters import choose_cluster_postprocessing, score_clustering, score_topics
 from textsmm.evaluation.description import describe_model
 from textsmm.evaluation.embedder import VALIDATION
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, TrainResult
@@ -75,7 +75,7 @@ def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> Clas
     model, stored = _reopen(recipe, dataset, trained)
     result = score(model.fit_classifier(dataset, recipe, stored, validate=True), dataset, stored)
     if model.kind.has_file:
-        model.save(out / MODEL_FILE)
+        model.fit_clustering(dataset, recipe, stored).save(out / MODEL_FILE)
     if result.truth:
         pairs, counts = zip(
             *sorted(Counter(zip(result.truth, result.predictions, strict=True)).items()), strict=True
@@ -88,6 +88,10 @@ def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> Clas
 def cluster(recipe: Recipe, dataset: Dataset, trained: Path) -> ClusterResult:
     model, stored = _reopen(recipe, dataset, trained)
     kind, postprocess = model.kind, str(recipe.postprocess)
+    # The fit is repeatable, so these are the topics that `classify` puts in the model file.
+    if topics := model.fit_clustering(dataset, recipe, stored).topics:
+        vectors = model.topic_vectors(stored.features(sample_rows(len(dataset), MAX_DOCUMENTS)))
+        return score_topics(dataset, topics, vectors, supervised=kind.supervised)
     if postprocess == "best" and kind.has_vectors:
         rows = sample_rows(len(dataset), MAX_DOCUMENTS)
         vectors = stored.features(rows, without=VALIDATION).vectors

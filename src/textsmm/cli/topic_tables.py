@@ -1,0 +1,60 @@
+"""The tables that `textsmm topics` writes, and the input's columns that go into them."""
+
+from typing import Any
+
+import numpy as np
+
+from textsmm.cli.files import read_batches
+from textsmm.corpus import Corpus, CorpusOptions
+from textsmm.errors import InputError
+from textsmm.textmodel import TextModel
+from textsmm.textmodel.topics import topic_table
+from textsmm.topics import Assignment, Topic, TopicModel, groups, shares
+
+
+def read_with_column(
+    options: CorpusOptions, model: TextModel, by: str | None, period: str | None
+) -> tuple[Corpus, Any]:
+    """The corpus with the columns that the user keeps, and each document's group under the column `by`."""
+    kept = options.keep_columns
+    asked = [] if kept is None else kept if isinstance(kept, list) else [kept]
+    added = (
+        by is not None and asked != ["all"] and by.casefold() not in {str(name).casefold() for name in asked}
+    )
+    if added:
+        options = options.model_copy(update={"keep_columns": [*asked, by]})
+    corpus = Corpus.join(list(read_batches(options, model, "Reading")))
+    if by is None:
+        return corpus, None
+    name = {name.casefold(): name for name in corpus.columns}.get(by.casefold())
+    if name is None and added and len(corpus.columns) > len(asked):
+        name = list(corpus.columns)[-1]  # It was given by number.
+    if name is None:
+        raise InputError(f"--by needs a column of the corpus, which has no {by!r}")
+    return corpus, groups(corpus.columns.pop(name) if added else corpus.columns[name], period)
+
+
+def topic_columns(
+    corpus: Corpus, topics: TopicModel, described: list[Topic], assigned: Assignment
+) -> dict[str, Any]:
+    table = topic_table(topics, assigned)
+    words = {topic.number: ", ".join(topic.words) for topic in described}
+    columns = {"id": corpus.ids, "cluster": table.pop("topic")}
+    columns |= {"words": list(map(words.get, assigned.topic.tolist())), **table}
+    for name, cells in corpus.columns.items():
+        if cells != corpus.ids or name != "id":
+            columns[_free(name, columns)] = cells
+    return columns
+
+
+def share_table(topics: TopicModel, assigned: Assignment, grouped: Any, by: str) -> Any:
+    table = shares(assigned.topic, grouped).rename(columns={"topic": "cluster"})
+    table.insert(2, "name", table["cluster"].map({topic.number: topic.name for topic in topics.topics}))
+    table["share"] = np.round(table["share"], 6)
+    return table.rename(columns={"group": _free(by, table.columns[1:])})
+
+
+def _free(name: str, taken: Any) -> str:
+    while name in taken:
+        name = f"input_{name}"
+    return name

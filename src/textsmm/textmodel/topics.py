@@ -1,0 +1,79 @@
+"""Topics of raw texts: taking boilerplate out before embedding, and a table of documents' topics."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from textsmm.classifiers import Features
+from textsmm.errors import InputError
+from textsmm.topics import Assignment, TopicModel, find_boilerplate, fit_topics, strip_boilerplate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# It gives the features of texts. A kind without a model file has none once its training stage is over.
+Embed = Callable[[list[str]], Features] | None
+
+
+def learn_topics(features: Features, embed: Embed, n_topics: int | None, seed: int) -> TopicModel:
+    """The topics of embedded documents, whatever boilerplate their texts have."""
+    if features.vectors is None or sparse.issparse(features.vectors):
+        raise InputError("topics need a model with dense vectors, such as one of the kind smm or lsa")
+    texts = features.documents.texts
+    passages = find_boilerplate(texts) if embed and texts is not None else []
+    features = without_boilerplate(features, embed, passages)
+    documents = features.documents
+    topics = fit_topics(
+        features.vectors,
+        features.counts,
+        documents.vocabulary,
+        n_topics,
+        texts=documents.texts,
+        tokenizer=documents.tokenizer,
+        seed=seed,
+    )
+    return replace(topics, boilerplate=tuple(passages))
+
+
+def without_boilerplate(features: Features, embed: Embed, passages: Sequence[str]) -> Features:
+    """The same documents, of which those with a passage are embedded again without it."""
+    if not passages or not embed or features.documents.texts is None:
+        return features
+    texts, changed = list(features.documents.texts), []
+    for row, text in enumerate(texts):
+        if (rest := strip_boilerplate(text, passages)) != text:
+            texts[row] = rest
+            changed.append(row)
+    again = embed([texts[row] for row in changed])
+    # One that has no other known word is about its boilerplate.
+    known, order = np.flatnonzero(~again.is_empty), np.arange(len(texts))
+    order[np.array(changed, int)[known]] = len(texts) + known
+    counts = sparse.vstack([features.counts, again.counts], "csr")[order]
+    documents = replace(features.documents, counts=counts, texts=texts)
+    return Features(documents, np.concatenate([features.vectors, again.vectors])[order])
+
+
+def topic_table(topics: TopicModel, assigned: Assignment, documents: Any = None) -> pd.DataFrame:
+    """A row for each document, with their index if they are in pandas. A blank one has no topic."""
+    import pandas as pd
+
+    def numbers(values: Any) -> Any:
+        return pd.arrays.IntegerArray(values.astype(np.int64), values == 0)
+
+    names = {topic.number: topic.name for topic in topics.topics}
+    columns = {
+        "topic": numbers(assigned.topic),
+        "name": pd.array(list(map(names.get, assigned.topic.tolist())), "string"),
+        "strength": assigned.strength.astype(float).round(4),
+        "outlier": assigned.outlier,
+        "second": numbers(assigned.runners_up[:, 0]),
+        "third": numbers(assigned.runners_up[:, 1]),
+    }
+    return pd.DataFrame(
+        columns, index=documents.index if isinstance(documents, pd.Series | pd.DataFrame) else None
+    )

@@ -1,0 +1,251 @@
+"""A fitted topic model: what its topics are, and where documents fall among them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from textsmm.errors import InputError
+from textsmm.topics.tree import Tree
+from textsmm.topics.words import Lexicon, name_of
+from textsmm.vectors import Array, blocks, group_sums, postprocess, row_lengths
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TOPICS = 1000
+N_WORDS = 10
+N_RUNNERS_UP = 2
+# Typical documents come from this many of the strongest, or the stronger half of a small topic. In choosing
+# each, its likeness to those already chosen counts this much against its strength.
+TYPICAL_POOL = 200
+REDUNDANCY = 0.7
+COPY_LIKENESS = 0.98
+
+
+class Topic(NamedTuple):
+    """`size` counts the documents that it was found in. `cohesion` is its members' mean strength."""
+
+    number: int
+    name: str
+    words: list[str]
+    size: int
+    cohesion: float
+
+
+class Branch(NamedTuple):
+    """A broad group, a numbered topic or a part of one. It holds the documents of its `leaves`."""
+
+    name: str
+    words: list[str]
+    size: int
+    leaves: tuple[int, ...]
+    number: int | None
+    children: list[Branch]
+
+
+class Assignment(NamedTuple):
+    """An array for each member, with a row for each document."""
+
+    topic: Array  # 0 for a document without a known word
+    strength: Array  # the cosine with the topic's centre, from 0 to 1
+    outlier: Array  # it fits no topic, and `topic` is only the least bad, or 0
+    runners_up: Array  # the two nearest other topics, or 0
+    leaf: Array  # -1 for a document without a known word
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TopicModel:
+    """Numbered topics, cut from a tree. `cut`, `rename` and `merge` return a new model."""
+
+    tree: Tree
+    lexicon: Lexicon
+    sums: Array  # (leaves, K): of the unit vectors that the tree was grown from
+    sizes: Array  # (leaves,): all documents, copies included
+    numbers: Array  # (leaves,): each leaf's topic
+    outlier_limits: tuple[float, float]  # an outlier's `best_fit` is below both
+    names: Mapping[int, str] = field(default_factory=dict)  # those that the user gave
+    boilerplate: tuple[str, ...] = ()  # passages to take out of a text before it is embedded
+
+    def __len__(self) -> int:
+        return len(self._in_use)
+
+    def __repr__(self) -> str:
+        return f"<TopicModel: {len(self)} topics of {self.sizes.sum():,} documents>"
+
+    def _repr_html_(self) -> str:
+        return str(self.to_frame().to_html(float_format="{:.2f}".format))
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        """In order of number, which is largest first until some are merged."""
+        return self.describe(N_WORDS)
+
+    def describe(self, n_words: int) -> list[Topic]:
+        """The topics, with another number of words."""
+        found, taken = [], set(self.names.values())
+        for number in self._in_use.tolist():
+            leaves = np.flatnonzero(self.numbers == number)
+            words = self.lexicon.words(leaves, max(n_words, N_WORDS))
+            # Topics that begin alike are told apart by a further word, or at last by their numbers.
+            choices = [name_of(words), ", ".join(words[:4]), f"{name_of(words)} ({number})"]
+            name = self.names.get(number) or next(
+                (name for name in choices if name not in taken), choices[-1]
+            )
+            taken.add(name)
+            cohesion = np.linalg.norm(self.sums[leaves].sum(axis=0)) / self.lexicon.sizes[leaves].sum()
+            size = int(self.sizes[leaves].sum())
+            found.append(Topic(number, name, words[:n_words], size, min(float(cohesion), 1)))
+        return found
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each topic, indexed by its number."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.topics).set_index("number").rename_axis("topic")
+        frame["words"] = frame["words"].map(", ".join)
+        return frame[["name", "size", "cohesion", "words"]]
+
+    def outline(self) -> list[Branch]:
+        """Broad groups, which hold the numbered topics, which hold finer ones. Largest first."""
+        fine, broad = self.tree.cut(4 * len(self)), self.tree.cut(round(1.3 * len(self) ** 0.5))
+        families: dict[int, list[Branch]] = {}
+        for topic in self.topics:
+            leaves = np.flatnonzero(self.numbers == topic.number)
+            parts = [self._branch(leaves[fine[leaves] == part], []) for part in np.unique(fine[leaves])]
+            branch = self._branch(leaves, parts if len(parts) > 1 else [])
+            # A topic that was merged across groups goes where most of it is.
+            family = (
+                np.bincount(broad[leaves], self.sizes[leaves]).argmax() if len(self) > 6 else topic.number
+            )
+            families.setdefault(int(family), []).append(branch._replace(name=topic.name, number=topic.number))
+        return _largest_first(
+            [
+                self._branch(np.concatenate([one.leaves for one in kin]), kin) if len(kin) > 1 else kin[0]
+                for kin in families.values()
+            ]
+        )
+
+    def assign(self, vectors: Array) -> Assignment:
+        """Each vector's topic, which depends on that vector and the model alone."""
+        size = len(vectors)
+        found = Assignment(
+            np.zeros(size, np.int32),
+            np.zeros(size, np.float32),
+            np.ones(size, bool),
+            np.zeros((size, N_RUNNERS_UP), np.int32),
+            np.full(size, -1, np.int32),
+        )
+        trunk_centres = self._centres_of(self.tree.trunks)
+        for block in blocks(size, len(self.sizes) + self.sums.shape[1]):
+            points = postprocess(np.asarray(vectors[block], np.float32), "unit")
+            known = np.flatnonzero(points.any(axis=1))
+            points, rows = points[known], known + block.start
+            found.leaf[rows] = self.tree.leaves(points)
+            found.topic[rows] = self.numbers[found.leaf[rows]]
+            found.outlier[rows] = np.all(
+                np.transpose(best_fit(vectors[rows], trunk_centres)) < self.outlier_limits, axis=1
+            )
+            cosines = points @ self._centres.T
+            own = np.arange(len(rows)), np.searchsorted(self._in_use, found.topic[rows])
+            found.strength[rows] = cosines[own].clip(0, 1)
+            cosines[own] = -np.inf
+            others = np.argsort(-cosines, axis=1)[:, : min(N_RUNNERS_UP, len(self) - 1)]
+            found.runners_up[rows, : others.shape[1]] = self._in_use[others]
+        return found
+
+    def typical(self, vectors: Array, assignment: Assignment, n: int = 3) -> dict[int, Array]:
+        """For each topic, the rows of `n` strong members that are unlike each other."""
+        found = {}
+        for number in self._in_use.tolist():
+            rows = np.flatnonzero(assignment.topic == number)
+            found[number] = rows[typical_rows(vectors[rows], assignment.strength[rows], n)]
+        return found
+
+    def cut(self, n_topics: int | None = None) -> Self:
+        """Another level of the same tree, numbered afresh. A topic that stays the same keeps its name."""
+        check_number(n_topics)
+        numbers, names = number_by_size(self.tree.cut(n_topics), self.sizes), {}
+        for old, name in self.names.items():
+            new = int(numbers[self.numbers == old][0])
+            if np.array_equal(numbers == new, self.numbers == old):
+                names[new] = name
+        return replace(self, numbers=numbers, names=names)
+
+    def rename(self, number: int, name: str) -> Self:
+        self._check_known(number)
+        if not (name := " ".join(name.split())):
+            raise InputError(f"the new name of topic {number} is empty")
+        return replace(self, names={**self.names, int(number): name})
+
+    def merge(self, *numbers: int) -> Self:
+        """Make these one topic, with the lowest of their numbers. No other topic's number changes."""
+        self._check_known(*numbers)
+        if len(set(numbers)) < 2:
+            raise InputError("merging takes two different topics or more")
+        kept = int(min(numbers))
+        names = {number: name for number, name in self.names.items() if number not in numbers}
+        if given := [self.names[number] for number in sorted(numbers) if number in self.names]:
+            names[kept] = given[0]
+        return replace(
+            self, numbers=np.where(np.isin(self.numbers, numbers), kept, self.numbers), names=names
+        )
+
+    @cached_property
+    def _in_use(self) -> Array:
+        return np.unique(self.numbers)
+
+    @cached_property
+    def _centres(self) -> Array:
+        return self._centres_of(np.searchsorted(self._in_use, self.numbers))
+
+    def _centres_of(self, groups: Array) -> Array:
+        return np.asarray(postprocess(group_sums(self.sums, groups, groups.max() + 1), "unit"), np.float32)
+
+    def _branch(self, leaves: Array, children: list[Branch]) -> Branch:
+        words, size = self.lexicon.words(leaves, N_WORDS), int(self.sizes[leaves].sum())
+        return Branch(name_of(words), words, size, tuple(leaves.tolist()), None, _largest_first(children))
+
+    def _check_known(self, *numbers: int) -> None:
+        for number in numbers:
+            if number not in self._in_use.tolist():
+                known = ", ".join(map(str, self._in_use))
+                raise InputError(f"there is no topic {number!r}: the topics are {known:.200}")
+
+
+def best_fit(vectors: Array, centres: Array) -> tuple[Array, Array]:
+    """Each vector's cosine with the nearest of the unit `centres`, and its length along that one."""
+    reaches = (vectors @ centres.T).max(axis=1)
+    return reaches / row_lengths(vectors), reaches
+
+
+def check_number(n_topics: int | None) -> None:
+    if n_topics is not None and not (isinstance(n_topics, int | np.integer) and 1 <= n_topics <= MAX_TOPICS):
+        raise InputError(f"the number of topics must be from 1 to {MAX_TOPICS:,}, not {n_topics!r}")
+
+
+def number_by_size(topics: Array, sizes: Array) -> Array:
+    """The leaves' topics, numbered from 1 for the one with the most documents."""
+    return np.argsort(np.argsort(-np.bincount(topics, sizes), kind="stable")).astype(np.int32)[topics] + 1
+
+
+def typical_rows(vectors: Array, strengths: Array, n: int) -> Array:
+    """Maximal marginal relevance among the strongest. Near copies of a chosen row come last."""
+    # Equal strengths are copies, which could fill the pool.
+    distinct = np.unique(-strengths, return_index=True)[1]
+    pool = distinct[: max(n, min(TYPICAL_POOL, len(distinct) // 2))]
+    points = postprocess(np.asarray(vectors[pool], np.float32), "unit")
+    merit, likeness, chosen = strengths[pool].astype(float), np.zeros(len(pool)), list[int]()
+    for _ in range(min(n, len(pool))):
+        chosen.append(int((merit - REDUNDANCY * likeness - (likeness > COPY_LIKENESS)).argmax()))
+        likeness = np.maximum(likeness, points @ points[chosen[-1]])
+        merit[chosen[-1]] = -np.inf
+    return np.asarray(pool[chosen])
+
+
+def _largest_first(branches: list[Branch]) -> list[Branch]:
+    return sorted(branches, key=lambda branch: -branch.size)

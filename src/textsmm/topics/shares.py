@@ -1,0 +1,103 @@
+"""Each topic's share of the documents in each group of a column, or in each period of its dates."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from textsmm.errors import InputError
+from textsmm.vectors import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The finest period that gives at most MAX_PERIODS is used, and each is labelled so that labels sort.
+PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+MAX_PERIODS = 40
+# A column with more different numbers than MAX_PERIODS is cut into ranges.
+N_RANGES = 10
+# A column is of dates or numbers if this share of its filled cells are. The rest then count as blank.
+MOSTLY = 0.9
+_HAS_DATE = (
+    r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2}|\d[ -][A-Za-z]{3,9}[ ,.-]+\d{2}|[A-Za-z]{3}.* \d{4}"
+)
+
+
+def groups(values: Iterable[Any], period: str | None = None) -> pd.Categorical:
+    """Each value's group, or NaN for a blank. Dates become periods; they and numbers are ordered."""
+    import pandas as pd
+
+    if period is not None and period not in PERIODS:
+        raise InputError(f"unknown period {period!r}: choose from {', '.join(PERIODS)}")
+    cells = pd.Series(list(values), dtype=object).map(lambda cell: str(cell).strip(), na_action="ignore")
+    cells = cells.mask(cells == "").astype("string")
+    enough = max(1, MOSTLY * cells.count())
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float).replace([np.inf, -np.inf], np.nan)
+    if numbers.count() >= enough and period is None:
+        return _ranges(cells, numbers)
+    if (period or cells.str.contains(_HAS_DATE).sum() >= enough) and (
+        dates := _dates(cells)
+    ).count() >= enough:
+        return _periods(dates, period)
+    if period:
+        raise InputError(f"a period needs a column of dates, and this has {cells.dropna()[:3].tolist()}")
+    return pd.Categorical(cells)
+
+
+def shares(topics: Array, values: Iterable[Any], period: str | None = None) -> pd.DataFrame:
+    """The columns `group`, `topic`, `documents` and `share`, with a row for each topic in each group.
+
+    A group's shares sum to one. Documents without a topic (0 or missing) or with a blank value are left out.
+    """
+    import pandas as pd
+
+    grouped = values if isinstance(values, pd.Categorical) else groups(values, period)
+    if len(grouped) != len(topics):
+        raise InputError(f"there are {len(topics):,} documents and {len(grouped):,} values")
+    frame = pd.DataFrame({"group": grouped, "topic": pd.array(topics, "Int64").to_numpy(int, na_value=0)})
+    frame = frame[frame["topic"] > 0].dropna()
+    table = pd.crosstab(frame["group"], frame["topic"]).stack().rename("documents").reset_index()
+    table["share"] = table["documents"] / table.groupby("group", observed=True)["documents"].transform("sum")
+    return table
+
+
+def _ranges(cells: pd.Series, numbers: pd.Series) -> pd.Categorical:
+    import pandas as pd
+
+    are_years = numbers.dropna().between(1500, 2200).all() and (numbers.dropna() % 1 == 0).all()
+    if numbers.nunique() > MAX_PERIODS and not are_years:
+        numbers = numbers.groupby(pd.qcut(numbers, N_RANGES, duplicates="drop"), observed=True)
+        low, high = numbers.transform("min"), numbers.transform("max")
+        cells, numbers = low.map("{:g}".format) + " to " + high.map("{:g}".format), low
+    labels = cells.groupby(numbers).first()
+    return pd.Categorical(numbers.map(labels), labels.unique(), ordered=True)
+
+
+def _dates(cells: pd.Series) -> pd.Series:
+    """Read as ISO dates, or else in the one order of day and month that reads the most."""
+    import pandas as pd
+
+    readings = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}, {"format": "mixed"}):
+            readings.append(pd.to_datetime(cells, errors="coerce", utc=True, **options).dt.tz_localize(None))
+            if readings[-1].count() >= 0.99 * cells.count():
+                break
+    return max(readings, key=lambda dates: dates.count())
+
+
+def _periods(dates: pd.Series, period: str | None) -> pd.Categorical:
+    import pandas as pd
+
+    for code in [PERIODS[period]] if period else PERIODS.values():
+        periods = dates.dt.to_period(code)
+        if (periods.max() - periods.min()).n < MAX_PERIODS:
+            break
+    # Empty periods stay, or an axis of time would close its gaps.
+    span = pd.period_range(periods.min(), periods.max())
+    labels = span.start_time.strftime("%Y-%m-%d") if code == "W" else span.astype(str)
+    return pd.Categorical.from_codes(span.get_indexer(periods), labels, ordered=True)

@@ -1,0 +1,136 @@
+"""The words and phrases that may describe a topic, and the number of each leaf's documents that have them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+import regex
+from scipy import sparse
+
+from textsmm.corpus.tokenizer import UNSPACED, Tokenizer
+from textsmm.topics.consensus import memberships
+from textsmm.vectors import Array, Matrix
+
+# Phrases and addresses are read from a random sample of this many characters, and this many of a document.
+READ_CHARACTERS = 2_000_000
+DOCUMENT_CHARACTERS = 2000
+MIN_PHRASE_DOCUMENTS = 3
+# Without spaces, characters are only a piece of a word if one more goes with them this often.
+FRAGMENT_SHARE = 0.7
+# A language's stop words apply if they are this share of all the words.
+LANGUAGE_SHARE = 0.1
+
+# What scikit-learn's English list lacks: auxiliaries, halves of contractions, bits of addresses, greetings.
+_ALSO_STOPPED = """aren couldn did didn didnt does doesn doesnt doing don dont got hadn hasn haven having im
+isn ive just ll said says shall shouldn ve wasn weren won wouldn com http https www
+hello hi thank thanks"""
+# Words of that list which mean something in a phrase: "interest rate", "operating system", "top up".
+_IN_PHRASES = frozenset({"bill", "call", "fire", "interest", "name", "system", "top"})
+_PARTICLES = frozenset({"up", "out", "off"})
+
+_ADDRESS = regex.compile(r"://|www\.|\w@\w|\w\.(?:com|edu|gov|org)\b|&\w+;|^<?/?br\b|<br$")
+_UNIT = regex.compile(rf"(?V1){UNSPACED}\p{{M}}*|[\w--{UNSPACED}]+|\s(?={UNSPACED})|[^\w\s\-]")
+_CHARACTER = regex.compile(rf"(?V1){UNSPACED}\p{{M}}*")
+_LETTER = regex.compile(r"\p{L}")
+
+
+def stop_words(vocabulary: Sequence[str], totals: Array) -> frozenset[str]:
+    """Those of English, and of any other language that the corpus is written in."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+    from stop_words import AVAILABLE_LANGUAGES, get_stop_words
+
+    stopped = english = frozenset({*ENGLISH_STOP_WORDS, *_ALSO_STOPPED.split()})
+    tally = dict(zip(vocabulary, totals.tolist(), strict=True))
+    for language in set(AVAILABLE_LANGUAGES) - {"english"}:
+        words = set(get_stop_words(language))
+        if sum(tally.get(word, 0) for word in words - english) > LANGUAGE_SHARE * totals.sum():
+            stopped |= words
+    return stopped
+
+
+def is_telling(term: str, stopped: frozenset[str]) -> bool:
+    """Whether it is neither a stop word, a number nor one character, and has no such word at an end."""
+    words = term.lower().split() or [""]
+    return all(
+        word not in stopped and (word.isascii() or not _CHARACTER.fullmatch(word)) and _LETTER.search(word)
+        for word in {words[0], words[-1]}
+    )
+
+
+def count_terms(
+    counts: Matrix,
+    vocabulary: Sequence[str],
+    leaves: Array,
+    texts: Sequence[str] | None,
+    tokenizer: Tokenizer | None,
+) -> tuple[list[str], sparse.csr_matrix]:
+    """The terms, and their documents in each leaf. `texts` are those of the first rows, in random order."""
+    frequencies = sparse.csc_matrix(memberships(leaves).T @ sparse.csr_matrix(counts > 0, dtype=np.float32))
+    stopped = stop_words(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
+    seen = np.flatnonzero(np.diff(frequencies.indptr))
+    phrases, unwanted, found = _read(texts or [], stopped, tokenizer or Tokenizer())
+    unwanted |= set(phrases)
+    columns = [
+        i for i in seen.tolist() if is_telling(vocabulary[i], stopped) and vocabulary[i] not in unwanted
+    ]
+    # Something must name the topics of a corpus of numbers, as when counts come without their words.
+    columns = columns or seen.tolist()
+    read = memberships(leaves[: found.shape[0]], frequencies.shape[0]).T
+    scales = np.bincount(leaves) / np.maximum(np.asarray(read.sum(axis=1)).ravel(), 1)
+    both = sparse.hstack([frequencies[:, columns], sparse.diags(scales) @ read @ found], "csr")
+    return [vocabulary[column] for column in columns] + phrases, both
+
+
+def _read(
+    texts: Sequence[str], stopped: frozenset[str], tokenizer: Tokenizer
+) -> tuple[list[str], set[str], sparse.csr_matrix]:
+    """The recurring phrases, the pieces of addresses, markup and longer words, and each text's phrases."""
+    stopped |= tokenizer.stopped
+    inside, outside = Counter[str](), Counter[str]()
+    documents = []
+    for text in texts:
+        pieces = tokenizer.normalize(text).split()
+        for place, piece in enumerate(pieces):
+            if not piece.isalpha() and piece.isascii() and _ADDRESS.search(piece):
+                inside.update(tokenizer(piece))
+                pieces[place] = "."
+        documents.append(_UNIT.findall(" ".join(pieces)))
+        outside.update(documents[-1])
+    kinds = {unit: _kind(unit, stopped) for unit in outside}
+    found = [set(_phrases(units, kinds)) for units in documents]
+    tally = Counter(phrase for phrases in found for phrase in phrases)
+    recurring = {
+        phrase for phrase, count in tally.items() if count >= MIN_PHRASE_DOCUMENTS and len(phrase) > 2
+    }
+    fragments = {
+        part
+        for phrase in recurring
+        for part in (phrase[1:], phrase[:-1])
+        if " " not in phrase and tally[phrase] >= FRAGMENT_SHARE * tally[part]
+    }
+    kept = sorted(recurring - fragments)
+    columns = {phrase: column for column, phrase in enumerate(kept)}
+    rows = [[columns[phrase] for phrase in phrases if phrase in columns] for phrases in found]
+    indices, offsets = [column for row in rows for column in row], np.cumsum([0, *map(len, rows)])
+    matrix = sparse.csr_matrix((np.ones(len(indices)), indices, offsets), shape=(len(rows), len(kept)))
+    return kept, fragments | {word for word, count in inside.items() if count > outside[word]}, matrix
+
+
+def _kind(unit: str, stopped: frozenset[str]) -> str | None:
+    """What joins it to its neighbours in a phrase, or `None` if it ends one."""
+    if _CHARACTER.fullmatch(unit):
+        return ""
+    if unit in _IN_PHRASES or unit in _PARTICLES or (len(unit) > 1 and is_telling(unit, stopped)):
+        return " "
+    return None
+
+
+def _phrases(units: list[str], kinds: dict[str, str | None]) -> Iterator[str]:
+    """Two or three words in a row, or two to five characters of a script without spaces."""
+    for joint, group in groupby(units, kinds.__getitem__):
+        if joint is not None and len(run := list(group)) > 1:
+            for length in (2, 3) if joint else (2, 3, 4, 5):
+                for start in range(len(run) - length + 1):
+                    if run[start] not in _PARTICLES:
+                        yield joint.join(run[start : start + length])

@@ -1,0 +1,83 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+from textsmm import load
+
+
+@pytest.fixture
+def saved(run, corpus, model):
+    shutil.copy(model, "m.smm")
+    assert run("topics", "m.smm", corpus, "--save", "-o", "first.csv").status == 0
+    return "m.smm"
+
+
+@pytest.fixture
+def new(run):
+    rows = {"text": ["c1 c2 c3", "c4 c5", "a1 a7", "b2 b3"], "name": ["=Ann", "Bo", "Cy", "Di"]}
+    pd.DataFrame(rows | {"Sent": ["2024-01-05", "2024-12-01", "2024-12-02", ""]}).to_csv(
+        "new.csv", index=False
+    )
+    return "new.csv"
+
+
+def test_the_model_changes_only_when_asked(run, corpus, model):
+    before = model.read_bytes()
+    run("topics", model, corpus)
+    assert model.read_bytes() == before
+
+
+def test_new_documents_get_the_saved_numbers_as_in_python(run, saved, new):
+    assert "saved in the model" in run("topics", saved, new, "-o", "t.csv").err
+    first, table = pd.read_csv("first.csv"), pd.read_csv("t.csv")
+    assert list(table) == ["id", "cluster", "words", "name", "strength", "outlier", "second", "third"]
+    assert table["cluster"].tolist() == first["cluster"][[2, 2, 0, 1]].tolist()
+    assert (
+        table["strength"].tolist() == load(saved).assign_topics(pd.read_csv(new)["text"])["strength"].tolist()
+    )
+    assert "saved in the model" not in run("topics", saved, new, "--refit").err
+
+
+def test_renaming_and_merging_are_saved(run, saved, corpus):
+    classes = load(saved).classes
+    assert run("topics", saved, "--rename", "3=Fees = costs, etc.", "--merge", "2,3").status == 0
+    assert "Cluster 2 Fees = costs, etc. (40 documents" in run("topics", saved).out
+    assert "2. Fees = costs, etc. (40)\n  - " in run("topics", saved, "--tree").out
+    run("topics", saved, corpus, "-o", "t.csv")
+    assert pd.read_csv("t.csv")["cluster"].equals(pd.read_csv("first.csv")["cluster"].replace(3, 2))
+    assert run("topics", saved, "-n", 6).out.count("Cluster") == 6
+    assert (len(load(saved).topics), load(saved).classes) == (2, classes)
+
+
+def test_own_columns_and_shares(run, saved, new):
+    run("topics", saved, new, "--keep-columns", "name", "--by", "sent", "--shares", "s.csv", "-o", "t.csv")
+    table, shares = pd.read_csv("t.csv"), pd.read_csv("s.csv")
+    assert list(table)[8:] == ["input_name"]
+    assert table["input_name"].tolist() == ["'=Ann", "Bo", "Cy", "Di"]
+    assert list(shares) == ["sent", "cluster", "name", "documents", "share"]
+    of_c = shares[shares["cluster"] == table["cluster"][0]]
+    assert of_c[["sent", "share"]].to_numpy().tolist() == [["2024-01", 1], ["2024-12", 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--rename Fees", "not a topic's number"),
+        ("--rename 1=Fees --merge 1,9", "no topic 9"),
+        ("-n 2 --merge 1,2", "--save these first"),
+        ("-o t.csv", "for a CORPUS"),
+        ("new.csv --by Sent", "both"),
+        ("new.csv --by region --shares s.csv", "region"),
+        ("new.csv --by name --period year --shares s.csv", "column of dates"),
+        ("new.csv --by Sent --shares new.csv", "also an input"),
+        ("new.csv --by Sent --shares s.csv -o s.csv", "different files"),
+        ("new.csv -n 5000 --save", "from 1 to 1,000"),
+    ],
+)
+def test_a_mistake_is_named_and_changes_nothing(run, saved, new, tmp_path, arguments, cause):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    result = run("topics", saved, *arguments.split())
+    assert result.status == 1
+    assert cause in result.err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,90 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from textsmm import TextModel, load
+from textsmm.errors import InputError
+from textsmm.textmodel.archive import read_archive, write_archive
+from textsmm.textmodel.explore import fit_with_topics
+
+NEW = ["tax on a loan", "The kitten and the vet", "a rocket in orbit", "xyzzy"]
+FOOTERS = [
+    "This message and its attachments are private, so please delete them unless they were meant for you.",
+    "To leave our mailing list, reply with one word or write to Acme Limited, Harbour Street, Leeds.",
+]
+
+
+@pytest.fixture(scope="module")
+def saved(corpus, tmp_path_factory):
+    model = TextModel.fit(corpus[0], n_components=4, clustering="topics")
+    model.save(path := tmp_path_factory.mktemp("topics") / "model.smm")
+    return path
+
+
+def test_new_texts_get_their_themes_topic(saved, themes):
+    model = load(saved)
+    table = model.assign_topics(pd.Series(NEW, index=list("wxyz")))
+    assert table.columns.tolist() == ["topic", "name", "strength", "outlier", "second", "third"]
+    for words, row in zip(themes.values(), "wxy", strict=True):
+        assert set(model.topics.to_frame().loc[table.loc[row, "topic"], "words"].split(", ")) <= {
+            *words,
+            *(f"{first} {second}" for first in words for second in words),
+        }
+        assert sorted(table.loc[row, ["topic", "second", "third"]]) == [1, 2, 3]
+    assert table.loc["z"].isna().tolist() == [True, True, False, False, True, True]
+    assert model.assign_topics([]).empty
+
+
+def test_edits_are_saved(saved, tmp_path):
+    model = load(saved)
+    model.topics = model.topics.merge(2, 3).rename(2, "<b>Rest</b> 其他")
+    model.save(tmp_path / "edited.smm")
+    again = load(tmp_path / "edited.smm")
+    pd.testing.assert_frame_equal(again.assign_topics(NEW), model.assign_topics(NEW))
+    assert again.topics.outline() == model.topics.outline()
+    assert again.topics.topics[1].name == "<b>Rest</b> 其他"
+    assert "<b>" not in again.topics._repr_html_()
+
+
+def test_footers_do_not_decide_the_topics(corpus, tmp_path):
+    texts, labels = corpus
+    texts = [f"{text}\n{FOOTERS[row % 2]}" for row, text in enumerate(texts)]
+    TextModel.fit(texts, n_components=6).fit_topics(texts).save(tmp_path / "model.smm")
+    made, vectors = fit_with_topics(texts, n_components=6)
+    np.testing.assert_allclose(vectors, made.topic_vectors(texts), atol=1e-4)
+    for model in (load(tmp_path / "model.smm"), made):
+        assert adjusted_rand_score(labels, model.assign_topics(texts)["topic"]) == 1
+        assert "attachments" not in model.topics.lexicon.terms
+        signed = model.assign_topics([f"{text} {FOOTERS[0]}" for text in NEW[:3]])
+        pd.testing.assert_frame_equal(signed, model.assign_topics(NEW[:3]))
+
+
+def test_ready_counts_and_lsa_have_topics_and_tfidf_has_none(corpus):
+    model = TextModel.fit(corpus[0], kind="lsa", n_components=3)
+    counts = model.counts(corpus[0])
+    assert adjusted_rand_score(corpus[1], model.fit_topics(counts).assign_topics(counts)["topic"]) == 1
+    with pytest.raises(InputError, match="dense vectors"):
+        TextModel.fit(corpus[0], kind="tfidf").fit_topics(corpus[0])
+
+
+def test_topics_are_not_used_once_the_vectors_have_moved(saved, corpus, model):
+    with pytest.raises(InputError, match="no topics"):
+        model.assign_topics(NEW)
+    model = TextModel.fit(corpus[0], n_components=4, clustering="topics")
+    model.estimator.partial_fit(model.counts(corpus[0]))
+    with pytest.raises(InputError, match="trained further"):
+        model.assign_topics(NEW)
+    assert model.fit_topics(corpus[0]).assign_topics(NEW)["topic"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    "name", ["trunk_weights", "leaf_weights", "trunks", "merges", "frequencies", "members", "sums", "numbers"]
+)
+def test_damaged_topics_are_refused(saved, tmp_path, name):
+    _, header, arrays = read_archive(saved)
+    array = arrays[f"topics/{name}"]
+    for changed in [array[1:], *([array - 1000] if array.dtype.kind == "i" else [])]:
+        write_archive(tmp_path / "damaged.smm", header, arrays | {f"topics/{name}": changed})
+        with pytest.raises(InputError, match="damaged model file: topics/"):
+            load(tmp_path / "damaged.smm")

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from textsmm.errors import InputError
+from textsmm.topics import groups, shares
+
+
+def test_shares_are_of_each_groups_documents():
+    table = shares(np.array([1, 1, 2, 2, 0, 1]), ["UK", " UK", "UK", "NA", "NA", ""])
+    assert table.to_numpy().tolist() == [
+        ["NA", 1, 0, 0],
+        ["NA", 2, 1, 1],
+        ["UK", 1, 2, 2 / 3],
+        ["UK", 2, 1, 1 / 3],
+    ]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2024-01-05", "2024-04-25", None, "2024-12-01"],
+        ["2024-01-05T10:00:00Z", "2024-04-25 09:00:00+02:00", "", "2024-12-01"],
+        ["05/01/2024", "25/04/2024", "", "01/12/2024"],
+        ["1/5/2024", "4/25/2024", "", "12/1/2024"],
+        ["5.1.2024", "25.4.2024", "", "1.12.2024"],
+        ["5 Jan 2024", "April 25, 2024", "", "1-DEC-2024"],
+        pd.to_datetime(["2024-01-05", "2024-04-25", None, "2024-12-01"]),
+    ],
+)
+def test_dates_as_people_write_them_give_the_same_months(dates):
+    found = groups(dates)
+    assert found.codes.tolist() == [0, 3, -1, 11]
+    assert found.categories.tolist() == [f"2024-{month:02}" for month in range(1, 13)]
+
+
+@pytest.mark.parametrize(
+    ("last", "period", "first"),
+    [
+        ("2024-01-20", None, "2024-01-05"),
+        ("2024-05-01", None, "2024-01-01"),
+        ("2030-01-01", None, "2024Q1"),
+        ("2024-01-20", "year", "2024"),
+    ],
+)
+def test_the_period_suits_the_span(last, period, first):
+    assert groups(["2024-01-05", last], period)[0] == first
+
+
+def test_numbers_are_in_order_and_many_become_ranges():
+    assert groups(["10", "9", "", "9.0"]).categories.tolist() == ["9", "10"]
+    assert groups(range(100)).categories[[0, -1]].tolist() == ["0 to 9", "90 to 99"]
+    assert len(groups(range(1950, 2020)).categories) == 70
+
+
+@pytest.mark.parametrize("names", [["May", "June", "April"], ["1.2.3", "1.2.4", "2.0.1"], ["", "", ""]])
+def test_other_columns_are_not_taken_for_dates(names):
+    assert groups(names).categories.tolist() == sorted(filter(None, names))
+
+
+def test_mistakes_are_named():
+    with pytest.raises(InputError, match="column of dates"):
+        groups(["north", "south"], "month")
+    with pytest.raises(InputError, match="2 documents and 1 values"):
+        shares(np.array([1, 2]), ["north"])

@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,14 @@ def test_no_files_import_each_other_in_a_circle():
             needs[where.parts].add(next(place for place in places if place in files))
     assert ("textmodel", "contents") in needs["textmodel", "model"]
     TopologicalSorter(needs).prepare()
+
+
+@pytest.mark.parametrize("name", ["textsmm", "textsmm.corpus", "textsmm.evaluation", "textsmm.smm"])
+def test_a_lazy_package_has_all_that_it_lists_and_nothing_else(name):
+    package = import_module(name)
+    assert len(package.__all__) > 3
+    assert all(getattr(package, offered) is not None for offered in dir(package))
+    assert not hasattr(package, "misspelt")
 
 
 def test_one_module_and_the_served_script_import_mlflow():

@@ -1,16 +1,22 @@
 """A package's names, imported on first use, so that a command pays only for the libraries that it needs."""
 
-from collections.abc import Callable, Mapping
+import ast
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 
-def on_first_use(package: str, homes: Mapping[str, str], under: str = "textsmm") -> Callable[[str], Any]:
-    """A `__getattr__` for `package`. `homes` gives each name's module, inside the package `under`."""
+def on_first_use(package: str) -> None:
+    """Make the imports under `if TYPE_CHECKING` in its `__init__.py` work, and be its `__all__`."""
+    module = sys.modules[package]
+    block = next(s for s in ast.parse(Path(str(module.__file__)).read_bytes()).body if isinstance(s, ast.If))
+    imports = (statement for statement in block.body if isinstance(statement, ast.ImportFrom))
+    homes = {alias.name: str(statement.module) for statement in imports for alias in statement.names}
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{under}.{homes[name]}"), name)
+        return getattr(import_module(homes[name]), name)
 
-    return find
+    vars(module).update(__getattr__=find, __all__=list(homes), __dir__=lambda: list(homes))

@@ -25,9 +25,9 @@ def refusal(key: str, problem: str) -> SettingError:
     return error
 
 
-def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    names = list(known)
-    close = get_close_matches(str(name), names, n=1)
+def unknown(what: str, name: object, choices: Iterable[str]) -> str:
+    names = list(choices)
+    close = get_close_matches(str(name), names, n=1, cutoff=0.65)
     return f"unknown {what}; " + (f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}")
 
 
@@ -40,14 +40,16 @@ def mapping(values: Any, key: str) -> dict[str, Any]:
     return {str(name): value for name, value in values.items()}
 
 
-def validate(schema: type[Schema], values: Any, key: str, also_known: Iterable[str] = ()) -> Schema:
+def validate(
+    schema: type[Schema], values: Any, key: str, also_known: Iterable[str] = (), *, strict: bool | None = None
+) -> Schema:
     """Check the section at `key`. `also_known` are further keys to suggest for a misspelt one."""
     values = mapping(values, key)
     for name in values:
         if name not in schema.model_fields:
             raise refusal(f"{key}.{name}", unknown("key", name, [*schema.model_fields, *also_known]))
     try:
-        section = schema(**values)
+        section = schema.model_validate(values, strict=strict)
     except ValidationError as error:
         problems = error.errors()
         place = problems[0]["loc"][:1]

@@ -111,6 +111,11 @@ def test_impossible_settings_are_named(counts, option):
         SMM(**option).fit(counts)
 
 
+def test_a_complaint_about_a_setting_is_made_once(counts):
+    with pytest.raises(InputError, match=r"^n_jobs: should be a valid integer, not 1\.5$"):
+        SMM(n_jobs=1.5).fit(counts)
+
+
 def test_a_model_too_large_for_memory_is_refused(counts):
     with pytest.raises(InputError, match="GB of memory"):
         SMM(10**7).fit(counts)

@@ -78,6 +78,7 @@ def test_the_papers_study_covers_its_grid_and_trains_no_point_twice():
         ({"corpus/test_size": 2}, "corpus.test_size: should be less than 1, not 2"),
         ({"vocabulary": "english"}, "vocabulary: expected `key: value`"),
         ({"models": {}}, "models: needs at least one entry"),
+        ({"models/smm/min_df": 1}, "models.smm.min_df: unknown key; choose from"),
         ({"models/smm/gama": 1}, "models.smm.gama: unknown key; did you mean gamma"),
         ({"models/smm/clasifier": "svm"}, "models.smm.clasifier: unknown key; did you mean classifier"),
         (

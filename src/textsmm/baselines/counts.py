@@ -1,20 +1,15 @@
 """The base of the kinds that read counts: which words they keep, and how they weight them."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from textsmm.errors import InputError
-from textsmm.models.base import Array, Callback, Model, Sparse, State
+from textsmm.models.base import Array, Callback, Documents, Model, Sparse, State
 from textsmm.models.settings import CountSettings
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
 
 CountSettingsT = TypeVar("CountSettingsT", bound=CountSettings)
 

@@ -1,16 +1,9 @@
 """DiscLDA (Lacoste-Julien, Sha and Jordan, 2008) with the fixed transformation: own and shared topics."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from textsmm.baselines.grouped import GroupedSettings, GroupedTopics
-from textsmm.models.base import Array, Callback, Sparse
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
+from textsmm.models.base import Array, Callback, Documents, Sparse
 
 
 class DiscLDA(GroupedTopics[GroupedSettings]):

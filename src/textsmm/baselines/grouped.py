@@ -1,19 +1,14 @@
 """What DiscLDA and MGCTM share: a group's own topics beside shared ones. See `kernels/grouped.py`."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from textsmm.baselines.counts import CountModel, normalize_rows
-from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.base import Array, Callback, Documents, Sparse
 from textsmm.models.settings import CountSettings, VectorSettings, Weighting
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
 
 _BLOCK = 4096
 

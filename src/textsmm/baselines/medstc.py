@@ -3,19 +3,13 @@
 ½ ‖η‖² + C Σ_d max_y [ℓ 1(y ≠ y_d) + (η_y − η_yd) · θ_d]
 """
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from textsmm.baselines.stc import STCSettings, TopicalCoding
-from textsmm.models.base import Array, Callback, Sparse
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
+from textsmm.models.base import Array, Callback, Documents, Sparse
 
 
 class MedSTCSettings(STCSettings):

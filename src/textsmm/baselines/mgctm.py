@@ -1,20 +1,14 @@
 """The multi-grain clustering topic model (Xie and Xing, 2013): each cluster's topics, and global ones."""
 
-from __future__ import annotations
-
 import warnings
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from textsmm.baselines.grouped import GroupedSettings, GroupedTopics
 from textsmm.baselines.lsa import singular_vectors
-from textsmm.models.base import Array, Callback, Sparse
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
+from textsmm.models.base import Array, Callback, Documents, Sparse
 
 
 class MGCTMSettings(GroupedSettings):

@@ -1,19 +1,14 @@
 """A classifier from one n-gram language model for each class."""
 
-from __future__ import annotations
-
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from textsmm.errors import InputError
-from textsmm.models.base import Array, Callback, Model, Sparse
+from textsmm.models.base import Array, Callback, Documents, Model, Sparse
 from textsmm.models.settings import Settings
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
 
 _UNKNOWN, _END, _START = range(3)
 _BLOCK_CELLS = 2**20

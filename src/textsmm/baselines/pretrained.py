@@ -1,20 +1,15 @@
 """A pretrained sentence embedding on ONNX Runtime. It learns nothing from the corpus."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from textsmm.errors import InputError
-from textsmm.models.base import Array, Callback, Model
+from textsmm.models.base import Array, Callback, Documents, Model
 from textsmm.models.settings import Settings
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
 
 # Tokenising stops at max_tokens, but only after it has read all that it was given.
 _CHARACTERS_PER_TOKEN = 50

@@ -1,15 +1,8 @@
 """The weighted counts themselves, kept sparse."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from textsmm.baselines.counts import LinearModel
-from textsmm.models.base import Array, Callback, Sparse
+from textsmm.models.base import Array, Callback, Documents, Sparse
 from textsmm.models.settings import TfIdfSettings
-
-if TYPE_CHECKING:
-    from textsmm.corpus import Documents
 
 
 class TfIdf(LinearModel[TfIdfSettings]):

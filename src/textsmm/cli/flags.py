@@ -32,7 +32,7 @@ _HELD_OUT: dict[str, Any] = {"test_size": 0}
 _SHORT = {"n_components": ["-k"]}
 
 
-class Machines(BaseModel):
+class Machines(BaseModel, defer_build=True):
     jobs: Count | None = Field(default=None, description="Threads for the model.")
     workers: Count | None = Field(default=None, description="Start this many local Dask workers.")
     scheduler: str | None = Field(default=None, description="A Dask cluster that sees the output's folder.")

@@ -24,18 +24,4 @@ if TYPE_CHECKING:
     from textsmm.corpus.records import Corpus as Corpus
     from textsmm.corpus.tokenizer import Tokenizer as Tokenizer
 
-# Imported on first use, so that `--help` can read the options without waiting for SciPy.
-_CONTENTS = {
-    "counting": ("Vectorizer", "count_corpus"),
-    "dataset": ("Dataset", "Documents"),
-    "disk": ("DiskCounts", "DiskStrings"),
-    "named": ("NAMED_CORPORA",),
-    "options": ("CorpusOptions", "Reading", "VocabularyOptions"),
-    "preparation": ("prepare", "vocabulary_in_effect"),
-    "reader": ("input_files", "iter_corpus", "read_corpus", "source_fingerprint"),
-    "records": ("Corpus",),
-    "tokenizer": ("Tokenizer",),
-}
-_HOMES = {name: module for module, names in _CONTENTS.items() for name in names}
-__all__ = list(_HOMES)
-__getattr__ = on_first_use(__name__, _HOMES, under=__name__)
+on_first_use(__name__)  # So that `--help` can read the options without waiting for SciPy.

@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeV
 import numpy as np
 from numpy.typing import NDArray
 
+from textsmm import corpus
 from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 from textsmm.models.settings import Settings
 
 if TYPE_CHECKING:
     from textsmm.classifiers import Features
-    from textsmm.corpus import Documents
 
 Array: TypeAlias = NDArray[Any]
+Documents: TypeAlias = "corpus.Documents"  # by name, so that reading settings does not wait for SciPy
 Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no types
 Callback: TypeAlias = Callable[[int, float], object]
 # A fitted model as JSON and arrays.

@@ -10,13 +10,12 @@ import numpy as np
 
 from textsmm import smm
 from textsmm.errors import InputError
-from textsmm.models.base import Array, Callback, Model, SettingsT, Sparse, State
+from textsmm.models.base import Array, Callback, Documents, Model, SettingsT, Sparse, State
 from textsmm.models.settings import BayesianSettings, SMMSettings, SupervisedSettings
 from textsmm.smm.options import plain
 
 if TYPE_CHECKING:
     from textsmm.classifiers import Features
-    from textsmm.corpus import Documents
     from textsmm.models.words import WordSpace
 
 

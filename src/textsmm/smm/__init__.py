@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from textsmm.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from textsmm.smm.estimators import SMM, BayesianSMM, SupervisedSMM, from_state
+    from textsmm.smm.estimators import SMM as SMM
+    from textsmm.smm.estimators import BayesianSMM as BayesianSMM
+    from textsmm.smm.estimators import SupervisedSMM as SupervisedSMM
+    from textsmm.smm.estimators import from_state as from_state
 
-__all__ = ["SMM", "BayesianSMM", "SupervisedSMM", "from_state"]
-# So that `options` can be read without scikit-learn.
-__getattr__ = on_first_use(__name__, dict.fromkeys(__all__, "smm.estimators"))
+on_first_use(__name__)  # So that `options` can be read without scikit-learn.

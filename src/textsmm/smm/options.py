@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, NegativeInt, NonNegativeFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NegativeInt, NonNegativeFloat, PositiveInt
 
-from textsmm.errors import InputError
+from textsmm.validation import validate
 
 Number = TypeVar("Number", int, float)
 Auto = Literal["auto"]
@@ -26,14 +26,7 @@ class Options(BaseModel):
     def among(cls, parameters: Mapping[str, Any]) -> Self:
         """Those of an estimator's `parameters` that this class declares, checked."""
         own = {name: plain(value) for name, value in parameters.items() if name in cls.model_fields}
-        try:
-            return cls.model_validate(own, strict=True)
-        except ValidationError as error:
-            name = error.errors()[0]["loc"][0]
-            wanted = [
-                e["msg"].removeprefix("Input should be ") for e in error.errors() if e["loc"][0] == name
-            ]
-            raise InputError(f"{name} must be {' or '.join(wanted)}, not {own[str(name)]!r}") from None
+        return validate(cls, own, "", strict=True)
 
 
 def plain(value: Any) -> Any:

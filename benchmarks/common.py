@@ -87,6 +87,11 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
     return result, time.perf_counter() - started
 
 
+def best_in_turn(*functions: Callable[[], Any], rounds: int = 5) -> Any:
+    """Each one's best time. They take turns, so that a slow spell of the machine favours none."""
+    return np.min([[timed(function)[1] for function in functions] for _ in range(rounds)], axis=0)
+
+
 @contextmanager
 def watching_memory() -> Iterator[list[float]]:
     """Yields this process's resident megabytes: at the start, and at the peak so far."""

@@ -1,22 +1,28 @@
 """Score SMM's defaults, and write the tables of docs/results.md."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
 
-from benchmarks.common import Corpora, run_sections, score, table
-from textsmm import SMM, BayesianSMM, SupervisedSMM
+from benchmarks.common import Corpora, best_in_turn, run_sections, score, table
+from textsmm import SMM, BayesianSMM, SupervisedSMM, TextModel
 from textsmm.classifiers import CLASSIFIERS, Features
-from textsmm.corpus import Dataset, Documents
-from textsmm.evaluation import GaussianClassifier, completion_perplexity
+from textsmm.corpus import CorpusOptions, Dataset, prepare, read_corpus
+from textsmm.evaluation import GaussianClassifier, completion_perplexity, precision_at_k
+from textsmm.export import write_table
 from textsmm.models import KINDS
+from textsmm.smm import defaults as smm_defaults
 from textsmm.vectors import sample_rows
 
 SEEDS = range(3)
-TUNED_ON = ["20NG paper", "R8", "Stack Overflow", "THUCNews", "IMDB", "API docs"]
 SUBSAMPLES = (500, 1000, 3000)
 
 
@@ -42,6 +48,57 @@ def cells(scores: Any) -> list[str]:
     return [f"{scores[0]:.1f}", f"{scores[1]:.3f}"]
 
 
+FOUR = ["20NG", "R8", "Stack Overflow", "Banking77"]
+
+
+def _split(corpora: Corpora, name: str) -> Dataset:
+    """20NG is the posts' bodies with the default words. Stack Overflow is cut 60 to 40."""
+    if name == "20NG":
+        posts = read_corpus("20newsgroups-paper")
+        source = corpora.scratch / "bodies.parquet"
+        write_table({"text": posts.texts, "label": posts.labels, "split": posts.split}, source)
+        return prepare(CorpusOptions(source=source))
+    if name == "Stack Overflow":
+        return prepare(CorpusOptions(source=corpora.source(name), test_size=0.4))
+    return corpora[name]
+
+
+def _three_scores(model: Any, data: Dataset, fit_on: Any, asked: Any, runs: int = 5) -> Any:
+    """Accuracy, NMI and precision at 10 of unit-length vectors."""
+    model.fit(data.counts[fit_on])
+    known, asked = labelled(data, fit_on), labelled(data, asked)
+    training, test = ((model.transform(data.counts[rows]), data.labels[rows]) for rows in (known, asked))
+    return np.array([*score(*training, *test, runs=runs), 100 * precision_at_k(*test, *training)])
+
+
+def _lsa(seed: int) -> Any:
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), TruncatedSVD(100, random_state=seed))
+
+
+def _cell(scores: Any) -> str:
+    return f"{scores[0]:.1f} / {scores[1]:.3f} / {scores[2]:.1f}"
+
+
+def vectors(corpora: Corpora) -> str:
+    makers = {
+        "SMM": lambda seed: SMM(random_state=seed),
+        '`embedding="ivector"`': lambda seed: SMM(embedding="ivector", random_state=seed),
+        "LSA": _lsa,
+    }
+    found = {}
+    for name in [*FOUR, "IMDB", "API docs", "THUCNews", "SMS"]:
+        data = _split(corpora, name)
+        found[name] = [
+            np.mean([_three_scores(make(seed), data, data.train, data.test) for seed in SEEDS], axis=0)
+            for make in makers.values()
+        ]
+        if name == FOUR[-1]:
+            found["Mean of those four"] = np.mean(list(found.values()), axis=0).tolist()
+        print(name, *map(_cell, found[name]), flush=True)
+    rows = [[name, *map(_cell, scores)] for name, scores in found.items()]
+    return table(["Accuracy / NMI / precision at 10", *makers], rows)
+
+
 def defaults(corpora: Corpora) -> str:
     rows = []
     for corpus, estimator, size in [
@@ -63,48 +120,31 @@ def defaults(corpora: Corpora) -> str:
     return table(["Corpus", "Model", "Accuracy", "NMI"], rows)
 
 
-def _smm_and_lsa(data: Dataset, size: int | None, seed: int) -> Any:
-    """Both models' scores. A subsample keeps only the words that it has twice."""
-    fit_on = np.flatnonzero(data.train) if size is None else labelled(data, data.train, size, seed)
-    known = labelled(data, data.train) if size is None else fit_on
-    asked = labelled(data, data.test, 12_000 if size is None else 2000)
-    counts = data.counts[fit_on]
-    words = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) >= (2 if size else 0))
-    vocabulary = [data.vocabulary[word] for word in words]
-    parts = [Documents(data.counts[rows][:, words], vocabulary=vocabulary) for rows in (fit_on, known, asked)]
-    models = (KINDS[kind](seed=seed).fit(parts[0]) for kind in ("smm", "lsa"))
-    runs = 5 if size is None else 2
-    return [
-        score(
-            model.transform(parts[1]),
-            data.labels[known],
-            model.transform(parts[2]),
-            data.labels[asked],
-            runs=runs,
-        )
-        for model in models
-    ]
+def small_corpora(corpora: Corpora) -> str:
+    """A sample of training documents keeps only the words that it has twice."""
+    datasets, rows = [_split(corpora, name) for name in FOUR], []
+    for size in SUBSAMPLES:
+        found = []
+        for data in datasets:
+            fit_on = np.isin(np.arange(len(data)), labelled(data, data.train, size))
+            asked = np.isin(np.arange(len(data)), labelled(data, data.test, 2000))
+            sample = replace(data, counts=data.counts[:, data.counts[fit_on].getnnz(axis=0) >= 2])
+            found.append([_three_scores(model, sample, fit_on, asked) for model in (SMM(), _lsa(0))])
+        rows.append([f"{size:,}", *map(_cell, np.mean(found, axis=0))])
+    return table(["Training documents", "SMM", "LSA"], rows)
 
 
-def corpora_against_lsa(corpora: Corpora) -> str:
-    rows, small = [], []
-    for corpus in [*TUNED_ON, "SMS"]:
-        data = corpora[corpus]
-        whole = np.mean([_smm_and_lsa(data, None, seed) for seed in SEEDS], axis=0)
-        parts = np.mean([_smm_and_lsa(data, size, seed) for seed, size in enumerate(SUBSAMPLES)], axis=0)
-        small += [parts] * (corpus in TUNED_ON)
-        rows.append([corpus, *(" / ".join(cells(scores)) for scores in (*whole, *parts))])
-        print(rows[-1], flush=True)
-    rows.insert(
-        -1, ["Mean of the six", "", "", *(" / ".join(cells(scores)) for scores in np.mean(small, axis=0))]
-    )
-    return table(["Accuracy / NMI", "SMM", "LSA", "SMM, subsamples", "LSA, subsamples"], rows)
-
-
+# Capitals name a number in `textsmm.smm.defaults`.
 INGREDIENTS: dict[str, dict[str, Any]] = {
     "The defaults": {},
-    "Plain counts": {"weighting": "counts"},
-    "Raw vectors": {"how": "none"},
+    "The i-vector in place of the encoder": {"embedding": "ivector"},
+    "No topicality": {"TOPICALITY_POWER": 0},
+    "No mixtures": {"MIXTURE_PULL": 0},
+    "One mixture, of 32": {"MIXTURE_SIZES": (32,)},
+    "One round": {"ENCODER_ROUNDS": 1},
+    "The regression without the first guess": {"first_guess_share": lambda _: 0},
+    "No evening": {"EVENING_POWER": 0},
+    "Plain counts and i-vectors": {"weighting": "counts"},
     "L1 in place of L2": {"penalty": "l1"},
     "γ fixed at 10": {"gamma": 10},
     "γ fixed at 300": {"gamma": 300},
@@ -114,18 +154,42 @@ INGREDIENTS: dict[str, dict[str, Any]] = {
 
 
 def ingredients(corpora: Corpora) -> str:
-    names, rows = ["20NG paper", "R8", "Stack Overflow", "API docs"], []
-    for change, options in INGREDIENTS.items():
-        make = partial(SMM, **{key: value for key, value in options.items() if key != "how"})
-        datasets = (corpora[name] for name in names)
-        found = [
-            evaluate(
-                make, data, data.train & ~data.validation, data.validation, options.get("how", "unit"), 3
+    datasets, rows = [corpora["20NG paper"], *(_split(corpora, name) for name in FOUR[1:])], []
+    for change, changes in INGREDIENTS.items():
+        numbers = {key: value for key, value in changes.items() if hasattr(smm_defaults, key)}
+        model = SMM(**{key: value for key, value in changes.items() if key not in numbers})
+        with patch.dict(vars(smm_defaults), numbers):
+            found = [_three_scores(model, d, d.train & ~d.validation, d.validation, 3) for d in datasets]
+        rows.append([change, *map(_cell, [*found, np.mean(found, axis=0)])])
+    return table(["Validation accuracy / NMI / precision at 10", *FOUR, "Mean"], rows)
+
+
+def against_lsa_in_time(corpora: Corpora) -> str:
+    """The best of five, taken in turns. From text, LSA counts with scikit-learn's vectoriser."""
+    rows = []
+    for name in ["20NG", "Stack Overflow", "IMDB"]:
+        data = _split(corpora, name)
+        counts, texts = data.counts[:][data.train], list(data.texts or [])[:20_000]
+        smm, lsa = SMM().fit(counts), _lsa(0).fit(counts)
+        model, counter = (
+            TextModel(smm, data.vocabulary, data.tokenizer),
+            CountVectorizer(vocabulary=data.vocabulary),
+        )
+        pairs = {
+            "fit": (partial(SMM().fit, counts), partial(_lsa(0).fit, counts)),
+            "embed counts": (partial(smm.transform, counts), partial(lsa.transform, counts)),
+            "embed texts": (
+                partial(model.transform, texts),
+                partial(make_pipeline(counter, lsa).transform, texts),
+            ),
+        }
+        for job, pair in pairs.items():
+            ours, theirs = best_in_turn(*pair, rounds=2 if len(data) > 50_000 else 5)
+            size = len(texts) if job == "embed texts" else counts.shape[0]
+            rows.append(
+                [f"{name}: {job}", f"{size:,}", f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}"]
             )
-            for data in datasets
-        ]
-        rows.append([change, *(" / ".join(cells(scores)) for scores in (*found, np.mean(found, axis=0)))])
-    return table(["Validation accuracy / NMI", *names, "Mean"], rows)
+    return table(["K = 100", "Documents", "SMM, s", "LSA, s", "SMM's time over LSA's"], rows)
 
 
 def bayesian(corpora: Corpora) -> str:
@@ -174,7 +238,8 @@ def bayesian(corpora: Corpora) -> str:
 if __name__ == "__main__":
     sections = {
         "defaults": defaults,
-        "against-lsa": corpora_against_lsa,
+        "vectors": vectors,
+        "small-corpora": small_corpora,
         "ingredients": ingredients,
         "bayesian": bayesian,
     }

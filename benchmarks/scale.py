@@ -1,7 +1,7 @@
 """How SMM's cost grows with documents, threads and workers, and how near the hardware's limit it runs."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from benchmarks.common import Corpora, in_new_process, table, timed, watching_memory
+from benchmarks.common import Corpora, best_in_turn, in_new_process, table, timed, watching_memory
 from textsmm import SMM
 from textsmm.corpus import DiskCounts
 from textsmm.smm import defaults
@@ -25,11 +25,6 @@ from textsmm.smm.solvers.fast import step_vectors
 DOCUMENTS_PER_VECTOR, WORDS_PER_DOCUMENT = 200, 150
 
 
-def _best_in_turn(*functions: Callable[[], Any]) -> Any:
-    """Each one's best time of five. They take turns, so that a slow spell of the machine favours none."""
-    return np.min([[timed(function)[1] for function in functions] for _ in range(5)], axis=0)
-
-
 def exact_pass_share(model: SMM, counts: Any) -> tuple[float, float]:
     """The GFLOP/s of one exact gradient in W and T, and those of a large float32 matrix product."""
     point, square = (
@@ -41,7 +36,7 @@ def exact_pass_share(model: SMM, counts: Any) -> tuple[float, float]:
         with threads(None) as pool:
             evaluate_on(pool, counts, *point, in_vectors=True, in_basis=True)
 
-    seconds, peak_seconds = _best_in_turn(exact_pass, lambda: square @ square)
+    seconds, peak_seconds = best_in_turn(exact_pass, lambda: square @ square)
     return 6 * counts.shape[0] * model.components_.size / seconds / 1e9, 2 * 4096**3 / peak_seconds / 1e9
 
 
@@ -57,8 +52,8 @@ def _traffic(model: SMM, counts: Any) -> tuple[float, float]:
 def cores(corpora: Corpora) -> str:
     data = corpora["20NG paper"]
     counts = data.counts[data.train]
-    model = SMM().fit(counts)
-    one, two = _best_in_turn(lambda: SMM(n_jobs=1).fit(counts), lambda: SMM(n_jobs=2).fit(counts))
+    model = SMM(embedding="ivector").fit(counts)
+    one, two = best_in_turn(lambda: SMM(n_jobs=1).fit(counts), lambda: SMM(n_jobs=2).fit(counts))
     reached, peak = exact_pass_share(model, counts)
     on_workers, seconds = timed(SMM(cluster=2).fit, counts)
     sent, returned = _traffic(model, counts)
@@ -113,7 +108,7 @@ def _from_disk(folder: Path, n_docs: int) -> list[Any]:
 
 def documents(corpora: Corpora) -> str:
     data = corpora["20NG paper"]
-    model, folder = SMM().fit(data.counts[data.train]), corpora.scratch / "generated"
+    model, folder = SMM(embedding="ivector").fit(data.counts[data.train]), corpora.scratch / "generated"
     DiskCounts.write(folder, _generated(model, model.transform(data.counts[:5000]), 1_000_000))
     rows = [in_new_process(_from_disk, folder, n_docs) for n_docs in (10_000, 100_000, 1_000_000)]
     return table(["Documents on disk", "Passes", "Fit, s", "Embed, s", "Peak, MB"], rows)

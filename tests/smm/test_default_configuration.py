@@ -43,8 +43,17 @@ def test_the_weighting_is_the_documented_one(fitted):
     np.testing.assert_allclose(model.weighting_(counts).toarray(), weighted(training, counts).toarray(), 1e-5)
 
 
-def test_the_median_and_the_worst_document_get_nearly_their_exact_vector(fitted, reference):
+def test_every_vector_is_the_weighted_counts_times_the_encoder(fitted):
     model, training, counts = fitted
+    exact = weighted(training, counts) @ model.encoder_.T.astype(float)
+    errors = np.linalg.norm(model.transform(counts) - exact, axis=1) / np.linalg.norm(exact, axis=1)
+    assert errors.max() < 1e-5
+
+
+def test_the_median_and_the_worst_document_get_nearly_their_exact_ivector(fitted, reference):
+    default, training, counts = fitted
+    model = SMM(default.n_components, embedding="ivector").fit(training)
+    np.testing.assert_array_equal(model.components_, default.components_)
     found, exact = model.transform(counts), reference.vectors(model, weighted(training, counts))
     errors = np.linalg.norm(found - exact, axis=1) / np.linalg.norm(exact, axis=1)
     cosines = (normalize(found) * normalize(exact)).sum(axis=1)

@@ -12,10 +12,11 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from textsmm import SMM, BayesianSMM, SupervisedSMM
 from textsmm.errors import InputError
-from textsmm.smm import defaults, estimators, from_state
+from textsmm.smm import estimators, from_state
 
 MAKERS = {
     "default": SMM,
+    "ivector": lambda *args, **options: SMM(*args, embedding="ivector", **options),
     "l1": lambda *args, **options: SMM(
         *args, penalty="l1", gamma=10, lam=1e-4, weighting="counts", **options
     ),
@@ -168,13 +169,3 @@ def test_partial_fit_learns_words_and_documents_that_are_new(draw):
 
 def test_the_example_in_the_docstring_runs():
     assert tuple(doctest.testmod(estimators)) == (0, 2)
-
-
-def test_short_documents_get_more_even_dimensions_and_the_same_logits(draw, monkeypatch):
-    titles = draw(600, 80, length=8)
-    model = SMM(10).fit(titles)
-    monkeypatch.setattr(defaults, "whitening", lambda *_: None)
-    plain = SMM(10).fit(titles)
-    vectors, plain_vectors = model.transform(titles), plain.transform(titles)
-    assert np.log(np.linalg.cond(vectors)) < 0.5 * np.log(np.linalg.cond(plain_vectors))
-    np.testing.assert_allclose(vectors @ model.components_, plain_vectors @ plain.components_, atol=1e-4)

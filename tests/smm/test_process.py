@@ -37,7 +37,7 @@ def two_blas_threads():
 
 
 def test_overlapping_transforms_leave_blas_as_it_was(counts, two_blas_threads, monkeypatch):
-    model, extract = SMM(3).fit(counts), fast.extract
+    model, extract = SMM(3, embedding="ivector").fit(counts), fast.extract
     inside, may_leave, seen = {1: Event(), 2: Event()}, {1: Event(), 2: Event()}, []
 
     def held(shard, **options):

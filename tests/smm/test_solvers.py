@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from textsmm import SMM
+from textsmm.smm.solvers import training
 
 
 def fit(counts, **options):
@@ -79,3 +80,24 @@ def test_stops_when_converged_and_reports_each_iteration(solver, counts):
     )
     assert 3 <= model.n_iter_ < 500
     assert seen == list(enumerate(model.objective_history_, 1))
+
+
+@pytest.mark.parametrize("gamma", [1, 4])
+def test_the_last_l1_step_zeroes_what_a_proximal_newton_step_would(gamma, draw, reference, monkeypatch):
+    counts = draw(150, 400, length=40)
+    finished = fit(counts, penalty="l1", gamma=gamma, max_iter=6)
+    monkeypatch.setattr(training, "finish_l1", lambda *_: None)
+    model = fit(counts, penalty="l1", gamma=gamma, max_iter=6)
+    basis, vectors = model.components_.T, reference.vectors(model, counts)
+    residuals = reference.residuals(counts, model.intercept_, basis, vectors)
+    pull = np.abs((counts.toarray() - residuals).T @ vectors**2 * basis + residuals.T @ vectors)
+    assert not finished.components_.T[pull < 0.95 * gamma].any()
+    np.testing.assert_array_equal(finished.components_.T[pull > 1.05 * gamma], basis[pull > 1.05 * gamma])
+    assert finished.sparsity_ > model.sparsity_
+    assert reference.gain(finished, counts) > reference.gain(model, counts)
+
+
+def test_many_more_passes_under_a_weak_penalty_do_not_fit_rare_words_more_closely(draw):
+    counts = draw(100, 3000, length=40)
+    usual, long = (fit(counts, penalty="l1", gamma=10, lam=1e-4, max_iter=n) for n in (64, 400))
+    assert np.abs(long.components_).sum() < 1.3 * np.abs(usual.components_).sum()

@@ -262,3 +262,12 @@ def test_the_fingerprint_follows_the_vectors_and_not_the_classifier(corpus):
         == labelled.fingerprint()
         != TextModel.fit(texts, n_components=4, seed=1).fingerprint()
     )
+
+
+def test_a_version_2_model_of_short_texts_keeps_its_evened_vectors_when_saved_again(tmp_path):
+    path = Path(__file__).parent / "version2" / "titles.smm"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    load(path).save(tmp_path / "again.smm")
+    for model in (load(path), load(tmp_path / "again.smm")):
+        np.testing.assert_allclose(model.transform(expected["texts"]), expected["vectors"], atol=2e-3)
+        assert model.predict(expected["texts"]) == expected["labels"]

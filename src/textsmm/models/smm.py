@@ -43,7 +43,11 @@ class SubspaceModel(Model[SettingsT]):
         return np.asarray(self.estimator.predict_words(counts))
 
     def word_pulls(self, counts: Sparse, directions: Array) -> Sparse:
-        return self._words().pulls(counts, directions)
+        from textsmm.models.words import linear_pulls
+
+        if (encoder := self.estimator.encoder_) is None:
+            return self._words().pulls(counts, directions)
+        return linear_pulls(self.estimator.weighting_(counts), encoder.T, directions)
 
     def nearest_words(self, column: int, n_words: int) -> tuple[Array, Array]:
         return self._words().nearest(column, n_words)

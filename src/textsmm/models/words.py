@@ -50,11 +50,14 @@ class WordSpace:
         That is a sum over the words, so a linear score of w splits among them.
         """
         weighted = self.estimator.weighting_(counts)
-        lengths = weighted @ np.ones(weighted.shape[1])
-        curvatures = np.outer(lengths, self.variances) + self.estimator.lam_
-        probes = ((directions @ self.axes / curvatures) @ self.axes.T).astype(np.float32)
-        owners = np.repeat(np.arange(len(lengths)), np.diff(weighted.indptr))
-        pulls = np.array(weighted.data, float)
-        for part in blocks(len(pulls), self.rows.shape[1], 200_000):
-            pulls[part] *= np.einsum("nk,nk->n", self.rows[weighted.indices[part]], probes[owners[part]])
-        return type(weighted)((pulls, weighted.indices, weighted.indptr), weighted.shape)
+        curvatures = np.outer(weighted @ np.ones(weighted.shape[1]), self.variances) + self.estimator.lam_
+        return linear_pulls(weighted, self.rows, (directions @ self.axes / curvatures) @ self.axes.T)
+
+
+def linear_pulls(weighted: Matrix, table: Array, directions: Array) -> Matrix:
+    """The terms of each document's (weighted @ table) · direction, one for each of its words."""
+    owners = np.repeat(np.arange(weighted.shape[0]), np.diff(weighted.indptr))
+    pulls, directions = np.array(weighted.data, float), directions.astype(np.float32)
+    for part in blocks(len(pulls), table.shape[1], 200_000):
+        pulls[part] *= np.einsum("nk,nk->n", table[weighted.indices[part]], directions[owners[part]])
+    return type(weighted)((pulls, weighted.indices, weighted.indptr), weighted.shape)

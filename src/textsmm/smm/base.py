@@ -14,6 +14,7 @@ from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 from textsmm.smm import defaults
 from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, row_dots, slices
+from textsmm.smm.encoder import fit_encoder, merged
 from textsmm.smm.inference import Inference, Points, Subspace
 from textsmm.smm.likelihood import Words
 from textsmm.smm.objective import Penalty, Problem
@@ -34,8 +35,8 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
 
     _inference: ClassVar[Inference] = Points
     _penalty_factor: ClassVar[float] = 1.0
-    _whitens = False
     solver = "fast"
+    embedding = "ivector"
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
         """Learn T from `X`, documents × words. `callback(iteration, objective)` follows each pass."""
@@ -46,8 +47,9 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         return self._learn(X, y, None, afresh=not self.__sklearn_is_fitted__())
 
     def transform(self, X: Any) -> Floats:
-        """The i-vectors, of shape (documents, K). Each depends on the model and its own document alone."""
-        vectors: Floats = self._infer(X)[0]
+        """The vectors, of shape (documents, K). Each depends on the model and its own document alone."""
+        check_is_fitted(self, "intercept_")
+        vectors: Floats = self._infer(X)[0] if self._encoder is None else self._encode(X)
         vectors /= np.float32(np.sqrt(self.lam_))
         return vectors if self._whitening is None else vectors @ self._whitening
 
@@ -65,6 +67,14 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
             basis = basis @ np.linalg.inv(self._whitening)
         return basis.T if self.lam_ == 1 else basis.T * np.float32(np.sqrt(self.lam_))
 
+    @property
+    def encoder_(self) -> Floats | None:
+        """Eᵀ, of shape (K, words), if `transform(X)` is `weighting_(X) @ encoder_.T`."""
+        check_is_fitted(self)
+        if self._encoder is None:
+            return None
+        return np.asarray((self._encoder if self.lam_ == 1 else self._encoder / self.lam_**0.5).T)
+
     def get_state(self) -> tuple[dict[str, Any], dict[str, Floats]]:
         """The fitted model as JSON and arrays, for `textsmm.smm.from_state`."""
         check_is_fitted(self)
@@ -81,7 +91,9 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         }
         if hasattr(self, "classes_"):
             settings["classes"] = self.classes_.tolist()
-        return settings, {"basis": self._subspace.basis, **totals}
+        tables = {"basis": self._subspace.basis, "encoder": self._encoder, "whitening": self._whitening}
+        present = {name: table for name, table in tables.items() if table is not None}
+        return settings | {"tables": list(present)}, present | totals
 
     def _prior(self, y: Any, n_docs: int, *, afresh: bool) -> Prior:
         return StandardPrior()
@@ -94,7 +106,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         if not afresh and size != self._n_features_out:
             raise InputError("n_components has changed since the last fit: call `fit` to start again")
         require_memory(
-            4.0 * size * (4 * n_words + 6 * size + 4 * min(n_docs, defaults.MOST_STARTING_DOCUMENTS)),
+            4.0 * size * (8 * n_words + 6 * size + 4 * min(n_docs, defaults.MOST_STARTING_DOCUMENTS)),
             f"a model of {size:,} components and {n_words:,} words",
             f"lower {option('n_components')}, or keep fewer words",
         )
@@ -119,8 +131,18 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         else:
             basis = training.update(problem, options, run, seed, self._subspace.basis)
             history = list(self.objective_history_)
+        if afresh and problem.penalty.l1:
+            training.finish_l1(problem, options, run, seed, basis)
+        is_linear = self.embedding == "linear" or (self.embedding == "auto" and options.weighting == "tfidf")
+        encoder = None
+        if is_linear if afresh else self._encoder is not None:
+            with threads(run.n_jobs) as pool:
+                encoder = fit_encoder(weighted, basis, seed, pool)
+            if not afresh:
+                encoder = merged(self._encoder, encoder, before.document_counts, statistics.document_counts)
         sample_size = given(options.sample_size) or defaults.extraction_sample(options.weighting, size)
-        self._adopt(basis, statistics, history, gamma, lam, sample_size)
+        whitening = None if afresh else self._whitening
+        self._adopt(basis, encoder, whitening, statistics, history, gamma, lam, sample_size)
         # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
         if statistics.mean_length * self._subspace.curvature.values.sum() < 1e-3:
             cause = (
@@ -142,25 +164,38 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
     def _adopt(
         self,
         basis: Floats,
+        encoder: Any,
+        whitening: Floats | None,
         statistics: Statistics,
         history: list[float],
         gamma: float,
         lam: float,
         sampled: int,
     ) -> None:
-        """Become the fitted model, with all that `transform` needs made ready."""
+        """Become the fitted model. Only files of versions 1 and 2 bring a `whitening` of the i-vectors."""
+        self._encoder, self._whitening = encoder, whitening
         self._statistics, self.weighting_ = statistics, statistics.weighting(self.weighting)
         self.gamma_, self.lam_, self.sample_size_ = gamma, lam, sampled
         self.objective_history_, self.n_iter_ = np.array(history), len(history)
         self.intercept_ = statistics.offsets
         self.n_features_in_, self._n_features_out = basis.shape
         self.sparsity_ = np.count_nonzero(basis == 0) / basis.size
-        self._subspace, self._whitening = Subspace.of(basis, self.intercept_), None
-        if self._whitens and (self.weighting, self.penalty) == ("tfidf", "l2"):
-            self._whitening = defaults.whitening(basis, statistics.n_docs, statistics.mean_length)
+        self._subspace = Subspace.of(basis, self.intercept_)
         # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
         importance = np.exp(self.intercept_) * np.sqrt(row_dots(basis, basis) + defaults.LEAST_SQUARED_NORM)
         self._words = Words(basis, self.intercept_, Sampler(importance, sampled).draw(0.5))
+
+    def _encode(self, X: Any) -> Floats:
+        counts = check_counts(self, X, reset=False)
+        vectors = np.empty((counts.shape[0], self._n_features_out), np.float32)
+
+        def of_part(rows: slice) -> None:
+            vectors[rows] = self.weighting_(counts[rows]) @ self._encoder
+
+        parts = slices(len(vectors), defaults.DOCUMENTS_PER_READ)
+        with threads(self.n_jobs if len(parts) > 1 else 1) as pool:
+            pool.map(of_part, parts)
+        return vectors
 
     def _infer(self, X: Any) -> Floats:
         """Each document's state on the scale where λ = 1, of shape (parts, documents, K)."""

@@ -34,8 +34,9 @@ SUPERVISED_PENALTY = 2.0  # Under less, T memorises the labels, and new document
 
 # Both solvers
 # Scale moves between T and W very slowly. Short fits score better for it, so only a fit that runs longer
-# than this, and so is after the optimum, is put in balance at each iteration.
+# than this on an exact normaliser, and so is after the optimum, is put in balance at each iteration.
 ITERATIONS_BEFORE_BALANCING = 50
+FINISHING_VISIT = StoppingRule(10, 0.01)  # L1's zeros need the gradient in T at well-settled vectors.
 WORDS_PER_TASK = 4096  # Rows of T for a thread at a time: enough to outweigh the handing over.
 DOCUMENTS_PER_READ = 2048  # The same for documents, and few enough to read from disk at once.
 DOCUMENTS_PER_ROUND = 65_536  # Embedded at a time, which bounds what is on its way to or from workers.
@@ -51,6 +52,9 @@ LEAST_STARTING_SCALE = 2  # Under a weak penalty, vectors that start larger than
 # The fast solver's steps
 LEARNING_RATE = 0.3  # How far the first step on T moves a logit.
 STEPS_AT_FULL_RATE = 64  # A fit of more steps starts lower, by the square root, as its noise adds up.
+# On a sampled normaliser, more passes than this take smaller steps and go no further. Under a weak penalty,
+# going further lets rare words tell each document apart, and the clusters dissolve.
+PASSES_AT_FULL_DISTANCE = 30
 ADAM_BETA_1, ADAM_BETA_2 = 0.8, 0.99  # Under the usual ones, since a whole fit is about a hundred steps.
 SAMPLING_POWER = 0.9  # Of a word's frequency, for its chance. Under one, as rare words have the longer t_i.
 STEPS_PER_CURVATURE, EARLY_STEPS = 8, 3  # The preconditioner ages slowly, except in the first steps.
@@ -64,6 +68,19 @@ VARIANCE_UPDATES = 4  # A posterior's variances settle in this many turns with i
 # With a sampled normaliser, going on would only fit the sample's noise.
 SAMPLED_EXTRACTION, EXACT_EXTRACTION = StoppingRule(60, 0.03), StoppingRule(100, 0.002)
 LEAST_SQUARED_NORM = 1e-3  # Of t_i, when extraction's sample is drawn, so that every word has a chance.
+
+# The linear encoder
+MOST_ENCODER_DOCUMENTS = 32_768  # Bounds its time and memory. Words that these lack keep their first guess.
+TOPICALITY_POWER = 1.0  # Of a word's topicality, in the first guess. At 0, "the" decides a title's cluster.
+TOPICALITY_PRIOR_DOCUMENTS = 30  # A word in fewer documents than this has about the average topicality.
+MIXTURE_SIZES = (512, 256, 128, 64, 45, 32, 22, 16, 11)  # No one size suits all, and errors average out.
+SMALLEST_COMPONENT = 3  # Documents for each component, or the mixture is left out.
+MOST_MIXTURE_DOCUMENTS, MIXTURE_ITERATIONS = 5000, 3  # Rough mixtures do as well as converged ones.
+MIXTURE_PULL = 3.0  # The means' weight against the document's own. More helps neighbours, and costs accuracy.
+ENCODER_PRIOR_DOCUMENTS = 30  # The ridge: a word in this many documents gets half of its row.
+RIDGE_ITERATIONS = 3  # Further ones fit single documents.
+ENCODER_ROUNDS = 2  # The second sharpens the clusters. A third adds nothing.
+EVENING_POWER, EVENING_FLOOR = 0.2, 0.05  # At 0.5 the vectors would be white, which blows up their noise.
 
 # The paper's solver
 NEWTON_ITERATIONS = 15  # As in the paper.
@@ -97,6 +114,11 @@ def learning_rate(n_steps: int, vector_squares: Floats) -> float:
     return float(LEARNING_RATE * min(1, np.sqrt(STEPS_AT_FULL_RATE / n_steps)) / reach)
 
 
+def first_guess_share(n_components: int) -> float:
+    """Added to the encoder's regression, it keeps the detail that classifiers use. A larger K has more."""
+    return float(0.3 * np.sqrt(n_components / 100))
+
+
 def vector_decay(weighting: str, n_components: int, sample_size: int) -> float:
     """The part of a vector that is dropped between visits.
 
@@ -128,21 +150,3 @@ def hessian_sample(n_components: int) -> int:
 def newton_extraction(n_words: int) -> StoppingRule:
     """The paper extracts in 3 to 5 steps. A small vocabulary makes it cheap to go on."""
     return StoppingRule(40 if n_words <= 5000 else 6, 1e-3)
-
-
-def whitening(basis: Floats, n_docs: int, mean_length: float) -> Floats | None:
-    """The symmetric matrix that evens out the dimensions of short documents' vectors; None for long ones.
-
-    In a title even "the" is rare enough to keep a high idf, so such words take the largest dimensions and
-    would decide the clusters. The L2 penalty makes WᵀW proportional to TᵀT, so T alone gives the matrix.
-    """
-    shortness = np.clip((25 - mean_length) / 15, 0, 1)
-    # In a tiny corpus the weak dimensions are noise, which is better left weak.
-    power = 0.5 * shortness * min(1, n_docs / 500)
-    if not power or not basis.any():
-        return None
-    values, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-    # When K is far above the number of real directions, the plain mean would blow up the noise in the rest.
-    usual = max(values.mean(), 0.5 * (values @ values) / values.sum())
-    scales = ((values / usual + 0.2) / 1.2) ** -power
-    return np.asarray((axes * scales) @ axes.T, np.float32)

@@ -27,6 +27,8 @@ class SMM(BaseSMM, options=SMMOptions):
     ----------
     components_ : ndarray of shape (K, words)
         Tᵀ.
+    encoder_ : ndarray of shape (K, words), or None
+        What the linear embedding multiplies the weighted counts by.
     intercept_ : ndarray of shape (words,)
         m.
     gamma_, lam_ : float
@@ -42,8 +44,6 @@ class SMM(BaseSMM, options=SMMOptions):
     >>> SMM(2, weighting="counts", gamma=1).fit_transform(counts).shape
     (4, 2)
     """
-
-    _whitens = True
 
 
 class BayesianSMM(BaseSMM, options=BayesianOptions):
@@ -100,17 +100,22 @@ def from_state(settings: dict[str, Any], arrays: dict[str, Floats]) -> BaseSMM:
         model._options.among(parameters)
         SubspaceOptions.among(settings)
         fitted = float(settings["gamma"]), float(settings["lam"]), int(settings["sample_size"])
-        basis = np.require(arrays["basis"], np.float32, ["C", "W"])
         totals = np.array([arrays[name] for name in Statistics._fields[1:]], np.float64)
         statistics = Statistics(int(settings["documents"]), *totals)
-        if basis.shape != (*totals.shape[1:], model.n_components) or basis.ndim != 2:
+        (_, n_words), size = totals.shape, model.n_components
+        shapes = {"basis": (n_words, size), "encoder": (n_words, size), "whitening": (size, size)}
+        tables = {name: np.require(arrays[name], np.float32, ["C", "W"]) for name in settings["tables"]}
+        if any(table.shape != shapes[name] for name, table in tables.items()):
             raise ValueError("the arrays' shapes disagree")
-        in_range = max(basis.max(), -basis.min()) < 1e12 and 0 <= totals.min() <= totals.max() < 1e30
-        if not in_range or statistics.document_counts.max() > statistics.n_docs:
+        in_range = all(max(t.max(), -t.min()) < 1e12 for t in tables.values()) and totals.min() >= 0
+        if not in_range or totals.max() > 1e30 or statistics.document_counts.max() > statistics.n_docs:
             raise ValueError("an array holds impossible numbers")
         if isinstance(model, SupervisedSMM):
             model.classes_ = np.array(settings["classes"])
-        model._adopt(basis, statistics, [float(x) for x in settings["objective_history"]], *fitted)
+        history = [float(x) for x in settings["objective_history"]]
+        model._adopt(
+            tables["basis"], tables.get("encoder"), tables.get("whitening"), statistics, history, *fitted
+        )
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"the stored model is damaged ({type(error).__name__}: {error})") from error
     return model

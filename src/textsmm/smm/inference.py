@@ -74,6 +74,13 @@ class Points:
             if not (docs := unfinished).size:
                 break
 
+    def curvature_times_basis(self) -> Product:
+        """h_ik t_ik, where h_ik = Σ_d N_d φ_di w_dk² is the diagonal of the likelihood's curvature in t_i."""
+        minus_expected = self.block.residuals(self.block.everyone, count_weight=0.0).pairs
+        return self.block.sum_over_documents(minus_expected, -np.square(self.vectors))._replace(
+            times_basis=True
+        )
+
     def gradient_and_objective(self) -> tuple[list[Product], float]:
         """The block's part of Eq. 8 and of Eq. 7, without the penalty on T."""
         residuals = self.block.residuals(self.block.everyone, last_use=True)
@@ -120,6 +127,12 @@ class Posteriors:
             # The bound is flat in σ² where 1 / σ² = 1 + Σ_i N_d φ_di t_i².
             sums = self.block.sum_over_words(self.block.everyone, self._minus_expected_counts(), self.squares)
             self._set_variances(1 / (1 - sums))
+
+    def curvature_times_basis(self) -> Product:
+        squares = np.square(self.means.vectors) + self.variances
+        return self.block.sum_over_documents(self._minus_expected_counts(), -squares)._replace(
+            times_basis=True
+        )
 
     def gradient_and_objective(self) -> tuple[list[Product], float]:
         from_variances = self.block.sum_over_documents(self._minus_expected_counts(), self.variances)

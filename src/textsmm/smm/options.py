@@ -73,6 +73,10 @@ class SMMOptions(SubspaceOptions):
     solver: Literal["fast", "newton"] = Field(
         default="fast", description="newton is the paper's. It is exact and slow, and runs in one process."
     )
+    embedding: Literal["auto", "linear", "ivector"] = Field(
+        default="auto",
+        description="ivector is the paper's. linear is quick and clusters better; auto takes it for tfidf.",
+    )
 
 
 class BayesianOptions(SubspaceOptions):

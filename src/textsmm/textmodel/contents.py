@@ -12,6 +12,7 @@ from textsmm.models import KINDS, name_of
 from textsmm.models.base import Model
 from textsmm.textmodel.archive import Arrays, damaged, read_archive, write_archive
 from textsmm.textmodel.inputs import LabelType
+from textsmm.textmodel.migration import migrate
 from textsmm.topics import TopicModel, state
 
 
@@ -74,7 +75,7 @@ def write_contents(contents: Contents, path: str | os.PathLike[str]) -> None:
 def read_contents(path: str | os.PathLike[str]) -> Contents:
     version, fields, arrays = read_archive(path)
     try:
-        return _rebuild(_Header.model_validate(_migrate(fields) if version < 3 else fields), arrays)
+        return _rebuild(_Header.model_validate(migrate(fields, arrays) if version < 3 else fields), arrays)
     except ValidationError as error:
         problem = error.errors()[0]
         raise damaged(path, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
@@ -82,17 +83,6 @@ def read_contents(path: str | os.PathLike[str]) -> Contents:
         raise damaged(path, f"{error} is missing or unknown") from error
     except (TypeError, ValueError) as error:
         raise damaged(path, error) from error
-
-
-def _migrate(fields: dict[str, Any]) -> dict[str, Any]:
-    """Versions 1 and 2 held only an SMM, whose kind decided the classifier. Their arrays are version 3's."""
-    kinds = {"SMM": "smm", "BayesianSMM": "bayesian_smm", "SupervisedSMM": "supervised_smm"}
-    kind, reading = kinds[fields["estimator"]["estimator"]], {"text_columns": fields.pop("text_columns", [])}
-    if old := fields["classifier"]:
-        name = "gaussian_uncertain" if KINDS[kind].has_variances else "gaussian"
-        settings = {"postprocess": old["postprocess"]}
-        fields["classifier"] = {"name": name, "classes": old["classes"], "settings": settings}
-    return fields | {"kind": kind, "reading": reading}
 
 
 def _rebuild(header: _Header, arrays: Arrays) -> Contents:

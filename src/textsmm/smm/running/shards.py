@@ -9,8 +9,9 @@ from scipy import sparse
 
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Counts, Floats, Indices, slices
-from textsmm.smm.kernels.sparse import Rows, as_rows, take_rows
+from textsmm.smm.kernels.sparse import Rows, as_rows, gather, take_rows
 from textsmm.smm.priors import Prior
+from textsmm.smm.running.threads import Threads
 from textsmm.smm.sampling import Sample
 
 
@@ -43,3 +44,11 @@ def in_parts(counts: Counts) -> Iterable[Any]:
     if sparse.issparse(counts):
         return [counts]
     return (counts[rows] for rows in slices(counts.shape[0], defaults.DOCUMENTS_PER_READ))
+
+
+def product(matrix: Any, dense: Floats, threads: Threads) -> Floats:
+    """A CSR matrix times a dense one."""
+    rows, out = as_rows(matrix), np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
+    everyone = np.arange(len(out))
+    threads.map(lambda part: gather(everyone[part], rows, dense, out[part]), slices(len(out)))
+    return out

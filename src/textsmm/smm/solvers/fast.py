@@ -117,6 +117,8 @@ def step_basis(
 ) -> None:
     """In place of Eq. 13: Adam on the batch's gradient, scaled to the corpus, then the penalty's own step."""
     rate = defaults.learning_rate(schedule.n_steps, progress.vector_squares)
+    if schedule.sample_size < len(progress.basis):
+        rate *= min(1, defaults.PASSES_AT_FULL_DISTANCE / schedule.n_passes) ** 0.5
     step = adam.Step(
         rate * problem.new_fraction * (1 - progress.step / schedule.n_steps),
         schedule.n_docs / problem.new_fraction / batch_size,
@@ -134,14 +136,14 @@ def step_basis(
 
 def finish_pass(problem: Problem, schedule: Schedule, progress: Progress, threads: Threads) -> None:
     progress.objectives[-1] -= problem.unigram_likelihood + problem.penalty.total(progress.basis, threads)
-    if len(progress.objectives) > defaults.ITERATIONS_BEFORE_BALANCING and problem.prior.is_centred:
+    if schedule.sample_size < len(progress.basis):
+        progress.states[0] *= np.float32(1 - schedule.vector_decay)
+    elif len(progress.objectives) > defaults.ITERATIONS_BEFORE_BALANCING and problem.prior.is_centred:
         # Only a part of the way, since the latest batch gives a noisy Σ_d w_d².
         scales = problem.penalty.balance(progress.basis, schedule.n_docs * progress.vector_squares) ** 0.25
         progress.basis /= scales
         progress.gradient_means *= scales
         progress.states[0] *= scales
-    if schedule.sample_size < len(progress.basis):
-        progress.states[0] *= np.float32(1 - schedule.vector_decay)
     progress.objectives = np.append(progress.objectives, 0)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Floats, row_dots, slices
-from textsmm.smm.kernels.sparse import as_rows, gather
 from textsmm.smm.objective import Problem
+from textsmm.smm.running.shards import product
 from textsmm.smm.running.threads import Threads
 from textsmm.smm.solvers.fast import Progress
 from textsmm.smm.solvers.schedule import Schedule
@@ -31,13 +31,6 @@ def initialise(problem: Problem, schedule: Schedule, threads: Threads) -> Progre
     if keep:
         states[0, rows] = vectors
     return Progress.at(basis, states, np.square(vectors).mean(axis=0))
-
-
-def _times(matrix: Any, dense: Floats, threads: Threads) -> Floats:
-    rows, out = as_rows(matrix), np.zeros((matrix.shape[0], dense.shape[1]), np.float32)
-    everyone = np.arange(len(out))
-    threads.map(lambda part: gather(everyone[part], rows, dense, out[part]), slices(len(out)))
-    return out
 
 
 def _centred(vectors: Floats) -> Floats:
@@ -73,7 +66,9 @@ def _leading_vectors(
     transposed = scaled.T.tocsr()
     vectors = _centred(rng.standard_normal((counts.shape[0], size + defaults.SVD_OVERSAMPLING), np.float32))
     for _ in range(defaults.SVD_ITERATIONS):
-        vectors = _whitened(_centred(_times(scaled, _times(transposed, vectors, threads), threads)), threads)
+        vectors = _whitened(
+            _centred(product(scaled, product(transposed, vectors, threads), threads)), threads
+        )
     leading: Floats = vectors[:, :size] * np.float32(np.sqrt(len(vectors)))
     return leading
 
@@ -82,7 +77,7 @@ def _basis_for(counts: Any, totals: Floats, vectors: Floats, threads: Threads) -
     """Each word's row is the mean vector of the documents that use it, shrunk for rare words."""
     total = max(totals.sum(), 1e-20)
     lengths = counts @ np.ones(counts.shape[1], np.float32)
-    basis = _times(counts.T.tocsr(), vectors - lengths @ vectors / np.float32(total), threads)
+    basis = product(counts.T.tocsr(), vectors - lengths @ vectors / np.float32(total), threads)
     # This much shrinkage lifts the logit of a word that one document uses by about one there.
     shrinkage = (counts.data @ counts.data / total) * row_dots(vectors, vectors).mean()
     basis /= (totals + shrinkage + 1e-20).astype(np.float32)[:, None]

@@ -15,6 +15,7 @@ from textsmm.smm.running.cluster import workers
 from textsmm.smm.running.threads import threads
 from textsmm.smm.solvers import fast, newton
 from textsmm.smm.solvers.schedule import Schedule
+from textsmm.smm.solvers.sparsity import set_zeros
 from textsmm.smm.solvers.start import initialise
 
 Callback = Callable[[int, float], None]
@@ -62,6 +63,14 @@ def train_newton(
             if _is_last(history, options.tol, callback):
                 break
     return basis, history
+
+
+def finish_l1(problem: Problem, options: SubspaceOptions, run: RunOptions, seed: int, basis: Floats) -> None:
+    """Give a fitted T its zeros, in place."""
+    sample_size = given(options.sample_size) or defaults.extraction_sample(options.weighting, basis.shape[1])
+    schedule = Schedule.of(problem.counts.shape[0], options, seed)._replace(sample_size=sample_size)
+    with threads(run.n_jobs) as pool, workers(run.cluster, pool) as mapper:
+        set_zeros(problem, schedule, basis, mapper)
 
 
 def update(problem: Problem, options: SubspaceOptions, run: RunOptions, seed: int, basis: Floats) -> Floats:

@@ -1,4 +1,5 @@
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from scipy import sparse
 from textsmm.classifiers import Features
 from textsmm.corpus import Dataset
 from textsmm.evaluation.clusters import score_clustering
-from textsmm.evaluation.description import describe_training
+from textsmm.evaluation.description import describe_model
 from textsmm.evaluation.embedder import Embedder
 from textsmm.evaluation.records import ModelResult
 from textsmm.evaluation.scorer import score
@@ -63,7 +64,20 @@ def score_classification():
 
 
 @pytest.fixture(scope="session")
-def assess(score_classification):
+def describe_training():
+    """Describe a model that has the given word weights."""
+
+    def run(dataset, vectors, word_weights, subspace=False, predict_words=None):
+        model = KINDS["smm" if subspace else "lda"]()
+        model.word_weights, model.estimator = lambda: word_weights, SimpleNamespace(gamma_=None)
+        model.predict_words, model.predicts_words = predict_words, predict_words is not None
+        return describe_model(model, dataset, vectors)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def assess(score_classification, describe_training):
     def run(name, dataset, vectors, basis, kind="smm", **fields):
         train = describe_training(dataset, vectors, word_weights=basis, subspace=kind == "smm")
         train.fit_seconds, train.curve = float(len(name)), [(1, 1.0), (2, 3.0)]

@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
 from textsmm.evaluation.clusters import score_clustering
-from textsmm.evaluation.description import describe_training, histogram
+from textsmm.evaluation.description import histogram
 from textsmm.evaluation.records import ClassifyResult, ClusterResult
 from textsmm.vectors import row_lengths
 
@@ -135,7 +135,7 @@ def test_a_sampled_corpus_says_so(planted, score_classification, monkeypatch):
     assert clustered.nmi > 0.4
 
 
-def test_training_is_described_by_topics_or_by_the_subspace(planted):
+def test_training_is_described_by_topics_or_by_the_subspace(planted, describe_training):
     dataset, vectors, basis = planted()
     topics = describe_training(dataset, vectors * [1, 9, 3], word_weights=basis)
     assert [words[0] for words in topics.topics] == ["word5", "word10", "word0"]

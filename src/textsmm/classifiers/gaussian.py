@@ -63,7 +63,7 @@ def _sharpness(scores: Array, labels: Array) -> float:
 
 def discriminants(X: Matrix, codes: Array) -> tuple[Array, Array]:
     """Each class's weights and intercept. Without shrinkage this is linear discriminant analysis."""
-    (means, covariance, _), priors = class_moments(X, codes), class_shares(codes)
+    (means, covariance), priors = class_moments(X, codes), class_shares(codes)
     centre = priors @ means
     whiten = whitening(covariance)
     white_means = (means - centre) @ whiten
@@ -71,8 +71,8 @@ def discriminants(X: Matrix, codes: Array) -> tuple[Array, Array]:
     return coef, np.log(priors) - (white_means**2).sum(axis=1) / 2 - coef @ centre
 
 
-def class_moments(X: Matrix, codes: Array) -> tuple[Array, Array, float]:
-    """The class means, the shrunk within-class covariance, and the shrinkage that was used."""
+def class_moments(X: Matrix, codes: Array) -> tuple[Array, Array]:
+    """The class means, and the shrunk within-class covariance."""
     n_documents, n_dimensions = X.shape
     require_memory(
         6 * 8 * n_dimensions**2,
@@ -87,11 +87,11 @@ def class_moments(X: Matrix, codes: Array) -> tuple[Array, Array, float]:
     spread = float(means.var(axis=0).mean())
     if np.trace(scatter) <= 1e-12 * spread * n_documents:
         # No class varies, so the distance between classes is the only scale there is.
-        return means, (spread or 1.0) * np.eye(n_dimensions), 1.0
+        return means, (spread or 1.0) * np.eye(n_dimensions)
     freedom = n_documents - len(means)
     covariance = scatter / freedom
-    amount = automatic_shrinkage(covariance, freedom)
-    return means, shrink(covariance, amount), amount
+    amount, level = automatic_shrinkage(covariance, freedom), np.trace(covariance) / n_dimensions
+    return means, (1 - amount) * covariance + amount * level * np.eye(n_dimensions)
 
 
 def automatic_shrinkage(covariance: Array, freedom: int) -> float:
@@ -102,11 +102,6 @@ def automatic_shrinkage(covariance: Array, freedom: int) -> float:
     mean_square, level = np.mean(covariance**2), np.trace(covariance) / n_dimensions
     unevenness = (freedom + 1) * (mean_square - level**2 / n_dimensions)
     return min(1.0, float((mean_square + level**2) / unevenness)) if unevenness > 0 else 1.0
-
-
-def shrink(covariance: Array, amount: float) -> Array:
-    level = np.trace(covariance) / len(covariance)
-    return np.asarray((1 - amount) * covariance + amount * level * np.eye(len(covariance)))
 
 
 def whitening(covariance: Array) -> Array:

@@ -37,7 +37,7 @@ class UncertainGaussian(Classifier):
     @classmethod
     def fit(cls, features: Features, labels: Array, classes: list[str], **settings: Any) -> Self:
         X, precisions, lam = features.vectors, _precisions(features), features.prior_precision
-        means, covariance, _ = class_moments(X, labels)
+        means, covariance = class_moments(X, labels)
         certainty = np.log(precisions.mean(axis=1) + lam / 100)
         bins = np.digitize(certainty, np.linspace(certainty.min(), certainty.max(), N_GROUPS))
         groups = []

@@ -1,6 +1,5 @@
 """What can be said of a corpus, and of a fitted model before any classifier."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,10 +7,7 @@ import numpy as np
 from textsmm.corpus import Dataset
 from textsmm.evaluation.perplexity import completion_perplexity
 from textsmm.evaluation.records import CorpusFacts, Histogram, TrainResult
-from textsmm.evaluation.words import (
-    npmi_coherence,
-    top_words,
-)
+from textsmm.evaluation.words import npmi_coherence, top_words
 from textsmm.models.base import Model
 from textsmm.vectors import Array, Matrix, sample_rows
 
@@ -31,43 +27,22 @@ def corpus_facts(dataset: Dataset, source: str) -> CorpusFacts:
 
 
 def describe_model(model: Model[Any], dataset: Dataset, vectors: Matrix) -> TrainResult:
-    """`describe_training`, with all that this kind of model can give it."""
-    predict_words = model.predict_words if model.predicts_words else None
-    result = describe_training(
-        dataset,
-        vectors,
-        word_weights=model.word_weights(),
-        subspace=model.subspace,
-        predict_words=predict_words,
-    )
-    if dataset.test.any():
-        result.text_perplexity = model.perplexity(
-            dataset.documents(sample_rows(np.flatnonzero(dataset.test), 2000))
-        )
-    result.gamma = model.estimator.gamma_ if model.subspace else None
-    return result
-
-
-def describe_training(
-    dataset: Dataset,
-    vectors: Matrix | None,
-    *,
-    word_weights: Array | None = None,
-    subspace: bool = False,
-    predict_words: Callable[[Matrix], Array] | None = None,
-) -> TrainResult:
-    """Test perplexity, and either the topics or, for an SMM (`subspace`), its sparsity and histograms.
+    """Test perplexities, and either the topics or, for an SMM, its sparsity and histograms.
 
     An SMM's axes are arbitrary, so they are not shown as topics. The caller adds times and the curve.
     """
     result = TrainResult(dimensions=None if vectors is None else vectors.shape[1])
-    if predict_words is not None and dataset.test.any():
-        held_out = dataset.counts[sample_rows(np.flatnonzero(dataset.test), 2000)]
-        result.perplexity = completion_perplexity(predict_words, held_out)
+    if dataset.test.any():
+        held_out = dataset.documents(sample_rows(np.flatnonzero(dataset.test), 2000))
+        result.text_perplexity = model.perplexity(held_out)
+        if model.predicts_words:
+            result.perplexity = completion_perplexity(model.predict_words, held_out.counts)
+    word_weights = model.word_weights()
     if word_weights is None or vectors is None:
         return result
     sample = vectors[sample_rows(np.flatnonzero(dataset.train), 5000)]
-    if subspace:
+    if model.subspace:
+        result.gamma = model.estimator.gamma_
         result.sparsity = 1 - np.count_nonzero(word_weights) / word_weights.size
         result.basis_histogram = histogram(word_weights[:, sample_rows(word_weights.shape[1], 5000)])
         result.vector_histogram = histogram(sample)

@@ -27,7 +27,7 @@ def fisher_directions(vectors: Array, groups: Array) -> Array:
     Two groups have only one such direction. The second is then that of most variance in what is left.
     """
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    means, covariance, _ = class_moments(vectors, codes)
+    means, covariance = class_moments(vectors, codes)
     whiten = whitening(covariance)
     between = np.sqrt(sizes)[:, None] * (means - sizes @ means / sizes.sum()) @ whiten
     axes = np.linalg.svd(between, full_matrices=False)[2][: min(2, len(sizes) - 1)]

@@ -5,15 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from textsmm.vectors import (
-    Array,
-    Matrix,
-    blocks,
-    group_means,
-    group_sums,
-    postprocess,
-    sample_rows,
-)
+from textsmm.vectors import Array, Matrix, blocks, group_means, group_sums, postprocess, sample_rows
 
 MAX_COUNTED = 20_000
 

@@ -48,9 +48,9 @@ def test_our_own_number_is_the_true_one(blobs, sizes):
 def test_seeds_agree_and_share_no_restart(blobs, monkeypatch):
     vectors, starts, kmeans = blobs([80] * 10, noise=0.25)[0], [], consensus.spherical_kmeans
 
-    def watched(points, centres, n_iterations):
+    def watched(points, centres, *others):
         starts[-1].add(centres.tobytes())
-        return kmeans(points, centres, n_iterations)
+        return kmeans(points, centres, *others)
 
     monkeypatch.setattr(consensus, "spherical_kmeans", watched)
     found = [starts.append(set()) or topics_of(vectors, seed=seed) for seed in (0, 1, 0)]

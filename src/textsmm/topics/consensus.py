@@ -18,18 +18,20 @@ def renumber(clusters: Array) -> Array:
     return np.asarray(np.cumsum(np.bincount(clusters) > 0) - 1)[clusters]
 
 
-def spherical_kmeans(points: Array, centres: Array, n_iterations: int) -> Array:
-    """Each unit vector's cluster after a few rounds of k-means by cosine. Empty clusters are dropped."""
-    clusters = renumber((points @ centres.T).argmax(axis=1))
+def spherical_kmeans(points: Array, centres: Array, n_iterations: int, sample: Array | None = None) -> Array:
+    """Each unit vector's cluster after a few rounds of k-means by cosine. Empty clusters are dropped.
+
+    The centres are moved by the `sample` of the points alone, if one is given.
+    """
+    sample = points if sample is None else sample
     for _ in range(n_iterations - 1):
-        centres = postprocess(memberships(clusters).T @ points, "unit")
-        clusters = renumber((points @ centres.T).argmax(axis=1))
-    return clusters
+        centres = postprocess(memberships(renumber((sample @ centres.T).argmax(axis=1))).T @ sample, "unit")
+    return renumber((points @ centres.T).argmax(axis=1))
 
 
 def random_kmeans(points: Array, n_clusters: int, generator: np.random.Generator) -> Array:
-    starts = generator.choice(len(points), min(n_clusters, len(points)), replace=False)
-    return spherical_kmeans(points, points[starts], defaults.RUN_ITERATIONS)
+    sample = points[generator.permutation(len(points))[: defaults.RUN_DOCUMENTS * n_clusters]]
+    return spherical_kmeans(points, sample[:n_clusters], defaults.RUN_ITERATIONS, sample)
 
 
 def consensus(points: Array, generator: np.random.Generator) -> Array:

@@ -9,6 +9,8 @@ N_RUNS = 48
 FEWEST_CLUSTERS = 8
 MOST_CLUSTERS = 128
 RUN_ITERATIONS = 4
+# A run moves its centres by a sample of its own, with this many documents for each cluster.
+RUN_DOCUMENTS = 40
 # Steps of the random walk between documents that share clusters. More blur small topics into large ones.
 WALK_STEPS = 2
 CONSENSUS_DIMENSIONS = 100

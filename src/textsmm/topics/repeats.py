@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -54,12 +55,18 @@ def find_boilerplate(texts: Sequence[str]) -> list[str]:
 
 def strip_boilerplate(text: str, passages: Sequence[str]) -> str:
     """The text without the passages. One that has none, or nothing else to say, is returned as it is."""
-    if not passages:
+    # Most texts lack even a passage's longest word, which is quick to see.
+    if not any(_longest_word(passage) in text for passage in passages):
         return text
     rest = whole = " ".join(text.split())
     for passage in passages:
         rest = rest.replace(passage, " ")
     return rest if rest != whole and len(_WORD.findall(rest.strip()[:200])) >= 3 else text
+
+
+@lru_cache(4 * MAX_PASSAGES)
+def _longest_word(passage: str) -> str:
+    return max(passage.split(" "), key=len)
 
 
 def _ends(text: str) -> str:

@@ -13,8 +13,8 @@ from textsmm.topics.consensus import memberships
 from textsmm.vectors import Array, Matrix
 
 # Phrases and addresses are read from a random sample of this many characters, and this many of a document.
-READ_CHARACTERS = 2_000_000
-DOCUMENT_CHARACTERS = 2000
+READ_CHARACTERS = 1_000_000
+DOCUMENT_CHARACTERS = 1500
 MIN_PHRASE_DOCUMENTS = 3
 # Without spaces, characters are only a piece of a word if one more goes with them this often.
 FRAGMENT_SHARE = 0.7

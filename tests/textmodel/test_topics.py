@@ -51,7 +51,7 @@ def test_footers_do_not_decide_the_topics(corpus, tmp_path):
     texts, labels = corpus
     texts = [f"{text}\n{FOOTERS[row % 2]}" for row, text in enumerate(texts)]
     TextModel.fit(texts, n_components=6).fit_topics(texts).save(tmp_path / "model.smm")
-    made, vectors = fit_with_topics(texts, n_components=6)
+    made, vectors = fit_with_topics(pd.Series(texts, index=range(5, 95)), n_components=6)
     np.testing.assert_allclose(vectors, made.topic_vectors(texts), atol=1e-4)
     for model in (load(tmp_path / "model.smm"), made):
         assert adjusted_rand_score(labels, model.assign_topics(texts)["topic"]) == 1

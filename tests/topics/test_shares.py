@@ -47,8 +47,12 @@ def test_the_period_suits_the_span(last, period, first):
     assert groups(["2024-01-05", last], period)[0] == first
 
 
+def test_a_stray_year_does_not_make_thousands_of_groups():
+    assert groups(["2024-01-05", "9999-12-31"]).categories.tolist() == ["2024", "9999"]
+
+
 def test_numbers_are_in_order_and_many_become_ranges():
-    assert groups(["10", "9", "", "9.0"]).categories.tolist() == ["9", "10"]
+    assert groups(["10", "9", "", "007", "7"]).categories.tolist() == ["007", "7", "9", "10"]
     assert groups(range(100)).categories[[0, -1]].tolist() == ["0 to 9", "90 to 99"]
     assert len(groups(range(1950, 2020)).categories) == 70
 

@@ -91,6 +91,12 @@ def test_a_bad_number_is_refused(n_topics):
         topics_of(np.eye(3), n_topics)
 
 
-def test_documents_without_words_are_refused():
+def test_arrays_that_disagree_are_refused():
+    with pytest.raises(InputError, match="a row for each vector"):
+        fit_topics(np.eye(4), np.eye(3), list("abc"))
+    with pytest.raises(InputError, match="vectors of 4 numbers"):
+        fit_topics(np.eye(4), None, ()).assign(np.eye(3))
+    with pytest.raises(InputError, match="NaN"):
+        topics_of(np.full((5, 3), np.nan))
     with pytest.raises(InputError, match="no document has a word"):
         topics_of(np.zeros((5, 3)))

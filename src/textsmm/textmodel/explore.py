@@ -1,6 +1,6 @@
 """Finding one's way in a corpus: its clusters, and the documents nearest to a query."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.evaluation import cluster_words, postprocess, top_words
-from textsmm.textmodel.inputs import dataset_of
+from textsmm.textmodel.inputs import as_texts, dataset_of
 from textsmm.textmodel.model import TextModel
 from textsmm.textmodel.topics import learn_topics
 from textsmm.topics import find_boilerplate, fit_topics, strip_boilerplate
@@ -60,7 +60,7 @@ def find_topics(
 
 
 def fit_with_topics(
-    texts: Sequence[str],
+    texts: Any,
     n_topics: int | None = None,
     *,
     vocabulary: VocabularyOptions | None = None,
@@ -71,9 +71,10 @@ def fit_with_topics(
     Unlike `fit` and then `fit_topics`, it keeps boilerplate and copies out of the vectors' fit as well.
     """
     check_number(n_topics)
+    texts, columns = as_texts(texts)
     passages = find_boilerplate(texts)
     texts = [strip_boilerplate(text, passages) for text in texts]
-    dataset = dataset_of(texts, [None] * len(texts), (), vocabulary, validation=False)
+    dataset = dataset_of(texts, [None] * len(texts), columns, vocabulary, validation=False)
     dataset.train = np.isin(
         np.arange(len(texts)), list({text: row for row, text in enumerate(texts)}.values())
     )

@@ -42,7 +42,17 @@ def fit_topics(
         With them, topics get phrases too, and lose the words that are pieces of addresses.
     """
     check_number(n_topics)
-    points = _unit_vectors(vectors)
+    if counts is not None and counts.shape != (len(vectors), len(vocabulary)):
+        raise InputError(
+            f"the counts need a row for each vector and a column for each word, not {counts.shape}"
+        )
+    if not np.isfinite(vectors).all():
+        raise InputError("the vectors hold NaN or infinity")
+    if not np.any(vectors):
+        raise InputError(
+            "no document has a word that the model knows, or its training documents were all alike"
+        )
+    points = postprocess(np.asarray(vectors, np.float32), "unit")
     rows = distinct_rows(points)
     kept = np.arange(len(rows))
     if counts is None:
@@ -71,12 +81,6 @@ def fit_topics(
         numbers=number_by_size(tree.cut(n_topics), sizes),
         outlier_limits=_outlier_limits(np.asarray(vectors[rows]), tree.trunks[leaves]),
     )
-
-
-def _unit_vectors(vectors: Array) -> Array:
-    if not np.any(vectors):
-        raise InputError("no document has a word that the model knows")
-    return np.asarray(postprocess(np.asarray(vectors, np.float32), "unit"))
 
 
 def _openings(texts: Sequence[str] | None, rows: Array) -> list[str]:

@@ -132,6 +132,10 @@ class TopicModel:
 
     def assign(self, vectors: Array) -> Assignment:
         """Each vector's topic, which depends on that vector and the model alone."""
+        if np.shape(vectors)[1:] != self.sums.shape[1:]:
+            raise InputError(
+                f"these topics take vectors of {self.sums.shape[1]} numbers, not {np.shape(vectors)}"
+            )
         size = len(vectors)
         found = Assignment(
             np.zeros(size, np.int32),

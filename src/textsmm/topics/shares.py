@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # The finest period that gives at most MAX_PERIODS is used, and each is labelled so that labels sort.
 PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 MAX_PERIODS = 40
+# Past so many periods, as with a stray year 9999, the empty ones are left out.
+MAX_SPAN = 1000
 # A column with more different numbers than MAX_PERIODS is cut into ranges.
 N_RANGES = 10
 # A column is of dates or numbers if this share of its filled cells are. The rest then count as blank.
@@ -69,11 +71,11 @@ def _ranges(cells: pd.Series, numbers: pd.Series) -> pd.Categorical:
 
     are_years = numbers.dropna().between(1500, 2200).all() and (numbers.dropna() % 1 == 0).all()
     if numbers.nunique() > MAX_PERIODS and not are_years:
-        numbers = numbers.groupby(pd.qcut(numbers, N_RANGES, duplicates="drop"), observed=True)
-        low, high = numbers.transform("min"), numbers.transform("max")
-        cells, numbers = low.map("{:g}".format) + " to " + high.map("{:g}".format), low
-    labels = cells.groupby(numbers).first()
-    return pd.Categorical(numbers.map(labels), labels.unique(), ordered=True)
+        ranges = numbers.groupby(pd.qcut(numbers, N_RANGES, duplicates="drop"), observed=True)
+        low, high = (ranges.transform(end).map("{:.12g}".format) for end in ("min", "max"))
+        cells = low + " to " + high
+    in_order = cells[numbers.dropna().sort_values(kind="stable").index]
+    return pd.Categorical(cells.where(numbers.notna()), in_order.unique(), ordered=True)
 
 
 def _dates(cells: pd.Series) -> pd.Series:
@@ -98,6 +100,8 @@ def _periods(dates: pd.Series, period: str | None) -> pd.Categorical:
         if (periods.max() - periods.min()).n < MAX_PERIODS:
             break
     # Empty periods stay, or an axis of time would close its gaps.
-    span = pd.period_range(periods.min(), periods.max())
+    span = pd.PeriodIndex(periods.dropna().unique()).sort_values()
+    if (span[-1] - span[0]).n < MAX_SPAN:
+        span = pd.period_range(span[0], span[-1])
     labels = span.start_time.strftime("%Y-%m-%d") if code == "W" else span.astype(str)
     return pd.Categorical.from_codes(span.get_indexer(periods), labels, ordered=True)

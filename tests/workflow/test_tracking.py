@@ -12,6 +12,7 @@ import pytest
 
 import textsmm
 from textsmm.errors import InputError
+from textsmm.report.scores import SCORES
 from textsmm.workflow import publishing, store
 from textsmm.workflow.stage_log import send_stage_runs, stage_log, unsent
 from textsmm.workflow.tracking import Experiment, mlflow
@@ -84,6 +85,13 @@ def test_the_uis_link_has_its_view_before_the_first_run(project):
     view = json.loads(models.client.get_experiment(models.id).tags[f"mlflow.sharedViewState.{name}"])
     assert "metrics.`accuracy`" in view["selectedColumns"] and not view["searchFilter"]
     assert view["columnOrder"][0] == view["orderByKey"] == "metrics.`validation_accuracy`"
+
+
+def test_a_score_reads_the_same_in_the_report_and_in_mlflow():
+    for key, score in SCORES.items():
+        assert key == score.name.lower().replace(" ", "_").replace("-", "_") + "_seconds" * (
+            score.unit == "s"
+        )
 
 
 def in_view(project):

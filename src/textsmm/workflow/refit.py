@@ -1,5 +1,6 @@
 """Training an entry, a point of a sweep or a row in MLflow again, on all documents."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,6 @@ from typing import Any
 
 from textsmm.corpus import CorpusOptions, VocabularyOptions, prepare
 from textsmm.errors import InputError
-from textsmm.evaluation.records import Findings, ModelResult
 from textsmm.models.recipe import Recipe
 from textsmm.report.outputs import FINDINGS_FILE
 from textsmm.textmodel import TextModel
@@ -39,15 +39,20 @@ def refit(name: str) -> TextModel:
 
 def _as_scored(recipe: Recipe, name: str, findings: Path) -> Recipe:
     """With the choices of the last run, if that was of these settings."""
-    for result in Findings.model_validate_json(findings.read_bytes()).results if findings.exists() else ():
-        if result.name == name and result.params == recipe.params() | result.train.chosen:
+    for result in json.loads(findings.read_bytes())["results"] if findings.exists() else ():
+        if result["name"] == name and result["params"] == recipe.params() | result["train"]["chosen"]:
             return _chosen(result)
     return recipe
 
 
-def _chosen(result: ModelResult) -> Recipe:
-    settings = {key: value for key, value in result.params.items() if key not in ("tune", "tune_documents")}
-    return Recipe.read(settings | {"postprocess": result.classify.postprocess or settings["postprocess"]})
+def _chosen(result: dict[str, Any]) -> Recipe:
+    """From a `ModelResult` as JSON, since one of an earlier release has other fields."""
+    settings = {
+        key: value for key, value in result["params"].items() if key not in ("tune", "tune_documents")
+    }
+    return Recipe.read(
+        settings | {"postprocess": result["classify"]["postprocess"] or settings["postprocess"]}
+    )
 
 
 def _row(run: str, params: Params, root: Path) -> tuple[Params, Recipe]:
@@ -65,6 +70,5 @@ def _row(run: str, params: Params, root: Path) -> tuple[Params, Recipe]:
         section, _, key = name.partition(".")
         if section in sections:
             sections[section][key] = value
-    result = ModelResult.model_validate(files["result.json"])
     corpus, vocabulary = CorpusOptions(**sections["corpus"]), VocabularyOptions(**sections["vocabulary"])
-    return replace(params, corpus=corpus, vocabulary=vocabulary), _chosen(result)
+    return replace(params, corpus=corpus, vocabulary=vocabulary), _chosen(files["result.json"])

@@ -63,7 +63,7 @@ def test_blank_scores_make_a_report_without_their_columns(planted, assess, read_
     dataset = replace(dataset, labels=np.full(240, -1), classes=[], texts=None)
     results = [assess("smm", dataset, vectors, basis), ModelResult(name="bare", kind="ngram_lm")]
     page = read_page(write_report(results, corpus_facts(dataset, "kos"), tmp_path, quoted="paper"))
-    assert "Cluster NPMI" in page.text
+    assert "Cluster coherence (NPMI)" in page.text
     assert "Accuracy" not in page.text
     assert "None" not in page.text
     with (tmp_path / "summary.csv").open() as file:

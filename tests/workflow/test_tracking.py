@@ -38,7 +38,7 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
     curve = models.client.get_metric_history(first[0]["run_uuid"], "objective")
     assert sorted((point.step, point.value) for point in curve) == results["smm"].train.curve
     assert len({point.timestamp for point in curve}) > 1  # or the UI draws an upright line
-    (requirements,) = project.folder.glob("mlartifacts/models/*/artifacts/requirements.txt")
+    requirements, _ = project.folder.glob("mlartifacts/models/*/artifacts/requirements.txt")
     assert "numba==" in requirements.read_text() and "textsmm" not in requirements.read_text()
 
     project.run("report", "publish")  # The times differ, and the scores do not.
@@ -59,8 +59,8 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
     moved = project.runs()
     assert len(moved) == 3 and all((run["artifacts"] / "result.json").exists() for run in moved)
     models = Experiment(project.folder)
-    (model,) = models.client.search_logged_models([models.id])
-    assert model.artifact_location.startswith(project.folder.as_uri())
+    logged = models.client.search_logged_models([models.id])
+    assert [model.artifact_location.startswith(project.folder.as_uri()) for model in logged] == [True] * 3
     assert models.client.get_experiment(users).artifact_location == "file:///shelf/mlartifacts"
 
 

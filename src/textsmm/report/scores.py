@@ -32,9 +32,11 @@ SCORES = {
     "ari": Score("ARI", "", "Adjusted Rand index: how well clusters match classes, from 0 (chance) to 1."),
     "purity": Score("Purity", "", "The share of documents that are in their cluster's commonest class."),
     "cluster_coherence": Score(
-        "Cluster NPMI", "", "How often a cluster's top words occur together, from −1 (never) to 1 (always)."
+        "Cluster coherence", "NPMI", "How often a cluster's top words occur together, from −1 to 1."
     ),
-    "topic_coherence": Score("Topic NPMI", "", "How often a topic's top words occur together, from −1 to 1."),
+    "topic_coherence": Score(
+        "Topic coherence", "NPMI", "How often a topic's top words occur together, from −1 to 1."
+    ),
     "perplexity": Score("Perplexity", "", "Surprise at half of a test document, given the other half.", True),
     "text_perplexity": Score("Text perplexity", "", "Surprise at whole test texts, read word by word.", True),
     "validation_perplexity": Score(

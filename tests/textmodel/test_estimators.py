@@ -82,6 +82,38 @@ def test_a_table_is_read_by_its_trained_columns_and_never_by_a_guess(corpus):
         TextModel.fit(table[["text"]], text_column="txet")
 
 
+def test_a_lone_column_of_ids_is_not_taken_for_the_trained_one(corpus):
+    classifier = TextClassifier(4).fit(pd.DataFrame({"text": corpus[0]}), corpus[1])
+    for predict in (classifier.predict, classifier.model_.predict):
+        with pytest.raises(InputError, match=r"columns id, .*\(text\)"):
+            predict(pd.DataFrame({"id": [1, 2]}))
+        for texts in ({"text": [12, 13]}, {"body": [np.nan, np.nan]}, {"body": [12, PROBES[0]]}):
+            assert len(predict(pd.DataFrame(texts))) == 2
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_column_of_an_array_is_named_by_its_place(corpus, place):
+    table = np.roll(np.column_stack([corpus[0], ["decoy words"] * 90]), place, axis=1)
+    words = TextEmbedder(4, text_column=place).fit(table).model_.vocabulary
+    assert words == TextEmbedder(4).fit(corpus[0]).model_.vocabulary
+
+
+def test_an_estimator_that_was_trained_on_a_column_is_refitted_on_a_list(corpus, tmp_path):
+    TextClassifier(4).fit(pd.Series(corpus[0], name="body"), corpus[1]).save(tmp_path / "m.smm")
+    assert clone(TextClassifier.load(tmp_path / "m.smm")).fit(*corpus).predict(PROBES).tolist() == THEMES
+
+
+def test_texts_without_an_order_get_no_labels(corpus):
+    with pytest.raises(InputError, match="no order"):
+        TextClassifier(4).fit(set(corpus[0]), corpus[1])
+
+
+@pytest.mark.parametrize("vocabulary", [{"min_df": 1}, ["cat", "bank"]])
+def test_a_vocabulary_of_another_type_is_named(corpus, vocabulary):
+    with pytest.raises(InputError, match="VocabularyOptions"):
+        TextEmbedder(4, vocabulary=vocabulary).fit(corpus[0])
+
+
 @pytest.mark.parametrize("fit", [TextModel.fit, TextEmbedder().fit])
 @pytest.mark.parametrize(
     ("texts", "cause"),

@@ -139,6 +139,8 @@ class TermCounter:
     """Counts every term in one pass. The vocabulary is chosen afterwards, once the split is known."""
 
     def __init__(self, options: VocabularyOptions) -> None:
+        if not isinstance(options, VocabularyOptions):
+            raise InputError(f"vocabulary must be a textsmm.corpus.VocabularyOptions, not {options!r:.60}")
         self.options = options
         self.tokenizer = options.tokenizer()
         self._numbers: dict[str, int] = defaultdict(count().__next__)

@@ -1,6 +1,7 @@
 """scikit-learn estimators of raw texts, thin over `TextModel.fit`."""
 
 import os
+from collections.abc import Set
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
 from textsmm.models.smm import as_seed
 from textsmm.smm.options import plain
-from textsmm.textmodel.inputs import as_texts, flat_labels, name_labels
+from textsmm.textmodel.inputs import as_texts, flat_labels, holds_numbers, name_labels
 from textsmm.textmodel.model import TextModel, load
 from textsmm.vectors import Array, Matrix
 
@@ -67,7 +68,10 @@ class _TextEstimator(BaseEstimator):
 
     def _fit(self, X: Any, y: Any) -> None:
         table = _as_table(X)
-        columns = self.text_column or _text_columns(table, y)
+        if self.text_column is None or getattr(X, "ndim", 1) == 1:  # A list has no columns to choose from.
+            columns = _text_columns(table, y)
+        else:
+            columns = list(map(str, np.atleast_1d(self.text_column)))
         model = TextModel.fit(table, y, vocabulary=self.vocabulary, text_column=columns, **self._given())
         self._adopt(model)
 
@@ -155,6 +159,8 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
 
 def _as_table(X: Any) -> Any:
     """Several columns get strings as names, by which the model remembers them."""
+    if isinstance(X, Set):
+        raise InputError("a set of texts has no order to match with labels or rows: pass a list")
     if issparse(X) or (getattr(X, "ndim", 1) == 1 and not isinstance(X, pd.Series)):
         X = pd.Series(as_texts(X)[0], dtype=object)
     table = pd.DataFrame(X, columns=getattr(X, "columns", None))
@@ -164,8 +170,7 @@ def _as_table(X: Any) -> Any:
 def _text_columns(table: Any, y: Any) -> list[Any]:
     """All of them, unless one holds numbers or, among several, is the labels themselves."""
     for name, column in table.items():
-        numbers = pd.api.types.is_numeric_dtype(column.infer_objects()) and column.notna().any()
-        if numbers or (
+        if holds_numbers(column.to_frame()) or (
             y is not None and table.shape[1] > 1 and np.array_equal(flat_labels(column), flat_labels(y))
         ):
             raise InputError(

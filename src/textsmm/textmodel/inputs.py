@@ -34,7 +34,7 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
     table = pd.DataFrame(documents, columns=getattr(documents, "columns", None))
     if columns and set(columns) <= set(table.columns):
         table = table[list(columns)]
-    elif table.shape[1] != 1:
+    elif table.shape[1] != 1 or (columns and isinstance(table.columns[0], str) and holds_numbers(table)):
         wanted = (
             f"lacks the model's ({', '.join(map(str, columns))})" if columns else "no text_column is named"
         )
@@ -42,6 +42,11 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
     cells = [_cells(column) for _, column in table.items()]
     names = tuple(name for name in table if isinstance(name, str) and hasattr(documents, "columns"))
     return ["\n".join(row) for row in zip(*cells, strict=True)], names
+
+
+def holds_numbers(table: Any) -> bool:
+    """Whether a column is one of ids or measurements. pandas takes one of blanks for numbers too."""
+    return bool(table.infer_objects().select_dtypes(["number", "bool"]).notna().any(axis=None))
 
 
 def _cells(column: Any) -> list[str]:

@@ -19,6 +19,11 @@ models:
     penalty: l2
     gamma: auto
     postprocess: unit
+  smm_words:  # the classifier of `textsmm fit`: the vector beside the words, their pairs and their pieces
+    kind: smm
+    n_components: 100
+    classifier: linear
+    postprocess: unit
   l1_smm:  # the paper's two models, on raw counts and raw vectors
     kind: smm
     n_components: 100
@@ -46,6 +51,9 @@ models:
   lsa:
     kind: lsa
     n_components: 100
+  tfidf_svm:  # the usual baseline for labels
+    kind: tfidf
+    classifier: svm
 
 # Each key takes a list, and every combination is trained once. `same` keeps the entry's own value.
 sweep:

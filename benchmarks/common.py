@@ -27,6 +27,7 @@ FILES = {
     "THUCNews": "thucnews",
     "IMDB": "imdb/reviews.jsonl.xz",
     "SMS": "sms-spam/spam.csv",
+    "Reuters": "reuters/stories.jsonl.xz",
 }
 
 

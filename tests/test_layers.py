@@ -21,7 +21,7 @@ MAY_IMPORT = {
     "export": {"errors", "files"},
     **dict.fromkeys(("corpus", "smm"), BASE),
     "topics": BASE | {"corpus"},
-    "classifiers": BASE | {"corpus"},
+    "classifiers": BASE | {"corpus", "smm"},
     "models": BASE | {"corpus", "smm", "classifiers"},
     "baselines": BASE | {"corpus", "smm", "models"},
     "evaluation": BASE | {"corpus", "topics", "classifiers", "models"},

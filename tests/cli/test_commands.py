@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 from pathlib import Path
 from typing import Literal
@@ -78,7 +79,9 @@ def test_fit_gives_the_model_that_python_does(run, corpus, settings):
     expected = textsmm.TextModel.fit(table["text"], table["label"], **settings)
     assert model.settings == expected.settings
     np.testing.assert_allclose(*(m.predict_proba(table["text"]) for m in (model, expected)), atol=1e-5)
-    assert f"Agrees with {61 / 63:.2%}" in run("classify", "m.smm", corpus).err
+    # Only the linear classifier knows the word that one document has.
+    right = 62 if model.classifier.name == "linear" else 61
+    assert f"Agrees with {right / 63:.2%}" in run("classify", "m.smm", corpus).err
 
 
 def test_tuning_is_shown_and_leaves_given_flags_alone(run, corpus):
@@ -197,16 +200,17 @@ def test_search(run, corpus, model, small_batches):
 
 
 def test_classify(run, corpus, model, small_batches):
-    printed = run("classify", model, "--text", "b4 b4 unheard", "--text", "unheard").out.splitlines()
-    chance = textsmm.load(model).predict_proba(["b4 b4"]).max()
-    assert printed == ["id\tlabel\tprobability\twords", f"1\tb\t{chance:.3f}\tb4", "2\t\t\t"]
+    printed = run("classify", model, "--text", "b4 b4 b4 xyzzy", "--text", "xyzzy").out.splitlines()
+    chance = textsmm.load(model).predict_proba(["b4 b4 b4 xyzzy"]).max()
+    assert printed[0] == "id\tlabel\tprobability\twords\tknown" and printed[2] == "2\t\t\t\t0.00"
+    assert re.fullmatch(f"1\tb\t{chance:.3f}\tb4(, b4 b4)?\t0.75", printed[1])
     result = run("classify", model, corpus, "-o", "c.csv")
-    assert "no label: 2." in result.err
-    assert f"Agrees with {61 / 63:.2%}" in result.err
+    assert "no label: 1." in result.err
+    assert f"Agrees with {62 / 63:.2%}" in result.err
     table = read_table("c.csv")
-    assert table["label"].tolist() == [*"abc" * 20, "a", "", ""]
+    assert table["label"].tolist() == [*"abc" * 20, "a", "", "c"]
     np.testing.assert_allclose(table[["p(a)", "p(b)", "p(c)"]].sum(axis=1), 1)
-    assert (table["words"].str[:1] == table["label"]).all()
+    assert (table["words"].str[:1] == table["label"])[:60].all() and table["words"].iloc[-1] == "unheard"
 
 
 def test_init_overwrites_nothing(run):
@@ -393,4 +397,4 @@ def test_new_documents_are_read_from_the_columns_of_training(run, tmp_path):
     refused = run("classify", "m.smm", "other.csv")
     assert (refused.status, refused.out) == (1, "")
     assert "subject" in refused.err
-    assert run("classify", "m.smm", "other.csv", "--text-column", "text").out.split()[5] == "b"
+    assert run("classify", "m.smm", "other.csv", "--text-column", "text").out.split()[6] == "b"

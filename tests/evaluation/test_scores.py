@@ -9,7 +9,9 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
 from textsmm import evaluation
+from textsmm.classifiers.base import as_members
 from textsmm.errors import InputError
+from textsmm.evaluation.answers import Answers, calibration_error, summarise
 from textsmm.evaluation.clustering import CLUSTERERS
 from textsmm.vectors import dense
 
@@ -32,12 +34,33 @@ def test_classification_scores_match_the_libraries(error_rate):
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 5, 200)
     predictions = truth + (rng.random(200) < error_rate)
+    found = summarise(Answers(as_members(truth, 6), as_members(predictions, 6)), "abcdef", several=False)
     scores = evaluation.classification_scores(truth, predictions)
+    assert scores == (found.accuracy, found.accuracy_low, found.accuracy_high, found.macro_f1)
     interval = binomtest(int(np.sum(truth == predictions)), 200).proportion_ci(method="wilson")
     f1 = metrics.f1_score(truth, predictions, average="macro")
     assert scores == pytest.approx((metrics.accuracy_score(truth, predictions), *interval, f1))
+    table = metrics.precision_recall_fscore_support(truth, predictions, zero_division=np.nan)
+    ours = np.array([(row.precision, row.recall, row.documents) for row in found.classes], float)
+    np.testing.assert_allclose(ours.T, np.array(table)[[0, 1, 3]])
+    assert found.majority_accuracy == np.bincount(truth).max() / 200
     expected = metrics.confusion_matrix(truth, predictions, labels=range(6))
     assert np.array_equal(evaluation.confusion(truth, predictions, 6).toarray(), expected)
+
+
+def test_scores_of_several_labels_match_the_librarys():
+    rng = np.random.default_rng(0)
+    truth = rng.random((200, 6)) < [0.6, 0.3, 0.2, 0.1, 0.1, 0.02]
+    chosen = truth ^ (rng.random(truth.shape) < 0.1)
+    found = summarise(Answers(sparse.csr_matrix(truth), sparse.csr_matrix(chosen)), "abcdef", several=True)
+    f1 = [metrics.f1_score(truth, chosen, average=how) for how in ("micro", "macro")]
+    expected = (*f1, metrics.accuracy_score(truth, chosen))
+    assert (found.micro_f1, found.macro_f1, found.accuracy) == pytest.approx(expected)
+
+
+def test_calibration_error_weighs_each_bins_gap_by_its_size():
+    confidence, right = np.array([1, 1, 1, 1, 0.5, 0.5]), np.array([1, 1, 1, 0, 1, 1], bool)
+    assert calibration_error(confidence, right) == pytest.approx(4 / 6 * 0.25 + 2 / 6 * 0.5)
 
 
 def test_paired_test_counts_only_the_documents_that_differ():

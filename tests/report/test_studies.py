@@ -94,7 +94,7 @@ def test_the_results_page_changes_only_its_marked_blocks(paper_results, tmp_path
 def test_the_paper_study_has_an_entry_for_every_cell():
     params = load_params(Path(__file__).parents[2] / "studies" / "paper.yaml")
     entries = [*params.models.values(), *params.points.values()]
-    results = [ModelResult(name=e.name, kind=e.treatment.kind, params=e.params()) for e in entries]
+    results = [ModelResult(name=e.name, kind=e.recipe.kind, params=e.recipe.params()) for e in entries]
     study = PaperStudy(Findings(corpus=corpus("20newsgroups-paper"), results=results))
     for penalty in ("l1", "l2"):
         assert all(

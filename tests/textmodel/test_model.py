@@ -14,7 +14,7 @@ from textsmm.errors import InputError
 from textsmm.evaluation import score, selection
 from textsmm.models.recipe import Recipe
 from textsmm.textmodel.explore import find_topics, search
-from textsmm.textmodel.inputs import dataset_of
+from textsmm.textmodel.inputs import dataset_of, read_labels
 
 MIXED = ["cat dog star moon", "loan tax vet paw", "rocket bank orbit debt fur"]
 
@@ -91,7 +91,7 @@ def test_missing_labels_and_classes_without_words_are_left_out(corpus):
 
 def test_a_sample_of_a_large_corpus_keeps_rare_classes(monkeypatch, model, corpus):
     monkeypatch.setattr(selection, "MAX_DOCUMENTS", 5)
-    dataset = dataset_of(corpus[0], "a" * 88 + "bc", (), None, validation=False)
+    dataset = dataset_of(corpus[0], read_labels(list("a" * 88 + "bc")), (), None, validation=False)
     again = TextModel(model.estimator, model.vocabulary).fit_classifier(dataset, Recipe.of())
     assert again.classes == ["a", "b", "c"]
 
@@ -116,7 +116,12 @@ def test_labels_must_match_texts(corpus):
         TextModel.fit(corpus[0], ["a", "b"])
 
 
-def test_the_words_that_drove_a_label_are_those_whose_removal_costs_most(any_model, themes):
+@pytest.mark.parametrize("kind", ["SMM", "BayesianSMM", "SupervisedSMM"])
+def test_the_words_that_drove_a_label_are_those_whose_removal_costs_most(kind, fitted, corpus, themes):
+    """Of the classifiers that see only the vector. test_labels.py has the default one."""
+    any_model = (
+        TextModel.fit(*corpus, n_components=4, classifier="gaussian") if kind == "SMM" else fitted(kind)
+    )
     words = ["the", "cat", "of", "leash", "puppy", "and", "comet", "vet", "loan"]
     pets = any_model.classes.index("pets")
     texts = [" ".join(words), *(" ".join(w for w in words if w != word) for word in words)]

@@ -19,6 +19,7 @@ from textsmm.models.settings import SETTINGS
 SMALL = {"n_components": 4, "max_iter": 10}
 ENTRIES = {
     "smm": {"kind": "smm", **SMALL},
+    "linear": {"kind": "smm", **SMALL, "classifier": "linear"},
     "logistic": {"kind": "smm", **SMALL, "classifier": "logistic", "postprocess": "sqrt"},
     "bayesian": {"kind": "bayesian_smm", **SMALL},
     "supervised": {"kind": "supervised_smm", **SMALL, "classifier": "svm"},
@@ -98,6 +99,7 @@ def test_each_reported_score_comes_from_the_served_model(project, noisy, monkeyp
 @pytest.mark.parametrize(
     ("settings", "flags"),
     [
+        ({"kind": "smm", "classifier": "linear", "postprocess": "unit", **SMALL}, "-k 4 --max-iter 10"),
         ({"kind": "smm", "classifier": "gaussian", "postprocess": "unit", **SMALL}, "-k 4 --max-iter 10"),
         (
             {"kind": "smm", "classifier": "svm", "postprocess": "best", "tune": True, **SMALL},

@@ -31,7 +31,7 @@ def changed(changes):
 
 def test_the_default_models():
     params = load_params(ROOT / "params.yaml")
-    assert list(params.models) == ["smm", "l1_smm", "l2_smm", "lda", "nmf", "lsa"]
+    assert list(params.models) == ["smm", "smm_words", "l1_smm", "l2_smm", "lda", "nmf", "lsa", "tfidf_svm"]
     assert params.models["smm"].recipe.settings == KINDS["smm"]().settings.model_dump()
     assert params.models["l1_smm"].recipe.settings["lam"] == 1e-4
     assert not params.points

@@ -5,10 +5,11 @@ from textsmm.classifiers.gaussian import Gaussian
 from textsmm.classifiers.linear import SVM, Logistic, NaiveBayes
 from textsmm.classifiers.own import Own
 from textsmm.classifiers.uncertain import UncertainGaussian
+from textsmm.classifiers.words.classifier import WordsAndVector
 
 __all__ = ["CLASSIFIERS", "Classifier", "Features"]
 
 CLASSIFIERS: dict[str, type[Classifier]] = {
     classifier.name: classifier
-    for classifier in (Gaussian, UncertainGaussian, NaiveBayes, Logistic, SVM, Own)
+    for classifier in (WordsAndVector, Gaussian, UncertainGaussian, NaiveBayes, Logistic, SVM, Own)
 }

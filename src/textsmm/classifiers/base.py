@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from textsmm.corpus.tokenizer import Tokenizer
+from textsmm.corpus.tokens import Tokens, known_share, read_tokens
 from textsmm.errors import InputError
-from textsmm.vectors import Array, Matrix, row_lengths
+from textsmm.vectors import Array, Matrix, blocks, row_lengths
 
 if TYPE_CHECKING:
     from textsmm.corpus import Documents
@@ -46,11 +48,23 @@ class Features:
             self, documents=documents, vectors=vectors, variances=variances, predictions=predictions
         )
 
+    def parts(self, row_size: int = 100) -> Iterator[tuple[slice, Self]]:
+        """Blocks of rows, to bound the memory of an answer. A single one keeps what has been read."""
+        if len(slices := list(blocks(len(self), row_size, 5_000_000))) <= 1:
+            return iter([(slice(None), self)])
+        return ((rows, self[rows]) for rows in slices)
+
     @cached_property
     def counts(self) -> Matrix:
         """A CSR matrix, read from disk if need be."""
         counts = self.documents.counts
         return counts if sparse.issparse(counts) else counts[:]
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """Those of the texts, unless they were read already for the counts."""
+        documents = self.documents
+        return documents.tokens or read_tokens(documents.tokenizer or Tokenizer(), documents.texts or [])
 
     @property
     def is_empty(self) -> Array:
@@ -58,6 +72,13 @@ class Features:
         return (
             np.zeros(len(self), bool) if self.vectors is None else np.asarray(row_lengths(self.vectors) == 0)
         )
+
+
+class HeldOut(NamedTuple):
+    """The true and the chosen labels of documents that a fit was tested on: documents × classes, bool CSR."""
+
+    truth: Matrix
+    chosen: Matrix
 
 
 @dataclass
@@ -80,6 +101,18 @@ class Classifier(ABC):
     classes: list[str]
     settings: dict[str, Any]
     arrays: dict[str, Array]
+    # What the fit found, which is not saved.
+    notes: list[str] = field(default_factory=list)
+    held_out: HeldOut | None = None
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether a document may get several labels, each with a probability of its own."""
+        return False
+
+    @property
+    def reads_texts(self) -> bool:
+        return False
 
     @classmethod
     @abstractmethod
@@ -102,8 +135,29 @@ class Classifier(ABC):
             (probabilities == self.arrays["priors"]).all(axis=1), -1, probabilities.argmax(axis=1)
         )
 
-    def labels_of(self, probabilities: Array) -> list[Any]:
-        return [self.classes[code] if code >= 0 else None for code in self.decide(probabilities).tolist()]
+    def chosen(self, probabilities: Array) -> Array:
+        """Whether each row gets each class."""
+        return np.asarray(self.decide(probabilities)[:, None] == np.arange(len(self.classes)))
+
+    def known(self, features: Features) -> Array:
+        """The share of each document's words that the model knows. Counts have lost their unknown words."""
+        if features.documents.texts is None:
+            return np.asarray(np.diff(features.counts.indptr) > 0, float)
+        tokens = features.tokens
+        is_known = tokens.numbers(dict.fromkeys(features.documents.vocabulary, 0)) == 0
+        return known_share(tokens.terms, tokens.counts, is_known)
+
+    def labels_of(self, probabilities: Array, least: float = 0.0) -> list[Any]:
+        """A label or None for each row, or else a list, likeliest first. None is less likely than `least`."""
+        chosen = self.chosen(probabilities) & (probabilities >= least)
+        if self.multilabel:
+            ranked = (
+                sorted(np.flatnonzero(row), key=(-p).__getitem__)
+                for row, p in zip(chosen, probabilities, strict=True)
+            )
+            return [[self.classes[code] for code in codes] for codes in ranked]
+        codes = np.where(chosen.any(axis=1), chosen.argmax(axis=1), -1)
+        return [self.classes[code] if code >= 0 else None for code in codes.tolist()]
 
     def terms(self, features: Features, chosen: Array, word_pulls: WordPulls) -> tuple[Matrix, Sequence[str]]:
         """How hard each term pulls each document towards its `chosen` class (CSR), and the terms."""
@@ -127,6 +181,12 @@ class Classifier(ABC):
             raise ValueError("its classifier's priors must be positive")
         if self.settings.get("postprocess") not in self.postprocessing:
             raise ValueError("its classifier has no valid postprocess")
+
+
+def as_members(labels: Array, n_classes: int) -> Matrix:
+    """Class numbers, with -1 for none, as a bool CSR matrix."""
+    rows = np.flatnonzero(labels >= 0)
+    return sparse.csr_matrix((np.ones(len(rows), bool), (rows, labels[rows])), (len(labels), n_classes))
 
 
 def class_shares(labels: Array) -> Array:

@@ -16,7 +16,7 @@ from textsmm.cli.flags import (
     validated,
     with_flags,
 )
-from textsmm.cli.terminal import note, progress
+from textsmm.cli.terminal import note, print_line, progress
 from textsmm.corpus.options import VocabularyOptions
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def run(source: Source, output: Annotated[Path, output_option("Such as model.smm
 
     corpus, vocabulary = corpus_options(source, flags), validated(VocabularyOptions, flags)
     recipe = Recipe.of(**model_settings(flags), **Machines(**flags).runtime)
-    check_model_output(output, corpus, flags.get("stop_words"))
+    check_model_output(output, corpus, flags.get("stop_words"), flags.get("seeds"))
     with work_folder(output) as (scratch, checkpoint, spare):
         with progress("Reading") as advance:
             dataset = prepare(corpus, vocabulary, scratch, progress=advance)
@@ -50,11 +50,10 @@ def run(source: Source, output: Annotated[Path, output_option("Such as model.smm
         )
         if model.tuning.validation != (None, None):
             note(f"Chose {_trial(model.tuning.chosen, model.tuning.validation)}")
-        note(*model.tuning.notes)
+        note(*model.tuning.notes, *(model.classifier.notes if model.classifier else ()))
         save_model(model, output)
         spare.unlink(missing_ok=True)
-        if corpus.folds or dataset.test.any():
-            _print_accuracy(model, dataset)
+        _print_account(model, dataset)
 
 
 def _trial(changes: dict[str, Any], validation: Any) -> str:
@@ -64,13 +63,12 @@ def _trial(changes: dict[str, Any], validation: Any) -> str:
     return f"{settings or 'the settings as given'} (validation {score})."
 
 
-def _print_accuracy(model: "TextModel", dataset: "Dataset") -> None:
-    from textsmm.evaluation.scorer import score
+def _print_account(model: "TextModel", dataset: "Dataset") -> None:
+    from textsmm.evaluation.account import account
 
     if model.estimator:
         model.estimator.set_params(cluster=None, verbose=False)
-    result = score(model, dataset)
-    note(*result.notes)
-    if result.accuracy is not None:
-        scored = "test documents" if dataset.folds is None else "documents, by cross-validation"
-        print(f"Accuracy on {len(result.truth):,} {scored}: {result.accuracy:.2%}")
+    if found := account(model, dataset):
+        note(*found.scores.notes)
+        for line in found.lines():
+            print_line(line)

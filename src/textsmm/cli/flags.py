@@ -53,7 +53,13 @@ def _model_fields() -> dict[str, FieldInfo]:
     schemas: list[type[BaseModel]] = [CommonSettings, *SETTINGS.values()]
     for schema in schemas:
         for name, field in schema.model_fields.items():
-            if name not in ("kind", "clustering", "n_clusters", *VocabularyOptions.model_fields):
+            if name not in (
+                "kind",
+                "clustering",
+                "n_clusters",
+                "learning_curve",
+                *VocabularyOptions.model_fields,
+            ):
                 fields.setdefault(name, copy(field)).annotation |= field.annotation  # type: ignore[operator, assignment]
     return fields
 

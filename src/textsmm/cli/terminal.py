@@ -36,6 +36,11 @@ def note(*lines: str) -> None:
         print(plain(line), file=sys.stderr)
 
 
+def print_line(text: str) -> None:
+    """One line, with its spaces as they are."""
+    print(" ".join(map(plain, text.split(" "))))
+
+
 def print_row(*cells: object) -> None:
     """One line of tab-separated cells."""
     print("\t".join("" if cell is None else plain(str(cell)) for cell in cells))

@@ -14,6 +14,7 @@ from textsmm.corpus.disk import DiskCounts, row_blocks
 from textsmm.corpus.options import VocabularyOptions
 from textsmm.corpus.records import batched
 from textsmm.corpus.tokenizer import Tokenizer, split_words
+from textsmm.corpus.tokens import FEW_TEXTS, Tokens, read_tokens
 from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
 
@@ -22,7 +23,6 @@ SECONDS_BEFORE_WORKERS = 1.0
 # One process reads the source, and cannot feed more than this.
 MAX_WORKERS = 8
 BYTES_PER_TERM = 250
-FEW_TEXTS = 256
 
 
 def _count_batch(tokenizer: Tokenizer, texts: list[str]) -> tuple[list[str], sparse.csr_matrix]:
@@ -118,6 +118,13 @@ class Vectorizer:
             for terms, counts in _count_batches(self.tokenizer, batched(_checked(texts), len))
         ]
         return sparse.vstack(blocks, "csr") if blocks else self._transform_few([])
+
+    def transform_with_tokens(self, texts: Sequence[str]) -> tuple[sparse.csr_matrix, Tokens]:
+        """The counts and the tokens, from one reading unless the vocabulary has phrases."""
+        tokens = read_tokens(self.tokenizer, _checked(texts))
+        if self.tokenizer.ngrams > 1:
+            return self.transform(texts), tokens
+        return renumber(tokens.counts, tokens.numbers(self.columns), len(self.vocabulary)), tokens
 
     def _transform_few(self, texts: Sequence[str]) -> sparse.csr_matrix:
         """The same counts without loading Arrow, so that one query is answered at once."""

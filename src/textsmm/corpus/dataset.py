@@ -14,6 +14,7 @@ from scipy import sparse
 from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, Rows
 from textsmm.corpus.options import Reading
 from textsmm.corpus.tokenizer import Tokenizer
+from textsmm.corpus.tokens import Tokens
 from textsmm.errors import InputError
 
 MANIFEST = "dataset.json"
@@ -31,6 +32,7 @@ class Documents:
     vocabulary: Sequence[str] = ()
     tokenizer: Tokenizer | None = None
     label_matrix: sparse.csr_matrix | None = None
+    tokens: Tokens | None = None  # of the texts, if they are at hand
 
     def __len__(self) -> int:
         return int(self.counts.shape[0])
@@ -44,7 +46,7 @@ class Documents:
         counts = self.counts.select(chosen) if isinstance(self.counts, DiskCounts) else self.counts[chosen]
         labels = None if self.labels is None else self.labels[chosen]
         matrix = None if self.label_matrix is None else self.label_matrix[chosen]
-        return replace(self, counts=counts, texts=texts, labels=labels, label_matrix=matrix)
+        return replace(self, counts=counts, texts=texts, labels=labels, label_matrix=matrix, tokens=None)
 
 
 @dataclass

@@ -3,10 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from itertools import chain
+from collections.abc import Sequence
+from itertools import chain, count
 from typing import Any
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
+from scipy import sparse
 
 from textsmm.corpus.options import CorpusOptions, NewDocumentsOptions
 from textsmm.corpus.records import as_labels
@@ -80,6 +84,24 @@ class LabelReader:
                 "Some labels differ only in case or in how a number is written, and are separate classes, "
                 f"such as {twins[0][0]!r:.60} and {twins[0][1]!r:.60}."
             )
+
+
+def encode_labels(
+    sets: Sequence[Sequence[str]], rows: NDArray[Any], *, several: bool = False
+) -> tuple[list[str], NDArray[Any], sparse.csr_matrix | None]:
+    """The classes, each document's rarest one, and all of each document's if any has several.
+
+    Document d has the labels `sets[rows[d]]`.
+    """
+    classes = sorted(set(chain.from_iterable(sets)))
+    ranks = dict(zip(classes, count()))
+    codes = [sorted(map(ranks.__getitem__, labels)) for labels in sets]
+    offsets = np.cumsum([0, *map(len, codes)])
+    entries = (np.ones(offsets[-1], bool), list(chain.from_iterable(codes)), offsets)
+    matrix = sparse.csr_matrix(entries, (len(codes), len(classes)))[rows]
+    sizes = np.bincount(matrix.indices, minlength=len(classes))
+    rarest = np.array([min(labels, key=sizes.__getitem__, default=-1) for labels in codes])
+    return classes, rarest[rows], matrix if several or max(map(len, codes)) > 1 else None
 
 
 def _refuse_measurements(sizes: Counter[str]) -> None:

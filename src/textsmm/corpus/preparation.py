@@ -7,15 +7,13 @@ from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
 from textsmm.corpus.counting import TermCounter, renumber
 from textsmm.corpus.dataset import MANIFEST, Dataset, kept_columns
 from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, row_blocks, staged
+from textsmm.corpus.labels import encode_labels
 from textsmm.corpus.named import NAMED_CORPORA
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
 from textsmm.corpus.reader import iter_corpus
@@ -80,18 +78,6 @@ class _Register:
                 self.progress(len(self.labels))
             yield batch
 
-    def classes_and_labels(self) -> tuple[list[str], NDArray[Any], sparse.csr_matrix | None]:
-        """The classes, each document's rarest one, and all of each document's if any has several."""
-        classes, codes = sorted(set(chain.from_iterable(self.codes))), np.asarray(self.labels)
-        ranks = dict(zip(classes, count()))
-        sets = [sorted(map(ranks.__getitem__, labels)) for labels in self.codes]
-        offsets = np.cumsum([0, *map(len, sets)])
-        entries = (np.ones(offsets[-1], bool), list(chain.from_iterable(sets)), offsets)
-        matrix = sparse.csr_matrix(entries, (len(sets), len(classes)))[codes]
-        sizes = np.bincount(matrix.indices, minlength=len(classes))
-        rarest = np.array([min(labels, key=sizes.__getitem__, default=-1) for labels in sets])
-        return classes, rarest[codes], matrix if max(map(len, sets)) > 1 else None
-
 
 def _build(
     corpus: CorpusOptions, options: VocabularyOptions, folder: Path, progress: Progress | None
@@ -108,7 +94,7 @@ def _build(
         counts = DiskCounts.write(folder, (batch.counts for batch in batches))
         notes.append("Ready counts keep all of their columns; the vocabulary options do not apply.")
 
-    classes, labels, label_matrix = register.classes_and_labels()
+    classes, labels, label_matrix = encode_labels(list(register.codes), np.asarray(register.labels))
     groups = link(np.asarray(register.contents), np.asarray(register.groups))
     splits = make_splits(labels, groups, np.asarray(register.parts), corpus, notes, label_matrix)
     vocabulary = first.vocabulary or []

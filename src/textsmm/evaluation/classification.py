@@ -1,12 +1,12 @@
 """Scoring predicted classes, and comparing two models' predictions."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.stats import binomtest
 
+from textsmm.classifiers.calibration import f1_scores
 from textsmm.vectors import Array
 
 
@@ -22,14 +22,19 @@ def classification_scores(truth: Array, predictions: Array) -> ClassificationSco
 
     The prediction -1 means no label, and is wrong.
     """
-    from sklearn.metrics import f1_score
+    right, (named, codes) = (
+        truth == predictions,
+        np.unique(np.append(truth, predictions), return_inverse=True),
+    )
+    hits, mentions = np.bincount(codes[: len(truth)], right, len(named)), np.bincount(codes) * (named != -1)
+    return ClassificationScores(*share_with_interval(right), f1_scores(hits, mentions)[1])
 
-    right = binomtest(int(np.sum(truth == predictions)), len(truth))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        named = np.union1d(truth, predictions)
-        f1 = f1_score(truth, predictions, labels=named[named != -1], average="macro")
-    return ClassificationScores(*map(float, (right.statistic, *right.proportion_ci(method="wilson"), f1)))
+
+def share_with_interval(right: Array) -> tuple[float, float, float]:
+    """The share that is true, and its 95% Wilson interval."""
+    test = binomtest(int(right.sum()), len(right))
+    low, high = test.proportion_ci(method="wilson")
+    return float(test.statistic), float(low), float(high)
 
 
 def confusion(truth: Array, predictions: Array, n_classes: int) -> sparse.csr_matrix:

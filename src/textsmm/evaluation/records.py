@@ -48,8 +48,28 @@ class TrainResult(Record):
     notes: list[str] = []
 
 
+class ClassScore(Record):
+    name: str
+    documents: int
+    precision: float | None
+    recall: float | None
+
+
+class CurvePoint(Record):
+    """The mean accuracy over draws of so many labels for each class, and the worst and the best draw's."""
+
+    labels_per_class: int
+    accuracy: float
+    lowest: float
+    highest: float
+
+
 class ClassifyResult(Record):
-    """`truth` and `predictions` are class codes of the scored documents, the same ones for every model."""
+    """`truth` and `predictions` are class codes of the scored documents, the same ones for every model.
+
+    Where a document may have several labels, those are empty, there is a `micro_f1`, and `accuracy` is the
+    share of documents that get exactly their labels.
+    """
 
     classifier: str | None = None
     postprocess: str | None = None
@@ -57,13 +77,25 @@ class ClassifyResult(Record):
     accuracy: float | None = None
     accuracy_low: float | None = None
     accuracy_high: float | None = None
+    majority_accuracy: float | None = None
+    micro_f1: float | None = None
     macro_f1: float | None = None
     log_loss: float | None = None
+    calibration_error: float | None = None
     precision_at_10: float | None = None
     validation_accuracy: float | None = None
+    documents: int = 0
+    classes: Annotated[list[ClassScore], Field(repr=False)] = []
+    learning_curve: list[CurvePoint] = []
     truth: Annotated[list[int], Field(repr=False)] = []
     predictions: Annotated[list[int], Field(repr=False)] = []
     notes: list[str] = []
+
+    def most_missed(self, limit: int) -> list[ClassScore]:
+        """Every class in order or, of more than `limit`, those whose documents are missed most often."""
+        if len(self.classes) <= limit:
+            return self.classes
+        return sorted(self.classes, key=lambda row: -row.documents * (1 - (row.recall or 0)))[:limit]
 
 
 class Excerpt(Record):
@@ -141,7 +173,7 @@ class ModelResult(Record):
 METRICS = (
     *("accuracy", "nmi", "accuracy_low", "accuracy_high", "macro_f1", "log_loss", "precision_at_10"),
     *("nmi_std", "ari", "purity", "cluster_coherence", "topic_coherence", "perplexity", "sparsity"),
-    "text_perplexity",
+    *("text_perplexity", "micro_f1", "calibration_error"),
     *("validation_accuracy", "validation_perplexity", "fit_seconds", "embed_seconds"),
 )
 

@@ -1,16 +1,16 @@
 """The one scorer of a model's labels, on the test part or by cross-validation."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from textsmm.classifiers import Classifier, Features
 from textsmm.corpus import Dataset
-from textsmm.evaluation.classification import classification_scores
+from textsmm.evaluation.answers import Answers, summarise
 from textsmm.evaluation.embedder import Embedder, fold_masks
 from textsmm.evaluation.records import ClassifyResult
 from textsmm.evaluation.retrieval import precision_at_k
-from textsmm.evaluation.selection import predict, train, training_rows
+from textsmm.evaluation.selection import predict, train, training_rows, with_truth
 from textsmm.vectors import MAX_DOCUMENTS, Array, postprocess, sample_rows
 
 
@@ -23,20 +23,13 @@ class Fitted(Protocol):
     def embedder(self, dataset: Dataset) -> Embedder: ...
 
 
-class _Outcome(NamedTuple):
-    """For each scored document: its class, the predicted one, and the probability given to the first."""
-
-    truth: Array
-    predictions: Array
-    of_truth: Array
-    precision_at_10: Array
-
-
-def score(model: Fitted, dataset: Dataset, embedder: Embedder | None = None) -> ClassifyResult:
+def score(
+    model: Fitted, dataset: Dataset, embedder: Embedder | None = None, *, neighbours: bool = True
+) -> ClassifyResult:
     """Score the model's own classifier on the labelled test documents. One without a label is wrong.
 
     Under folds, the classifier is fitted again with its settings for each fold, and so is a supervised
-    model. An `embedder` may supply vectors that are already at hand.
+    model. An `embedder` may supply vectors that are already at hand. `neighbours` adds their precision.
     """
     classifier, labelled = model.classifier, dataset.labels >= 0
     parts = {
@@ -48,29 +41,31 @@ def score(model: Fitted, dataset: Dataset, embedder: Embedder | None = None) -> 
         reason = "needs training documents of two classes with known words, and labelled test documents"
         return ClassifyResult(notes=[f"No accuracy: that {reason}."] if labelled.any() else [])
     embedder = embedder or model.embedder(dataset)
-    outcomes = [_score_part(classifier, embedder, name, mask) for name, mask in parts.items()]
-    truth, predictions, of_truth, precisions = map(np.concatenate, zip(*outcomes, strict=True))
-    result = ClassifyResult(
-        classifier=classifier.name,
-        postprocess=classifier.settings["postprocess"],
-        strength=classifier.settings.get("strength", 1.0),
-        log_loss=-np.log(np.maximum(of_truth, 1e-15)).mean() if classifier.probabilistic else None,
-        precision_at_10=precisions.mean() if len(precisions) else None,
-        validation_accuracy=model.validation_accuracy,
-        truth=truth.tolist(),
-        predictions=predictions.tolist(),
-        **classification_scores(truth, predictions)._asdict(),
+    outcomes, precisions = zip(
+        *(_score_part(classifier, embedder, *part, neighbours) for part in parts.items()), strict=True
     )
+    answers, precision = Answers.join(outcomes), np.concatenate(precisions)
+    if not classifier.probabilistic:
+        answers = Answers(answers.truth, answers.chosen)
+    result = summarise(answers, dataset.classes, several=dataset.label_matrix is not None)
+    result.classifier, result.postprocess = classifier.name, classifier.settings["postprocess"]
+    result.strength, result.validation_accuracy = (
+        classifier.settings.get("strength", 1.0),
+        model.validation_accuracy,
+    )
+    result.precision_at_10 = float(precision.mean()) if len(precision) else None
     if max((labelled & part).sum() for part in (dataset.train, dataset.test)) > MAX_DOCUMENTS:
         result.notes.append(
             f"The classifier learns from, and is scored on, at most {MAX_DOCUMENTS:,} documents."
         )
-    if blank := int((predictions < 0).sum()):
+    if blank := int((np.diff(answers.chosen.indptr) == 0).sum()):
         result.notes.append(f"Scored documents that get no label, which counts as wrong: {blank:,}.")
     return result
 
 
-def _score_part(classifier: Classifier, embedder: Embedder, name: str, held_out: Array) -> _Outcome:
+def _score_part(
+    classifier: Classifier, embedder: Embedder, name: str, held_out: Array, neighbours: bool
+) -> tuple[Answers, Array]:
     dataset, family = embedder.dataset, type(classifier)
     train_rows = training_rows(family, dataset, dataset.train & ~held_out)
     test_rows = sample_rows(np.flatnonzero(held_out & (dataset.labels >= 0)), MAX_DOCUMENTS)
@@ -80,14 +75,16 @@ def _score_part(classifier: Classifier, embedder: Embedder, name: str, held_out:
     scored = (
         classifier if dataset.folds is None else train(family, training, dataset.classes, classifier.settings)
     )
-    precision = _precision(training, test, truth, classifier.settings["postprocess"])
-    return _Outcome(truth, *predict(scored, test, dataset.classes, truth), precision)
+    precision = (
+        _precision(training, test, truth, classifier.settings["postprocess"]) if neighbours else np.zeros(0)
+    )
+    return predict(scored, with_truth(test, dataset, test_rows), dataset.classes), precision
 
 
 def _precision(training: Features, test: Features, truth: Array, method: str) -> Array:
     """The part's precision at 10, once for each of its documents; nothing if there is none to search."""
     labels = np.asarray(training.documents.labels)
-    if test.vectors is None or not (labels >= 0).any():
+    if test.vectors is None or test.documents.label_matrix is not None or not (labels >= 0).any():
         return np.zeros(0)
     queries, library = (
         postprocess(vectors, method) for vectors in (test.vectors, training.vectors[labels >= 0])

@@ -1,5 +1,6 @@
 """The description of a model that `params.yaml`, the commands and Python share."""
 
+import json
 from collections.abc import Mapping
 from itertools import product
 from math import prod
@@ -43,7 +44,11 @@ class Recipe(CommonSettings):
             kind, parameters = describe(estimator)
             settings = {"kind": name_of(kind)} | parameters | settings
         runtime = {key: settings.pop(key) for key in RunOptions.model_fields if key in settings}
-        return cls.read(DEFAULTS | {key: plain(value) for key, value in settings.items()}).running(runtime)
+        values = DEFAULTS | {key: plain(value) for key, value in settings.items()}
+        # An entry has the Gaussian classifier unless it says otherwise, since entries compare vectors.
+        if values["kind"] == "smm" and values.get("classifier") is None:
+            values["classifier"] = "linear"
+        return cls.read(values).running(runtime)
 
     @classmethod
     def read(cls, written: Any, swept: Mapping[str, Any] | None = None, where: str = "") -> Self:
@@ -68,7 +73,8 @@ class Recipe(CommonSettings):
         trials = _trials(common, own if common.tune is True else swept, where)
         for trial in trials:
             validate(schema, own | trial, f"{where}.tune")
-        resolved: dict[str, Any] = dict(common) | {"classifier": common.classifier or kind.classifier}
+        classifier = common.classifier or ("linear" if common.seeds else kind.classifier)
+        resolved: dict[str, Any] = dict(common) | {"classifier": classifier}
         recipe = cls(**resolved, settings=settings, trials=trials)
         recipe._check_sense(where)
         return recipe
@@ -91,11 +97,12 @@ class Recipe(CommonSettings):
             include={"kind", "classifier", "postprocess", "clustering", "n_clusters"}, exclude_none=True
         )
         tuning = {"tune": str(self.trials), "tune_documents": self.tuning_documents} if self.trials else {}
-        return common | self.settings | tuning
+        seeds = {"seeds": json.dumps(self.seeds, ensure_ascii=False)} if self.seeds else {}
+        return common | self.settings | tuning | seeds
 
     def training_params(self) -> dict[str, Any]:
         """Those that decide the vectors. The classifier does only where it judges the tuning trials."""
-        later = {"clustering", "n_clusters", *(() if self.trials else ("classifier", "postprocess"))}
+        later = {"clustering", "n_clusters", *(() if self.trials else ("classifier", "postprocess", "seeds"))}
         return {key: value for key, value in self.params().items() if key not in later} | self.settings
 
     def check(self, dataset: "Dataset", where: str = "") -> None:
@@ -104,6 +111,10 @@ class Recipe(CommonSettings):
             raise refusal(where, f"{self.kind} needs texts, and this corpus has only counts")
         if self.model_class.supervised and dataset.n_training_classes < 2:
             raise refusal(where, f"{self.kind} needs labelled training documents of at least two classes")
+        if dataset.label_matrix is not None and (self.model_class.supervised or self.classifier == "own"):
+            raise refusal(where, f"{self.kind} learns one label for a document, and this corpus has several")
+        if self.seeds and len({*self.seeds, *(dataset.classes[c] for c in dataset.training_classes)}) < 2:
+            raise refusal(f"{where}.seeds", "with the labels, these must name at least two classes")
 
     def build(
         self, dataset: "Dataset", changes: Mapping[str, Any] | None = None, **runtime: Any
@@ -125,6 +136,7 @@ class Recipe(CommonSettings):
             "has no classifier of its own": classifier == "own" and kind.classifier != "own",
             "gives no vectors to classify": classifier != "own" and not kind.has_vectors,
             "gives negative values": classifier == "naive_bayes" and not kind.nonnegative,
+            "has seen the labels that would calibrate it": classifier == "linear" and kind.supervised,
             "gives no uncertainty": classifier == "gaussian_uncertain" and not kind.has_variances,
             "has one dimension for each word, too many for a covariance": classifier == "gaussian"
             and kind.sparse,
@@ -132,6 +144,12 @@ class Recipe(CommonSettings):
         for reason, holds in nonsense.items():
             if holds:
                 raise refusal(f"{where}.classifier", f"{classifier} cannot be used: {self.kind} {reason}")
+        if self.seeds and classifier != "linear":
+            raise refusal(f"{where}.seeds", f"only the linear classifier learns from seeds, not {classifier}")
+        if self.learning_curve and (kind.supervised or classifier == "own"):
+            raise refusal(f"{where}.learning_curve", f"{self.kind} has already learnt from every label")
+        if 0 in self.learning_curve and not self.seeds:
+            raise refusal(f"{where}.learning_curve", "0 labels for each class needs seeds")
         if self.clustering != "kmeans" and (kind.sparse or not kind.has_vectors):
             problem = f"{self.clustering} needs dense vectors, which {self.kind} does not give"
             raise refusal(f"{where}.clustering", problem)

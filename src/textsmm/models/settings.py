@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, StrictBool
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, StrictBool
 
+from textsmm.models.seed_words import read_seeds
 from textsmm.smm.options import BayesianOptions, Options, SMMOptions, SupervisedOptions
 
-ClassifierName = Literal["gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm", "own"]
+ClassifierName = Literal["linear", "gaussian", "gaussian_uncertain", "naive_bayes", "logistic", "svm", "own"]
 Weighting = Literal["counts", "log", "idf", "tfidf"]
 # What Python and the commands fit, unless they are told otherwise.
 DEFAULTS = {"kind": "smm", "postprocess": "unit"}
@@ -19,6 +20,12 @@ class CommonSettings(Options):
     classifier: ClassifierName | None = Field(default=None, description="What turns vectors into labels.")
     postprocess: Literal["none", "unit", "sqrt", "best"] = Field(
         default="best", description="What is done to a vector first. best chooses on validation documents."
+    )
+    seeds: Annotated[dict[str, list[str]] | None, BeforeValidator(read_seeds)] = Field(
+        default=None, description="A YAML file of classes, each with some of its words. It needs no labels."
+    )
+    learning_curve: list[NonNegativeInt] = Field(
+        default=[], max_length=20, description="Also score the classifier with so many labels for each class."
     )
     clustering: Literal["kmeans", "gmm", "topics"] = "kmeans"
     n_clusters: int | None = Field(default=None, ge=2)

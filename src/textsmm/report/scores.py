@@ -25,8 +25,12 @@ SCORES = {
     "validation_accuracy": Score(
         "Validation accuracy", "%", "Accuracy on documents held out of training. Choose settings by this."
     ),
+    "micro_f1": Score("Micro F1", "%", "Precision and recall in one figure, over all documents' labels."),
     "macro_f1": Score("Macro F1", "%", "Precision and recall in one figure, each class counting alike."),
     "log_loss": Score("Log loss", "", "The cost of giving the true class a low probability.", True),
+    "calibration_error": Score(
+        "Calibration error", "", "How far a label's probability is from how often it is right.", True
+    ),
     "precision_at_10": Score("Precision at 10", "%", "How many of a document's 10 nearest have its class."),
     "nmi": Score("NMI", "", "Normalised mutual information: how well clusters match classes, from 0 to 1."),
     "ari": Score("ARI", "", "Adjusted Rand index: how well clusters match classes, from 0 (chance) to 1."),

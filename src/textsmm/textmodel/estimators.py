@@ -15,7 +15,7 @@ from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
 from textsmm.models.smm import as_seed
 from textsmm.smm.options import plain
-from textsmm.textmodel.inputs import as_texts, flat_labels, holds_numbers, name_labels
+from textsmm.textmodel.inputs import as_texts, flat_labels, holds_numbers, read_labels
 from textsmm.textmodel.model import TextModel, load
 from textsmm.vectors import Array, Matrix
 
@@ -35,6 +35,7 @@ class _TextEstimator(BaseEstimator):
         text_column: str | list[str] | None = None,
         classifier: str | None = None,
         postprocess: str | None = None,
+        seeds: dict[Any, list[str]] | str | None = None,
         tune: bool | dict[str, list[Any]] | None = None,
         settings: dict[str, Any] | None = None,
         random_state: Any = None,
@@ -43,7 +44,7 @@ class _TextEstimator(BaseEstimator):
         self.n_components, self.kind, self.estimator = n_components, kind, estimator
         self.vocabulary, self.text_column = vocabulary, text_column
         self.classifier, self.postprocess, self.tune = classifier, postprocess, tune
-        self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
+        self.seeds, self.settings, self.random_state, self.n_jobs = seeds, settings, random_state, n_jobs
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `textsmm.load` and the commands open too."""
@@ -60,7 +61,7 @@ class _TextEstimator(BaseEstimator):
 
     def _given(self) -> dict[str, Any]:
         """The settings of the `Recipe`."""
-        names = ("n_components", "kind", "estimator", "classifier", "postprocess", "tune", "n_jobs")
+        names = ("n_components", "kind", "estimator", "classifier", "postprocess", "seeds", "tune", "n_jobs")
         named = {name: getattr(self, name) for name in names} | {
             "seed": None if self.random_state is None else as_seed(self.random_state)
         }
@@ -114,6 +115,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
     """Raw texts to labels of the type that it was given. It takes what `TextEmbedder` does.
 
     `None`, NaN and "" mark a text without a label. A text without a known word gets the commonest class.
+    Given a list of labels for each text, it predicts lists. Given `seeds`, it needs no labels.
 
     Examples
     --------
@@ -122,12 +124,14 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
     [7]
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        if y is None:
+    def fit(self, X: Any, y: Any = None) -> Self:
+        given = self._given()
+        if y is None and given.get("seeds") is None:
             raise InputError("TextClassifier requires y to be passed, but the target y is None")
-        labels = flat_labels(y)
+        labels = None if y is None else flat_labels(y)
         self._fit(X, labels)
-        self._name_classes(dict(zip(name_labels(labels)[0], labels, strict=True)))
+        values = {} if labels is None else read_labels(labels, given.get("label_separator")).values
+        self._name_classes(values)
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -138,20 +142,42 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         probabilities[:, self._places] = found
         return probabilities
 
-    def predict(self, X: Any) -> Array:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
+    def predict(self, X: Any) -> Any:
+        probabilities = self.predict_proba(X)
+        if not self._several:
+            return self.classes_[probabilities.argmax(axis=1)]
+        values = dict(zip(self.model_.classes, self.classes_[self._places].tolist(), strict=True))
+        return [
+            [values[name] for name in names]
+            for names in self.model_.labels_of(probabilities[:, self._places])
+        ]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy or, with several labels for a text, micro F1."""
+        check_is_fitted(self)
+        if not self._several:
+            return float(super().score(X, y, sample_weight))
+        truth = read_labels(y, self._given().get("label_separator")).sets
+        pairs = zip(truth, self.model_.predict(_as_table(X)), strict=True)
+        tallies = [(2 * len({*true} & {*given}), len(true) + len(given)) for true, given in pairs]
+        hits, mentions = np.average(tallies, axis=0, weights=sample_weight)
+        return float(hits / mentions) if mentions else 0.0
+
+    @property
+    def _several(self) -> bool:
+        return bool(self.model_.classifier and self.model_.classifier.multilabel)
 
     def _adopt(self, model: TextModel) -> None:
         if not model.classes:
             raise InputError("a classifier needs texts of two classes or more, with words that they share")
         super()._adopt(model)
-        self._name_classes({name: _PARSERS[model.label_type](name) for name in model.classes})
+        self._name_classes({})
 
     def _name_classes(self, values: dict[Any, Any]) -> None:
         """Sort the labels as scikit-learn does: by value, where the model sorts them by name."""
-        as_text = self.model_.label_type == "str"
-        names = sorted(values.keys() - {None}, key=str if as_text else values.__getitem__)
+        as_text, parse = self.model_.label_type == "str", _PARSERS[self.model_.label_type]
+        values = {name: parse(name) for name in self.model_.classes} | values
+        names = sorted(values, key=str if as_text else values.__getitem__)
         self.classes_ = np.array([plain(values[name]) for name in names], object if as_text else None)
         places = {name: place for place, name in enumerate(names)}
         self._places = [places[name] for name in self.model_.classes]

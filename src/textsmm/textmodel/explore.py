@@ -9,7 +9,7 @@ import numpy as np
 from textsmm.corpus import VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.evaluation import cluster_words, postprocess, top_words
-from textsmm.textmodel.inputs import as_texts, dataset_of
+from textsmm.textmodel.inputs import as_texts, dataset_of, read_labels
 from textsmm.textmodel.model import TextModel
 from textsmm.textmodel.topics import learn_topics
 from textsmm.topics import find_boilerplate, fit_topics, strip_boilerplate
@@ -74,7 +74,7 @@ def fit_with_topics(
     texts, columns = as_texts(texts)
     passages = find_boilerplate(texts)
     texts = [strip_boilerplate(text, passages) for text in texts]
-    dataset = dataset_of(texts, [None] * len(texts), columns, vocabulary, validation=False)
+    dataset = dataset_of(texts, read_labels([None] * len(texts)), columns, vocabulary, validation=False)
     dataset.train = np.isin(
         np.arange(len(texts)), list({text: row for row, text in enumerate(texts)}.values())
     )

@@ -1,8 +1,9 @@
 """Texts and labels as Python programs hold them: lists, arrays, Series and tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -56,6 +57,15 @@ def _cells(column: Any) -> list[str]:
     return list(column.convert_dtypes().astype(object).fillna("").map(str))
 
 
+class Labels(NamedTuple):
+    """Each document's labels by name, and what each name was given as."""
+
+    sets: list[tuple[str, ...]]
+    values: dict[str, Any]
+    type: LabelType
+    several: bool
+
+
 def flat_labels(labels: Iterable[Any]) -> Array:
     """One object for each document, with None for a missing label. A table must have one column."""
     import pandas as pd
@@ -64,51 +74,82 @@ def flat_labels(labels: Iterable[Any]) -> Array:
         raise InputError(f"expected one label for each text, not a {type(labels).__name__}")
     if getattr(labels, "ndim", 1) == 2:
         if (table := pd.DataFrame(labels)).shape[1] != 1:
-            raise InputError(f"the labels have {table.shape[1]} columns: pass the one that holds them")
+            raise InputError(
+                f"the labels have {table.shape[1]} columns: pass the one that holds them, or a list of "
+                "labels for each text"
+            )
         labels = table.iloc[:, 0]
     values = pd.Series(list(labels), dtype=object)
-    if values.map(pd.api.types.is_list_like).any():
-        raise InputError("expected one label for each text, not a list of them")
     flat: Array = values.to_numpy(copy=True)
-    flat[values.isna() | (values == "")] = None
+    flat[values.isna() | values.map(lambda cell: isinstance(cell, str) and not cell)] = None
     return flat
 
 
-def name_labels(labels: Array) -> tuple[list[str | None], LabelType]:
-    """Each label as a string, and the type that they all have. 1.0 among whole numbers is "1"."""
-    given = [label for label in labels if label is not None]
-    label_type: LabelType = "str"
-    if given and all(isinstance(label, bool | np.bool_) for label in given):
-        label_type = "bool"
-    elif given and all(isinstance(label, Real) for label in given):
-        whole = all(isinstance(label, Integral) or float(label).is_integer() for label in given)
-        label_type = "int" if whole else "float"
-    return [
-        None if label is None else str(int(label) if label_type == "int" else label) for label in labels
-    ], label_type
+def read_labels(labels: Iterable[Any], separator: str | None = None, seeded: Iterable[Any] = ()) -> Labels:
+    """Labels as strings, and the type that they and the `seeded` classes all have.
+
+    Among whole numbers 1.0 is "1". As in a file, cells that look like measurements or lists are refused.
+    """
+    from pandas.api.types import is_list_like
+
+    from textsmm.corpus.labels import LabelReader
+
+    cells = flat_labels(labels)
+    listed = [is_list_like(cell) for cell in cells]
+    rows = [list(cell) if is_list else [cell] for cell, is_list in zip(cells, listed, strict=True)]
+    given = flat_labels(list(chain.from_iterable(rows)))
+    if any(isinstance(cell, Mapping) for cell in cells) or any(map(is_list_like, given)):
+        raise InputError("expected a label or a list of labels for each text, not a dict or lists in a list")
+    label_type = _type_of([label for label in given if label is not None])
+    names = [None if label is None else str(int(label) if label_type == "int" else label) for label in given]
+    values, remaining = {name: label for name, label in zip(names, given, strict=True) if name}, iter(names)
+    sets = [tuple(dict.fromkeys(filter(None, islice(remaining, len(row))))) for row in rows]
+    if any(listed) and len(values) == 2 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 2:
+        raise InputError("the labels look like rows of 0 and 1: give a list of each text's labels by name")
+    reader = LabelReader(CorpusOptions(label_separator=separator))
+    parted = reader.read(
+        [each if is_list or not each else each[0] for each, is_list in zip(sets, listed, strict=True)]
+    )
+    reader.finish([])
+    if separator not in (None, "none"):
+        sets = [tuple(each if isinstance(each, list) else filter(None, [each])) for each in parted]
+        values, label_type = {name: name for each in sets for name in each}, "str"
+    if extra := {str(name): name for name in seeded if str(name) not in values}:
+        values |= extra
+        label_type = _type_of(list(values.values()))
+    return Labels(sets, values, label_type, any(listed))
+
+
+def _type_of(labels: list[Any]) -> LabelType:
+    if labels and all(isinstance(label, bool | np.bool_) for label in labels):
+        return "bool"
+    if labels and all(isinstance(label, Real) for label in labels):
+        return "int" if all(isinstance(x, Integral) or float(x).is_integer() for x in labels) else "float"
+    return "str"
 
 
 def dataset_of(
     texts: list[str],
-    labels: Sequence[str | None],
+    labels: Labels,
     columns: tuple[str, ...],
     vocabulary: VocabularyOptions | None,
     *,
     validation: bool,
 ) -> Dataset:
     """All for training. Its `validation` part, if wanted, is the one that `prepare` would cut."""
-    if len(labels) != len(texts):
-        raise InputError(f"there are {len(texts):,} texts and {len(labels):,} labels")
+    from textsmm.corpus.labels import encode_labels
+
+    if len(labels.sets) != len(texts):
+        raise InputError(f"there are {len(texts):,} texts and {len(labels.sets):,} labels")
     vectorizer, counts = count_corpus(texts, vocabulary)
-    classes = sorted({label for label in labels if label is not None})
-    places: dict[str | None, int] = {name: place for place, name in enumerate(classes)}
-    codes, nothing = np.array([places.get(label, -1) for label in labels]), np.zeros(len(texts), bool)
+    classes, codes, matrix = encode_labels(labels.sets, np.arange(len(texts)), several=labels.several)
+    nothing = np.zeros(len(texts), bool)
     splits: dict[str, Any] = {"train": ~nothing, "validation": nothing, "test": nothing}
     if validation:
         from textsmm.corpus.splits import link, make_splits, text_keys
 
         groups = link(np.frombuffer(text_keys(texts), np.uint64))
-        splits = make_splits(codes, groups, nothing.astype(int), CorpusOptions(test_size=0), [])
+        splits = make_splits(codes, groups, nothing.astype(int), CorpusOptions(test_size=0), [], matrix)
     return Dataset(
         ids=[str(number + 1) for number in range(len(texts))],
         texts=texts,
@@ -119,5 +160,6 @@ def dataset_of(
         tokenizer=vectorizer.tokenizer,
         notes=[],
         reading=Reading(text_columns=columns),
+        label_matrix=matrix,
         **splits,
     )

@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from scipy import sparse
@@ -27,10 +27,13 @@ from textsmm.models.recipe import Recipe
 from textsmm.models.smm import wrap
 from textsmm.textmodel.columns import align, are_numbered
 from textsmm.textmodel.contents import Contents, check_vocabulary, read_contents, write_contents
-from textsmm.textmodel.inputs import LabelType, as_texts, dataset_of, flat_labels, name_labels
+from textsmm.textmodel.inputs import LabelType, as_texts, dataset_of, read_labels
 from textsmm.textmodel.topics import learn_topics, topic_table, without_boilerplate
 from textsmm.topics.model import MAX_TOPICS, TopicModel
-from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
+
+if TYPE_CHECKING:
+    from textsmm.evaluation.account import Account
 
 # Texts in a list, Series or table, a `Corpus`, a matrix of counts in the model's columns, or `Features`.
 Input = Iterable[str] | Corpus | Features | Any
@@ -99,6 +102,13 @@ class TextModel:
         return self.classifier.classes if self.classifier else []
 
     @property
+    def quality(self) -> Account | None:
+        """How the default classifier did on labels that its fit held out. Print it. It is not saved."""
+        from textsmm.evaluation.account import own_account
+
+        return own_account(self.classifier)
+
+    @property
     def text_columns(self) -> list[str]:
         return [column for column in self.reading.text_columns if isinstance(column, str)]
 
@@ -111,6 +121,7 @@ class TextModel:
                 "classifier": self.classifier.name,
                 "postprocess": self.classifier.settings["postprocess"],
             }
+            settings |= {key: value for key, value in self.classifier.settings.items() if key == "seeds"}
         return settings
 
     @classmethod
@@ -121,22 +132,25 @@ class TextModel:
         *,
         vocabulary: VocabularyOptions | None = None,
         text_column: str | Sequence[str] = (),
+        label_separator: str | None = None,
         **settings: Any,
     ) -> Self:
         """A new model of all the texts: its vocabulary, its vectors and, given labels, a classifier.
 
         `settings` are the keys of an entry of `params.yaml`, or an `estimator` such as `SMM(50)`, which is
-        left as it is. Labels become strings. `None`, NaN and "" mark a document without one.
+        left as it is. Labels become strings. `None`, NaN and "" mark a document without one. A
+        document may have a list of labels, and `seeds={class: [words]}` can stand in for labels.
         """
         recipe = Recipe.of(**settings)
         wanted = [text_column] if isinstance(text_column, str) else text_column
         if missing := [name for name in wanted if name not in list(getattr(texts, "columns", ()))]:
             raise InputError(f"the texts have no column {missing[0]!r}")
         texts, columns = as_texts(texts, wanted)
-        names, label_type = name_labels(np.full(len(texts), None) if labels is None else flat_labels(labels))
+        seeded = settings["seeds"] if isinstance(settings.get("seeds"), Mapping) else recipe.seeds or ()
+        names = read_labels([None] * len(texts) if labels is None else labels, label_separator, seeded)
         validation = bool(recipe.trials) or selection.has_choices(recipe)
         model = cls.fit_dataset(dataset_of(texts, names, columns, vocabulary, validation=validation), recipe)
-        model.label_type = label_type
+        model.label_type = names.type
         return model
 
     @classmethod
@@ -240,7 +254,7 @@ class TextModel:
 
     def documents(self, documents: Input) -> Documents:
         """Any input as counts of the model's words, with its texts if it has any."""
-        texts = None
+        texts = tokens = None
         if isinstance(documents, Features):
             return documents.documents
         if isinstance(documents, Corpus) and documents.counts is not None:
@@ -250,8 +264,11 @@ class TextModel:
         else:
             given = documents.texts or [] if isinstance(documents, Corpus) else documents
             texts = as_texts(given, self.text_columns)[0]
-            counts = self._vectorizer.transform(texts)
-        return Documents(counts, texts, None, self.vocabulary, self.tokenizer)
+            if self.classifier and self.classifier.reads_texts and len(texts) <= MAX_DOCUMENTS:
+                counts, tokens = self._vectorizer.transform_with_tokens(texts)
+            else:
+                counts = self._vectorizer.transform(texts)
+        return Documents(counts, texts, None, self.vocabulary, self.tokenizer, tokens=tokens)
 
     def features(self, documents: Input) -> Features:
         """The documents embedded. The other methods take this too, and then do not embed them again."""
@@ -272,15 +289,24 @@ class TextModel:
 
     def predict_proba(self, documents: Input) -> Array:
         """Probabilities of shape (documents, classes), or the classes' shares where there is no label."""
-        return self._need_classifier().probabilities(self.features(documents))
+        classifier = self._need_classifier()
+        return np.vstack([classifier.probabilities(part) for _, part in self.features(documents).parts()])
 
     def predict(self, documents: Input) -> list[Any]:
-        """Each document's likeliest label, or `None` for one without a known word."""
+        """Each document's likeliest label, or `None` for one without a known word.
+
+        A model that was fitted with lists of labels gives a list for each document.
+        """
         return self.labels_of(self.predict_proba(documents))
 
-    def labels_of(self, probabilities: Array) -> list[Any]:
-        """The label for each row of `predict_proba`."""
-        return self._need_classifier().labels_of(probabilities)
+    def labels_of(self, probabilities: Array, min_probability: float = 0.0) -> list[Any]:
+        """What `predict` gives for each row of `predict_proba`, without labels below `min_probability`."""
+        return self._need_classifier().labels_of(probabilities, min_probability)
+
+    def known_share(self, documents: Input) -> Array:
+        """The share of each document's words that the classifier has seen."""
+        classifier = self._need_classifier()
+        return np.concatenate([classifier.known(part) for _, part in self.features(documents).parts()])
 
     def explain(
         self, documents: Input, n_words: int = 5, *, probabilities: Array | None = None
@@ -292,8 +318,7 @@ class TextModel:
         classifier, features = self._need_classifier(), self.features(documents)
         chosen = classifier.decide(self.predict_proba(features) if probabilities is None else probabilities)
         found = []
-        for rows in blocks(len(features), self.n_components):
-            part = features[rows]
+        for rows, part in features.parts(self.n_components) if len(features) else ():
             pulls, terms = classifier.terms(part, chosen[rows], partial(self.kind.word_pulls, part.counts))
             found += _largest(pulls, terms, n_words)
         return [words if code >= 0 else [] for words, code in zip(found, chosen, strict=True)]

@@ -20,7 +20,7 @@ _COMMON = ("corpus", "files.py", "workflow/stages.py")
 _RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/entries.py", "workflow/outputs.py")
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
-_SCORE = (*_TRAIN, "topics", "export.py")
+_SCORE = (*_TRAIN, "topics", "export.py", "smm/kernels/simd.py")
 _REPORT = (*_COMMON, *_RESULTS, "report", "export.py", "workflow/params.py")
 
 
@@ -45,7 +45,10 @@ def write_fingerprints(params: Params, folder: Path) -> None:
         "corpus": {"files": corpus},
         # The params may only name the file of stop words.
         "preprocess": _stamp(*_COMMON, files=corpus, stop_words=digest(params.vocabulary.stop_words)),
-        "score": _stamp(*_SCORE),
+        # Seeds may lie in a file, which DVC does not see.
+        "score": _stamp(
+            *_SCORE, seeds={key: e.recipe.seeds for key, e in params.models.items() if e.recipe.seeds}
+        ),
         "report": _stamp(*_REPORT, **params.report.model_dump()),
     }
     for key, entry in params.models.items():

@@ -99,9 +99,11 @@ class Publisher:
         return added
 
     def _key(self, result: ModelResult) -> str:
-        # Times differ on every run, and validation perplexity comes and goes with a sweep.
-        passing = ("_seconds", "validation_perplexity")
+        # Times differ on every run, validation perplexity comes and goes with a sweep, and stored rows of
+        # the same result may have no calibration error.
+        passing = ("_seconds", "validation_perplexity", "calibration_error")
         scores = {name: f"{v:.6g}" for name, v in result.metrics().items() if not name.endswith(passing)}
+        scores |= {f"at {p.labels_per_class}": f"{p.accuracy:.6g}" for p in result.classify.learning_curve}
         return digest([result.name, self.keys, self.params.data_params() | result.params, scores])
 
     def _add_row(self, key: str, entry: Entry, result: ModelResult) -> None:
@@ -157,6 +159,10 @@ class Publisher:
         row.points = [(name, value, row.ended, 0) for name, value in result.metrics().items()]
         for number, (step, value) in enumerate(curve, 1):
             row.points.append(("objective", value, row.started + seconds * number / len(curve), step))
+        for point in result.classify.learning_curve:
+            row.points.append(
+                ("accuracy_by_labels_per_class", point.accuracy, row.ended, point.labels_per_class)
+            )
         return row
 
     @cached_property

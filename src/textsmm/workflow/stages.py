@@ -58,7 +58,7 @@ class Stages:
         with self._tracked("classify", entry) as log:
             from textsmm.workflow.training import classify
 
-            _keep(classify(entry.recipe, self._dataset(), self.layout.trained(key), out), out, log)
+            _keep(classify(self._running(entry), self._dataset(), self.layout.trained(key), out), out, log)
             log.artifacts(*out.glob("*.csv"))
 
     def cluster(self, key: str, out: Path) -> None:
@@ -95,7 +95,7 @@ class Stages:
                 _keep(validate_only(self._running(point), dataset), out, log)
                 return
             _keep(self._train(point, dataset, Path(scratch), log), out, log)
-            _keep(classify(point.recipe, dataset, Path(scratch), out), out, log)
+            _keep(classify(self._running(point), dataset, Path(scratch), out), out, log)
             _keep(cluster(point.recipe, dataset, Path(scratch)), out, log)
 
     def report(self, out: Path) -> None:

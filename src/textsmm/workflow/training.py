@@ -12,6 +12,7 @@ import numpy as np
 from textsmm.corpus import Dataset
 from textsmm.errors import InputError
 from textsmm.evaluation.clusters import choose_cluster_postprocessing, score_clustering, score_topics
+from textsmm.evaluation.curve import learning_curve
 from textsmm.evaluation.description import describe_model
 from textsmm.evaluation.embedder import VALIDATION
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, TrainResult
@@ -73,7 +74,13 @@ def validate_only(recipe: Recipe, dataset: Dataset) -> TrainResult:
 def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> ClassifyResult:
     """Fit the classifier, score the model, and write that same model and its confusions."""
     model, stored = _reopen(recipe, dataset, trained)
-    result = score(model.fit_classifier(dataset, recipe, stored, validate=True), dataset, stored)
+    notes: list[str] = []
+    with _warnings_as(notes):
+        result = score(model.fit_classifier(dataset, recipe, stored, validate=True), dataset, stored)
+        if model.classifier:
+            result.learning_curve = learning_curve(model.classifier, stored, recipe.learning_curve)
+            result.notes += model.classifier.notes
+    result.notes += notes
     if model.kind.has_file:
         model.fit_clustering(dataset, recipe, stored).save(out / MODEL_FILE)
     if result.truth:

@@ -1,0 +1,53 @@
+"""The classifiers that a user would otherwise try, each from raw text."""
+
+import os
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+HAS_FASTTEXT = find_spec("fasttext") is not None
+# A Chinese character, a word or a mark.
+_TOKEN = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+|[^\w\s]")
+
+
+def tfidf(texts: list[str], ngrams: int) -> TfidfVectorizer:
+    """scikit-learn's default words or, for Chinese texts, each character."""
+    chinese = re.search(r"[\u4e00-\u9fff]", "".join(texts[:10]))
+    options = {"token_pattern": _TOKEN.pattern} if chinese else {}
+    return TfidfVectorizer(ngram_range=(1, ngrams), sublinear_tf=True, **options)
+
+
+def tfidf_svm(texts: list[str], labels: Any, ngrams: int) -> Any:
+    return make_pipeline(tfidf(texts, ngrams), LinearSVC(random_state=0)).fit(texts, labels)
+
+
+def fasttext_lines(texts: list[str]) -> list[str]:
+    """fastText splits only at spaces."""
+    return [" ".join(_TOKEN.findall(text.lower())) for text in texts]
+
+
+class FastText:
+    """25 epochs at a rate of 1, as its tutorial ends up with, on all cores. It takes `fasttext_lines`."""
+
+    def __init__(self, lines: list[str], labels: Any, ngrams: int) -> None:
+        import fasttext
+
+        self.classes = sorted(set(labels))
+        numbers = {name: number for number, name in enumerate(self.classes)}
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "train.txt")
+            rows = (f"__label__{numbers[label]} {line}\n" for label, line in zip(labels, lines, strict=True))
+            path.write_text("".join(rows), "utf-8", "replace")
+            options = {"epoch": 25, "lr": 1.0, "wordNgrams": ngrams, "thread": os.cpu_count(), "verbose": 0}
+            self.model = fasttext.train_supervised(str(path), **options)
+
+    def predict(self, lines: list[str]) -> list[str]:
+        return [
+            self.classes[int(found[0].removeprefix("__label__"))] for found in self.model.predict(lines)[0]
+        ]

@@ -1,0 +1,127 @@
+"""From a linear classifier's scores to probabilities, fitted on documents that it did not train on.
+
+`members` is a documents × classes array of bool. With few documents, or none, the fits stay near defaults.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from textsmm.classifiers.base import softmax
+from textsmm.vectors import Array
+
+# A class's logit rises with its score by one slope below the bend and another above it: that a class has
+# some claim says more than how strong the claim is. One temperature leaves twice the error.
+BEND = -0.5
+SHARPNESS = (8.0, 4.0)
+# A classifier that learnt from guesses is as sure of its mistakes as of the rest.
+SHARPNESS_OF_GUESSES = (5.0, 2.0)
+# The spread of the prior on the slopes' logarithms.
+SHARPNESS_SPREAD = 0.4
+# Of a label's score, the score's distance below the document's best, the label's log share, and 1.
+SLOPES = (4.0, 0.0, 0.0, 0.0)
+# A document is trusted in full if as large a share of its words is known as in nearly all training
+# documents, within these bounds.
+FAMILIAR = (0.5, 0.75)
+FAMILIAR_PERCENTILE = 5
+
+
+def familiar_share(known: Array) -> float:
+    return float(np.clip(np.percentile(known, FAMILIAR_PERCENTILE), *FAMILIAR))
+
+
+def trust(known: Array, familiar: float) -> Array:
+    """From 0 to 1. Held-out documents cannot show what text in another language deserves, so this is set."""
+    return np.asarray(np.minimum(known / familiar, 1) ** 3)
+
+
+def one_of(scores: Array, sharpness: Array, trusted: Array) -> Array:
+    """Probabilities that sum to 1. Distrust evens them out, and changes no label."""
+    return softmax(_bent(scores, trusted) @ sharpness)
+
+
+def fit_sharpness(
+    scores: Array, members: Array, trusted: Array, usual: Sequence[float]
+) -> tuple[Array, float]:
+    """The slopes for `one_of`, and their loss."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    parts = _bent(scores, trusted)
+
+    def loss(exponents: Array) -> tuple[float, Array]:
+        sharpness = usual * np.exp(exponents)
+        logs = log_softmax(parts @ sharpness, axis=1)
+        value = exponents @ exponents / SHARPNESS_SPREAD**2 / 2 - logs[members].sum()
+        gradient = sharpness * np.tensordot(np.exp(logs) - members, parts)
+        return value, gradient + exponents / SHARPNESS_SPREAD**2
+
+    best = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", bounds=[(-8, 3)] * 2, tol=1e-5)
+    return usual * np.exp(best.x), float(best.fun)
+
+
+def _bent(scores: Array, trusted: Array) -> Array:
+    parts = np.stack([np.minimum(scores, BEND), np.maximum(scores, BEND)], axis=-1)
+    return np.asarray(parts * np.maximum(trusted, 1e-6)[:, None, None])
+
+
+def any_of(scores: Array, slopes: Array, priors: Array, trusted: Array) -> Array:
+    """Each label's own probability."""
+    return np.asarray(_sigmoid(_evidence(scores, priors) @ slopes) * np.maximum(trusted, 1e-6)[:, None])
+
+
+def fit_slopes(scores: Array, members: Array, priors: Array) -> tuple[Array, float]:
+    """The slopes for `any_of` and their loss: Platt scaling, shared so that rare labels learn too."""
+    from scipy.optimize import minimize
+
+    evidence, truth = _evidence(scores, priors).reshape(-1, len(SLOPES)), members.ravel()
+
+    def loss(slopes: Array) -> tuple[float, Array]:
+        logits, moved = evidence @ slopes, slopes - SLOPES
+        value = np.logaddexp(0, logits).sum() - logits[truth].sum() + moved @ moved / 2
+        return value, (_sigmoid(logits) - truth) @ evidence + moved
+
+    bounds = [(0.01, None), (0, None), (None, None), (None, None)]
+    best = minimize(loss, SLOPES, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-5)
+    return best.x, float(best.fun)
+
+
+def _sigmoid(logits: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(np.minimum(-logits, 700))))
+
+
+def _evidence(scores: Array, priors: Array) -> Array:
+    behind = scores - scores.max(axis=1, keepdims=True)
+    return np.stack(np.broadcast_arrays(scores, behind, np.log(priors), 1.0), axis=-1)
+
+
+def chosen_labels(probabilities: Array, thresholds: Array) -> Array:
+    """The labels that reach their thresholds, and the likeliest in any case."""
+    return np.asarray((probabilities >= thresholds) | (probabilities == probabilities.max(axis=1)[:, None]))
+
+
+def fit_thresholds(probabilities: Array, members: Array, sizes: Array) -> Array:
+    """Thresholds with the best sum of micro and macro F1, from a family that lowers those of rare labels.
+
+    The best threshold for F1 is half of the F1 that can be reached (Lipton et al. 2014), which is less for a
+    label with few documents. Those are too few to choose each label's threshold by itself.
+    """
+
+    def merit(thresholds: Array) -> float:
+        chosen = chosen_labels(probabilities, thresholds)
+        return sum(f1_scores((members & chosen).sum(axis=0), members.sum(axis=0) + chosen.sum(axis=0)))
+
+    family = [top * sizes / (sizes + few) for top in (0.5, 0.4, 0.3) for few in (0, 3, 10, 30, 100)]
+    return np.asarray(max(family, key=merit))
+
+
+def f1_scores(hits: Array, mentions: Array) -> tuple[float, float]:
+    """Micro F1, and the mean F1 of the labels that some document has or is given.
+
+    For each label, `mentions` is the number of documents that have it plus the number that are given it.
+    """
+    if not mentions.any():
+        return 0.0, 0.0
+    return float(2 * hits.sum() / mentions.sum()), float(
+        2 * np.mean(hits[mentions > 0] / mentions[mentions > 0])
+    )

@@ -1,0 +1,167 @@
+"""From documents, labels and seed words to the state of the default classifier."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+
+from textsmm.classifiers import calibration
+from textsmm.classifiers.base import Features, HeldOut, as_members
+from textsmm.classifiers.words import inputs
+from textsmm.classifiers.words.seeds import Seeds, seed_features, seed_vectors
+from textsmm.classifiers.words.svm import Design
+from textsmm.classifiers.words.terms import Bag, Terms
+from textsmm.classifiers.words.training import Trainer, Trial, wants_unlabelled
+from textsmm.corpus.tokenizer import Tokenizer
+from textsmm.errors import InputError
+from textsmm.smm.running.threads import threads
+from textsmm.vectors import Array, Matrix, sample_rows
+
+MAX_UNLABELLED = 20_000
+# Non-zero counts of the labelled documents, and of the unlabelled ones. A million take about 100 MB.
+MAX_COUNTS = 10_000_000
+# Each thread holds weights for every term.
+MAX_THREADS = 4
+
+
+def fit_words(
+    features: Features,
+    labels: Matrix,
+    classes: list[str],
+    *,
+    postprocess: str = "unit",
+    reads: inputs.Reads = "texts",
+    seeds: Seeds | None = None,
+    n_jobs: int | None = None,
+) -> tuple[list[str], dict[str, Any], dict[str, Array], list[str], HeldOut]:
+    """The fields of a `WordsAndVector`."""
+    several, notes = sparse.issparse(labels), list[str]()
+    members, classes = _with_seed_classes(
+        labels if several else as_members(labels, len(classes)), classes, seeds
+    )
+    rows = _rows(features, members, several, notes)
+    features, members = features if len(rows) == len(features) else features[rows], members[rows]
+    if features.documents.texts is None if reads == "texts" else sparse.issparse(features.vectors):
+        reads = "counts"
+    if reads == "nothing":
+        notes.append("For several labels, the classifier is the linear one, on the vectors alone.")
+    terms, bag = _learn_terms(features, reads)
+    design = Design(terms.features(bag), inputs.dense_features(features))
+    # How well each document would be known if it were new.
+    seen_elsewhere = np.bincount(bag.words.indices, minlength=len(bag.names)) > 1
+    known = inputs.known_shares(bag._replace(is_known=bag.is_known & seen_elsewhere), features, reads)
+    familiar = calibration.familiar_share(known)
+    tested = np.flatnonzero(np.diff(members.indptr))
+    if seeds:
+        design, members = _add_seeds(design, members, classes, seeds, terms, features)
+
+    def fold_in(weights: Array) -> Array:
+        weights[: len(terms.words)] = terms.word_features @ weights
+        return weights
+
+    with threads(min(effective_n_jobs(n_jobs or -1), MAX_THREADS)) as pool:
+        passages, trusted = bag.pairs if len(terms.pairs) else bag.words, calibration.trust(known, familiar)
+        trainer = Trainer(design, members, tested, passages, several, trusted, pool)
+        trial = trainer.choose()
+        term_weights, vector_weights, priors = trainer.finish(trial, fold_in)
+    notes += _notes(trial, len(features) - len(tested))
+    arrays = _packed(terms, term_weights) | {"vector_weights": vector_weights, "priors": priors}
+    arrays |= {"scaling": trial.scaling, "familiar": np.asarray(familiar)}
+    truth, chosen = (
+        members[trial.rows].toarray(),
+        np.eye(len(classes), dtype=bool)[trial.scores.argmax(axis=1)],
+    )
+    if several:
+        probabilities = calibration.any_of(trial.scores, trial.scaling, priors, trusted[trial.rows])
+        arrays["thresholds"] = calibration.fit_thresholds(probabilities, truth, trainer.sizes)
+        chosen = calibration.chosen_labels(probabilities, arrays["thresholds"])
+    held_out = HeldOut(members[trial.rows], sparse.csr_matrix(chosen & (known[trial.rows, None] > 0)))
+    settings = {"postprocess": postprocess, "reads": reads} | ({"seeds": seeds} if seeds else {})
+    return classes, settings, arrays, notes, held_out
+
+
+def _with_seed_classes(members: Matrix, classes: list[str], seeds: Seeds | None) -> tuple[Matrix, list[str]]:
+    merged = sorted({*classes, *seeds}) if seeds else classes
+    places = {name: place for place, name in enumerate(merged)}
+    columns = np.array([places[name] for name in classes], np.int32)[members.indices]
+    return sparse.csr_matrix((members.data, columns, members.indptr), (members.shape[0], len(merged))), merged
+
+
+def _rows(features: Features, members: Matrix, several: bool, notes: list[str]) -> Array:
+    """The labelled rows and any unlabelled ones that may help, as many as memory allows."""
+    lengths, is_labelled = np.diff(features.counts.indptr), np.diff(members.indptr) > 0
+    labelled, others = np.flatnonzero(is_labelled), np.flatnonzero(~is_labelled & (lengths > 0))
+    limit = int(MAX_COUNTS / max(lengths.mean(), 1))
+    if len(labelled) > limit:
+        by_class = members.tocsc()
+        firsts = by_class.indices[by_class.indptr[:-1][np.diff(by_class.indptr) > 0]]
+        labelled = np.union1d(sample_rows(labelled, limit), firsts)
+        notes.append(f"To bound its memory, the classifier learnt from {len(labelled):,} labelled documents.")
+    if several and len(labelled) and len(others) > 0.05 * len(labelled):
+        warnings.warn(
+            f"{len(others):,} documents without a label are left out, and every new one will get a label; "
+            "if it is known that none applies to them, give them one such as 'other'",
+            stacklevel=1,
+        )
+    if len(labelled) and (several or not wants_unlabelled(len(labelled), len(others), members.shape[1])):
+        return labelled
+    return np.union1d(labelled, sample_rows(others, min(limit, MAX_UNLABELLED)))
+
+
+def _learn_terms(features: Features, reads: inputs.Reads) -> tuple[Terms, Bag]:
+    if reads == "texts":
+        return Terms.learn(features.tokens)
+    width = features.counts.shape[1] if reads == "counts" else 0
+    return Terms.learn_counts(features.counts[:, :width], features.documents.vocabulary[:width])
+
+
+def _add_seeds(
+    design: Design,
+    members: Matrix,
+    classes: list[str],
+    seeds: Seeds,
+    terms: Terms,
+    features: Features,
+) -> tuple[Design, Matrix]:
+    """Append a labelled row for each class that has a seed in the corpus."""
+    rows, lacking = seed_features(seeds, terms, features.documents.tokenizer or Tokenizer())
+    if lacking:
+        warnings.warn(f"the training documents lack these seeds: {', '.join(lacking)}", stacklevel=1)
+    found = np.flatnonzero(np.diff(rows.indptr))
+    rows, labels = rows[found], np.array([classes.index(name) for name in seeds])[found]
+    members = sparse.vstack([members, as_members(labels, len(classes))], "csr")
+    if empty := [classes[code] for code in np.setdiff1d(np.arange(len(classes)), members.indices)]:
+        listed = "; ".join(f"{name} ({', '.join(seeds[name])})" for name in empty)
+        raise InputError(f"no training document has a seed or the label of {listed}: choose other words")
+    vectors = inputs.VECTOR_WEIGHT * seed_vectors(rows, design.terms, design.vectors[:, :-1])
+    vectors = np.hstack([vectors, np.full((len(vectors), 1), inputs.CONSTANT)], dtype=np.float32)
+    return Design(sparse.vstack([design.terms, rows], "csr"), np.vstack([design.vectors, vectors])), members
+
+
+def _packed(terms: Terms, weights: Matrix) -> dict[str, Array]:
+    """The terms and their CSC weights, as arrays of the model file."""
+    words = "\0".join([*terms.words, ""]).encode(errors="surrogatepass")
+    return {
+        "words": np.frombuffer(words, np.uint8),
+        "pairs": terms.pairs,
+        "pieces": terms.pieces,
+        "idf": terms.idf,
+        "term_weights": weights.data.astype(np.float16),
+        "term_numbers": weights.indices,
+        "term_starts": weights.indptr,
+    }
+
+
+def _notes(trial: Trial, n_unlabelled: int) -> list[str]:
+    notes = []
+    if trial.guesses:
+        notes.append(f"The classifier also learnt from {n_unlabelled:,} unlabelled documents.")
+    elif n_unlabelled:
+        notes.append("The classifier left out the unlabelled documents, which did harm on held-out labels.")
+    if not len(trial.rows):
+        notes.append(
+            "No label could be held out, so the accuracy is unknown and the probabilities are rough."
+        )
+    return notes

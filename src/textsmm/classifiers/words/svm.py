@@ -1,0 +1,166 @@
+"""Linear support vector machines, one for each class, trained side by side.
+
+Class c minimises  ½ Σ_f w_f² / r_f + ½ |u|² + cost · Σ_d max(0, 1 − y_d (w·x_d + u·v_d))²  over the weights
+w of the sparse features x and u of the dense ones v. The factor r_f grows with the feature's naive Bayes
+log-odds for the class, as in Wang and Manning (2012), so that telling features are penalised less.
+
+The method is liblinear's, dual coordinate descent (Hsieh et al. 2008). That library takes one class at a
+time, starts each cost from zero, shares one random generator among threads, and needs a copy of the
+documents for each class's factors. Visiting a document once for all classes takes a seventh of its time.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from textsmm.smm.kernels.simd import add_scaled, f32, kernel, prefetch_row
+from textsmm.vectors import Array, Matrix
+
+# Classes that are trained together. More would take more memory and save no more time.
+BLOCK = 32
+# Imaginary documents with every feature, shared among the classes by their sizes.
+SMOOTHING = 2.0
+# r is this power of the log-odds. The odds of few documents are mostly chance, so at so many it is halved.
+ODDS_POWER = 1.5
+FEW_DOCUMENTS = 500
+# A pass that moves the dual variables by less than this share of their sum is the last.
+TOLERANCE = 0.1
+MAX_PASSES = 30
+LOOK_AHEAD = 12
+
+
+class Design(NamedTuple):
+    """The features of documents: float32, CSR and dense."""
+
+    terms: Matrix
+    vectors: Array
+
+    def subset(self, rows: Array) -> "Design":
+        return Design(self.terms[rows], self.vectors[rows])
+
+    def scores(self, weights: tuple[Array, Array]) -> Array:
+        return np.asarray(self.terms @ weights[0] + self.vectors @ weights[1])
+
+
+def class_blocks(n_classes: int) -> list[slice]:
+    return [slice(start, start + BLOCK) for start in range(0, n_classes, BLOCK)]
+
+
+def train(
+    design: Design,
+    rows: Array,
+    members: Array,
+    costs: Sequence[float],
+    *,
+    odds: bool = True,
+    tolerance: float = TOLERANCE,
+) -> Iterator[tuple[Array, Array]]:
+    """Yield w (features × classes) and u for each cost in turn. The next step overwrites both.
+
+    Only the design's `rows` are learnt from, and `members` (rows × classes, bool) says which have each class.
+    Without `odds`, r is 1.
+    """
+    terms, vectors = design
+    csr = (terms.indptr, terms.indices, terms.data)
+    signs = np.ascontiguousarray(np.where(members, f32(1), f32(-1)))
+    factors = penalty_factors(terms, rows, signs) if odds else np.ones((terms.shape[1], signs.shape[1]), f32)
+    norms = _squared_norms(*csr, rows, factors) + np.square(vectors[rows]).sum(axis=1, keepdims=True)
+    w, u = np.zeros_like(factors), np.zeros((vectors.shape[1], signs.shape[1]), f32)
+    duals, random = np.zeros_like(signs), np.random.default_rng(0)
+    for cost in costs:
+        for _ in range(MAX_PASSES):
+            order = random.permutation(len(rows))
+            moved = _descend(*csr, vectors, rows, order, signs, factors, norms, f32(0.5 / cost), duals, w, u)
+            if moved <= tolerance * duals.sum():
+                break
+        yield w, u
+
+
+def penalty_factors(terms: Matrix, rows: Array, signs: Array) -> Array:
+    """r, of shape (features, classes), scaled to average 1 over the features' occurrences."""
+    inside, everywhere = _occurrences(terms.indptr, terms.indices, rows, signs, terms.shape[1])
+    share = ((signs > 0).sum(axis=0, dtype=f32) + 0.5) / (len(rows) + 1)
+    # In place, since these are the largest arrays of a fit.
+    outside = everywhere[:, None] - inside
+    inside += SMOOTHING * share
+    outside += SMOOTHING * (1 - share)
+    inside *= (1 - share) / share
+    inside /= outside
+    factors: Array = np.abs(np.log(inside, out=inside), out=inside)
+    factors **= ODDS_POWER * len(rows) / (len(rows) + FEW_DOCUMENTS)
+    factors *= everywhere.sum() / np.maximum(everywhere @ factors, 1e-6)
+    return factors
+
+
+@kernel
+def _occurrences(starts: Array, columns: Array, rows: Array, signs: Array, width: int) -> tuple[Array, Array]:
+    inside, everywhere = np.zeros((width, signs.shape[1]), f32), np.zeros(width, f32)
+    for d in range(rows.size):
+        features = columns[starts[rows[d]] : starts[rows[d] + 1]]
+        for feature in features:
+            everywhere[feature] += 1
+        for c in range(signs.shape[1]):
+            if signs[d, c] > 0:
+                for feature in features:
+                    inside[feature, c] += 1
+    return inside, everywhere
+
+
+@kernel
+def _squared_norms(starts: Array, columns: Array, values: Array, rows: Array, factors: Array) -> Array:
+    norms = np.zeros((rows.size, factors.shape[1]), f32)
+    for d in range(rows.size):
+        for p in range(starts[rows[d]], starts[rows[d] + 1]):
+            prefetch_row(factors, columns[min(p + LOOK_AHEAD, columns.size - 1)])
+            add_scaled(norms[d], values[p] * values[p], factors[np.uint32(columns[p])])
+    return norms
+
+
+@kernel
+def _descend(
+    starts: Array,
+    columns: Array,
+    values: Array,
+    vectors: Array,
+    rows: Array,
+    order: Array,
+    signs: Array,
+    factors: Array,
+    norms: Array,
+    ridge: Any,
+    duals: Array,
+    w: Array,
+    u: Array,
+) -> float:
+    """One pass: an exact step in each dual variable. Returns how far they moved in all."""
+    n_classes = signs.shape[1]
+    scores, steps, moved = np.zeros(n_classes, f32), np.zeros(n_classes, f32), 0.0
+    for d in order:
+        first, last, vector = starts[rows[d]], starts[rows[d] + 1], vectors[rows[d]]
+        scores[:] = 0
+        for p in range(first, last):
+            ahead = columns[min(p + LOOK_AHEAD, last - 1)]
+            prefetch_row(w, ahead)
+            prefetch_row(factors, ahead)
+            add_scaled(scores, values[p], w[np.uint32(columns[p])])
+        for k in range(vector.size):
+            add_scaled(scores, vector[k], u[k])
+
+        distance = f32(0)
+        for c in range(n_classes):
+            slope = signs[d, c] * scores[c] - f32(1) + ridge * duals[d, c]
+            step = max(-duals[d, c], -slope / (norms[d, c] + ridge))
+            duals[d, c] += step
+            steps[c] = step * signs[d, c]
+            distance += abs(step)
+        if distance == 0:
+            continue
+        moved += float(distance)
+        for p in range(first, last):
+            feature, value = np.uint32(columns[p]), values[p]
+            for c in range(n_classes):
+                w[feature, c] += value * steps[c] * factors[feature, c]
+        for k in range(vector.size):
+            add_scaled(u[k], vector[k], steps)
+    return moved

@@ -1,0 +1,175 @@
+"""One cross-validation sets the linear classifier's strength, guards its guesses and calibrates it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from textsmm.classifiers import calibration
+from textsmm.classifiers.base import as_members
+from textsmm.classifiers.folds import N_FOLDS, assign_folds
+from textsmm.classifiers.words import svm
+from textsmm.classifiers.words.few_labels import does_harm, spread_labels
+from textsmm.smm.running.threads import Threads
+from textsmm.vectors import Array, Matrix
+
+# The SVM's cost, in rising order so that each fit starts from the last. Guessed labels get a fixed one.
+COSTS = (0.15, 0.5, 1.5)
+COST_OF_GUESSES = 0.3
+# Folds are run until so many documents have been held out.
+HELD_OUT = 4000
+HELD_OUT_WITH_GUESSES = 1000
+# Unlabelled documents are tried below so many labels for a class, if there are so many for each labelled one.
+FEW_LABELS = 200
+ENOUGH_UNLABELLED = 0.5
+# The largest so many weights of terms are kept, at 6 bytes each.
+MAX_WEIGHTS = 5_000_000
+
+
+class Lesson(NamedTuple):
+    """Rows to learn from, and their classes as a bool CSR matrix."""
+
+    rows: Array
+    members: Matrix
+    guessed: bool = False
+
+    def train(
+        self, design: svm.Design, block: slice, costs: Sequence[float], tolerance: float = svm.TOLERANCE
+    ) -> Iterator[tuple[Array, Array]]:
+        # The odds of guessed labels would only confirm the guesses.
+        members = self.members[:, block].toarray()
+        return svm.train(design, self.rows, members, costs, odds=not self.guessed, tolerance=tolerance)
+
+
+class Trial(NamedTuple):
+    """One way to train, and how it did on the held-out rows."""
+
+    cost: float
+    guesses: bool
+    rows: Array
+    scores: Array
+    scaling: Array
+    loss: float
+
+
+def wants_unlabelled(n_labelled: int, n_unlabelled: int, n_classes: int) -> bool:
+    return n_labelled < FEW_LABELS * n_classes and n_unlabelled > ENOUGH_UNLABELLED * n_labelled
+
+
+@dataclass
+class Trainer:
+    """`members` (rows × classes, bool CSR) is empty for an unlabelled row.
+
+    `tested` rows may be held out, and `passages` holds the terms that show which of those are related.
+    """
+
+    design: svm.Design
+    members: Matrix
+    tested: Array
+    passages: Matrix
+    several: bool
+    trusted: Array
+    pool: Threads
+
+    def __post_init__(self) -> None:
+        self.is_labelled = np.diff(self.members.indptr) > 0
+        self.labelled = np.flatnonzero(self.is_labelled)
+        self.sizes = np.asarray(self.members.sum(axis=0)).ravel()
+        self.blocks = svm.class_blocks(len(self.sizes))
+
+    def choose(self) -> Trial:
+        """The best cost, or the guessed labels unless they do harm."""
+        folds = self._folds()
+        trials = self._cross_validate(_first(folds, HELD_OUT), COSTS, guesses=False)
+        best = min(trials, key=lambda trial: (trial.loss, trial.cost != COSTS[1]))
+        if self.is_labelled.all():
+            return best
+        (guessed,) = self._cross_validate(
+            _first(folds, HELD_OUT_WITH_GUESSES), [COST_OF_GUESSES], guesses=True
+        )
+        truth = self.members[guessed.rows].indices
+        right = (trial.scores[: len(truth)].argmax(axis=1) == truth for trial in (guessed, best))
+        return best if does_harm(*right) else guessed
+
+    def finish(self, trial: Trial, fold_in: Callable[[Array], Array]) -> tuple[Matrix, Array, Array]:
+        """Train on every row. Returns the weights of terms (CSC) and of vectors, and the classes' shares."""
+        lesson = self._lesson(self.labelled, trial.guesses)
+
+        def train(block: slice) -> tuple[Matrix, Array]:
+            w, u = next(lesson.train(self.design, block, [trial.cost], svm.TOLERANCE / 3))
+            return _largest(fold_in(w), MAX_WEIGHTS * w.shape[1] // len(self.sizes)), u
+
+        terms, vectors = zip(*self.pool.map(train, self.blocks), strict=True)
+        shares = np.asarray(lesson.members.sum(axis=0)).ravel() / len(lesson.rows)
+        return sparse.hstack(terms, "csc"), np.hstack(vectors), shares
+
+    def _folds(self) -> list[tuple[Array, Array]]:
+        """Labelled rows to train on, and rows to hold out, of classes that those have."""
+        if not len(self.tested):
+            return []
+        members = self.members[self.tested]
+        rarest = np.asarray(members.multiply(1 / self.sizes).argmax(axis=1)).ravel()
+        numbers, folds = assign_folds(self.passages[self.tested], rarest), []
+        for fold in range(N_FOLDS):
+            kept, held = (
+                np.setdiff1d(self.labelled, self.tested[numbers == fold]),
+                self.tested[numbers == fold],
+            )
+            present = np.asarray(self.members[kept].sum(axis=0)).ravel() > 0
+            held = held[self.members[held] @ present]
+            if len(held) and present.sum() > 1:
+                folds.append((kept, held))
+        return folds
+
+    def _cross_validate(
+        self, folds: list[tuple[Array, Array]], costs: Sequence[float], *, guesses: bool
+    ) -> list[Trial]:
+        lessons = self.pool.map(lambda fold: self._lesson(fold[0], guesses), folds)
+        rows = np.concatenate([self.tested[:0], *(held for _, held in folds)])
+        starts = np.cumsum([0, *(len(held) for _, held in folds)])
+        scores = np.zeros((len(costs), len(rows), len(self.sizes)), np.float32)
+
+        def test(job: tuple[int, slice]) -> None:
+            fold, block = job
+            held, path = self.design.subset(folds[fold][1]), lessons[fold].train(self.design, block, costs)
+            scores[:, starts[fold] : starts[fold + 1], block] = [held.scores(weights) for weights in path]
+
+        self.pool.map(test, [(fold, block) for fold in range(len(folds)) for block in self.blocks])
+        fits = self.pool.map(lambda found: self._calibrate(found, rows, guesses), list(scores))
+        return [Trial(c, guesses, rows, s, *fit) for c, s, fit in zip(costs, scores, fits, strict=True)]
+
+    def _calibrate(self, scores: Array, rows: Array, guesses: bool) -> tuple[Array, float]:
+        members = self.members[rows].toarray()
+        if self.several:
+            return calibration.fit_slopes(scores, members, self.sizes / len(self.labelled))
+        usual = calibration.SHARPNESS_OF_GUESSES if guesses else calibration.SHARPNESS
+        return calibration.fit_sharpness(scores, members, self.trusted[rows], usual)
+
+    def _lesson(self, rows: Array, guesses: bool) -> Lesson:
+        """These labelled rows, with or without a guess for each unlabelled one."""
+        members = self.members[rows]
+        if not guesses:
+            return Lesson(rows, members)
+        paths = (Lesson(rows, members).train(self.design, block, COSTS[-1:]) for block in self.blocks)
+        scores = np.hstack([self.design.scores(next(path)) for path in paths])
+        taught = np.append(rows, np.flatnonzero(~self.is_labelled))
+        labels = np.append(members.indices, np.full(len(taught) - len(rows), -1))
+        labels = spread_labels(self.design.vectors[taught], scores[taught], labels)
+        return Lesson(taught, as_members(labels, len(self.sizes)), guessed=True)
+
+
+def _first(folds: list[tuple[Array, Array]], n_held: int) -> list[tuple[Array, Array]]:
+    return folds[: np.searchsorted(np.cumsum([len(held) for _, held in folds]), n_held) + 1]
+
+
+def _largest(weights: Array, limit: int) -> Matrix:
+    """At most `limit` of the weights, as CSC, rounded to the float16 of the model file."""
+    by_class = np.ascontiguousarray(weights.T)
+    sizes = np.abs(by_class).ravel()
+    least = np.partition(sizes, -limit - 1)[-limit - 1] if sizes.size > limit else 0
+    kept = np.flatnonzero(sizes > max(least, 1e-6))
+    starts = np.searchsorted(kept, np.arange(len(by_class) + 1) * len(weights))
+    values = by_class.ravel()[kept].astype(np.float16).astype(np.float32)
+    return sparse.csc_matrix((values, kept % len(weights), starts), weights.shape)

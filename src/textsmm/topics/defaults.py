@@ -40,13 +40,16 @@ SHRINKAGE = 0.1
 # An outlier's best cosine with a trunk, and how far its vector reaches along that trunk, are both below these
 # shares of the median document's. The cosine alone marks long documents of several subjects, and the reach
 # alone short ones. The reach is lowered if more than MAX_OUTLIERS of the training documents would be marked.
+# New documents fit less well than those, and three or four times as many of them are marked.
 OUTLIER_COSINE = 0.7
 OUTLIER_REACH = 0.5
-MAX_OUTLIERS = 0.03
+MAX_OUTLIERS = 0.01
 
 # A word's score is p log(p / q), for its shares p and q of the documents in and outside the
 # topic. Both are smoothed by WORD_PRIOR, so that rarity elsewhere cannot make up for rarity in the topic.
 WORD_PRIOR = 0.02
+# A topic shows fewer words rather than one that a smaller share of its documents have.
+MIN_WORD_SHARE = 0.01
 # A topic's first words go by the further documents that each reaches, times log(p / q) to this power.
 NAME_LIFT_POWER = 0.75
 # A phrase is shown in place of a word if this share of the topic's documents with the word have the phrase.

@@ -61,6 +61,7 @@ class Lexicon:
         """The best terms, with no two forms of one word, and a phrase for a word that is mostly in it."""
         inside = self.frequencies[leaves].sum(axis=0, dtype=float)
         scores = term_scores(inside, self.sizes[leaves].sum(), self._overall, self.sizes.sum())
+        scores[inside < defaults.MIN_WORD_SHARE * self.sizes[leaves].sum()] = 0
         best = np.argsort(-scores, kind="stable")[: 10 * n_words + 30]
         ranked = best[scores[best] > 0].tolist() or np.argsort(-inside, kind="stable")[:1].tolist()
         parts, shown, words = self._parts, set[str](), list[int]()

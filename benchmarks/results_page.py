@@ -74,21 +74,21 @@ def study_section(study: str, findings: Findings) -> tuple[str, dict[str, bytes]
     rows = [row for row in standings(findings.results) if row.headline]
     models = [row.result for row in rows]
     if findings.quoted == "paper":
-        parts = PaperStudy(findings).parts()
+        paper = PaperStudy(findings)
+        parts = [part if isinstance(part, Table) else (part, paper.figures[part]()) for part in paper.parts()]
         captions = CAPTIONS
         closing = scores_table(models, ("accuracy", "nmi", "ari", "purity"))
     else:
         blocks.append(escape_markdown(lead_sentence(rows)))
-        timing = charts.quality_against_time(models)
-        parts = [leaderboard(rows, corpus), *([("time", timing)] if timing else [])]
-        captions = {"time": "Quality against time. SMMs are blue; hollow marks are supervised or pretrained."}
+        parts = [leaderboard(rows, corpus), ("time", charts.quality_against_time(models))]
+        captions = {"time": f"Quality against time.{charts.marks_caption(models)}"}
         closing = scores_table(models, FURTHER_SCORES)
     closing.title = "Further scores"
     pictures = {}
     for part in [*parts, closing]:
         if isinstance(part, Table):
             blocks.append(markdown(part))
-        else:
+        elif part[1] is not None:
             name, figure = part
             path = f"figures/{study}-{name.removeprefix('paper-')}.png"
             pictures[path] = as_png(figure)

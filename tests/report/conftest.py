@@ -1,3 +1,4 @@
+from collections import Counter
 from html.parser import HTMLParser
 from types import SimpleNamespace
 
@@ -113,11 +114,11 @@ def paper_results(planted, assess):
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.attributes, self.text = set(), [], ""
+        self.tags, self.attributes, self.text = Counter(), [], ""
         self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
+        self.tags[tag] += 1
         self.attributes += attributes
 
     def handle_data(self, text):

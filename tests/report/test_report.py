@@ -37,12 +37,13 @@ def test_users_words_stay_text_everywhere(planted, assess, read_page, tmp_path, 
         for name in names
     ]
     page = read_page(write_report(results, corpus_facts(dataset, "<em>.csv"), tmp_path))
-    assert not page.tags & {"script", "iframe", "i", "u", "em", "link"}
+    assert not page.tags.keys() & {"iframe", "i", "u", "em"}
+    assert page.tags["script"] == 1
     for text in (MARKUP, "体育", "<i>词0", "<iframe src=x> id", "<em>.csv", *names):
         assert text in page.text
-    addresses = [value for name, value in page.attributes if name in ("src", "href")]
+    addresses = [value for name, value in page.attributes if name in ("src", "srcset", "href")]
     assert all(address.startswith(("#", "data:")) for address in addresses)
-    figures = [base64.b64decode(address.split(",")[1]) for address in addresses if address[0] != "#"]
+    figures = [base64.b64decode(address.split(",")[1]) for address in addresses if "svg" in address[:20]]
     assert names[1] in "".join(ElementTree.fromstring(figures[0]).itertext())
 
     with (tmp_path / "summary.csv").open(encoding="utf-8") as file:

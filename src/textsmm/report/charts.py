@@ -11,7 +11,8 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from textsmm.evaluation.records import ModelResult, Param
-from textsmm.report.drawing import BLUE, COLOURS, GREY, INK, label, panels
+from textsmm.report.colours import BLUE, COLOURS, GREY, INK
+from textsmm.report.drawing import fitting, label, panels
 from textsmm.report.ranking import Sweep, quality_metrics
 from textsmm.report.scores import SCORES, shown
 from textsmm.report.tables import setting, symbol
@@ -26,10 +27,27 @@ def look(result: ModelResult) -> dict[str, Any]:
     return {"color": colour, "marker": marker, "markerfacecolor": colour if marker == "o" else "white"}
 
 
+def marks_caption(results: Sequence[ModelResult]) -> str:
+    """What `look` means, as far as these models show it."""
+    marks = {
+        "SMMs are blue.": len({result.is_smm for result in results}) > 1,
+        "Hollow diamonds are supervised.": any(look(result)["marker"] == "D" for result in results),
+        "Hollow squares are pretrained.": any(look(result)["marker"] == "s" for result in results),
+    }
+    return "".join(f" {mark}" for mark, is_drawn in marks.items() if is_drawn)
+
+
+def comparison_caption(results: Sequence[ModelResult]) -> str:
+    ranges = {"accuracy_low": "the 95% interval of accuracy", "nmi_std": "the spread of NMI"}
+    lines = " and ".join(text for key, text in ranges.items() if any(key in r.metrics() for r in results))
+    return "The models side by side." + f" Lines show {lines}." * bool(lines) + marks_caption(results)
+
+
 def comparison(results: Sequence[ModelResult]) -> Figure:
     """Each model's scores with their interval or spread, and its time to fit."""
     metrics = [*quality_metrics(results), "fit_seconds"]
-    figure, axes = panels(len(metrics), 0.8 + 0.29 * max(len(results), 2), sharey=True)
+    figure, axes = panels(len(metrics), 0.8 + 0.29 * max(len(results), 2))
+    names = [label(result.name, fitting(36, 22)) for result in results]
     for axis, metric in zip(axes, metrics, strict=True):
         for row, result in enumerate(results):
             scores = result.metrics()
@@ -45,17 +63,18 @@ def comparison(results: Sequence[ModelResult]) -> Figure:
                 axis.plot(SCORES[metric].scale * value, row, **look(result))
             axis.annotate(shown(metric, value), (high, row), (6, 0), textcoords="offset points", va="center")
         left, right = axis.get_xlim()
-        axis.set_xlim(left, right + 0.2 * (right - left))
+        axis.set_xlim(left, right + 0.25 * (right - left))
         axis.set_title(SCORES[metric].heading, loc="left")
-        axis.xaxis.set_major_locator(MaxNLocator(5))
+        axis.xaxis.set_major_locator(MaxNLocator(4))
         axis.tick_params(axis="y", length=0)
-    names = [
-        label(result.name) + " (supervised)" * result.supervised + " (pretrained)" * result.pretrained
-        for result in results
-    ]
-    axes[0].set_yticks(range(len(results)), names)
-    axes[0].set_ylim(max(len(results), 1) - 0.4, -0.6)
+        axis.set_yticks(range(len(results)), names, visible=axis.get_subplotspec().is_first_col())
+        axis.set_ylim(max(len(results), 1) - 0.4, -0.6)
     return figure
+
+
+def time_caption(results: Sequence[ModelResult]) -> str:
+    timed = [result for result in results if result.train.fit_seconds]
+    return f"The time is that of the final fit and of embedding, without tuning.{marks_caption(timed)}"
 
 
 def quality_against_time(results: Sequence[ModelResult]) -> Figure | None:
@@ -112,6 +131,12 @@ def name_points(axis: Any, points: list[tuple[str, tuple[float, float]]]) -> Non
             axis.annotate("", point, (5 if dx > 0 else -5, dy), textcoords="offset points", arrowprops=line)
 
 
+def sweep_caption(sweep: Sweep) -> str:
+    ring = " The ring marks the best point, chosen on validation data." * (sweep.best is not None)
+    seeds = " Lines join the means over seeds, and bars show their range."
+    return f"Scores along the sweep.{ring}{seeds * ('seed' in sweep.varied and len(sweep.varied) > 1)}"
+
+
 def sweep_curves(sweep: Sweep) -> Figure | None:
     """Scores along one swept setting, with a line for each choice of the others. Seeds are averaged."""
     swept = [name for name in sweep.varied if name != "seed"] or sweep.varied
@@ -127,7 +152,7 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
     for point in sorted(sweep.points, key=lambda p: [numbers_first(p.params.get(name)) for name in others]):
         choice = ", ".join(f"{symbol(name)} = {setting(point.params.get(name))}" for name in others)
         lines[choice].append(point)
-    figure, axes = panels(len(metrics), 3 + 0.2 * ceil(len(lines) / 4))
+    figure, axes = panels(len(metrics), fitting(3, 2))
     for axis, metric in zip(axes, metrics, strict=True):
         for number, (name, points) in enumerate(lines.items()):
             values = defaultdict(list)
@@ -144,15 +169,15 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
                     axis.vlines(step, min(repeats), max(repeats), color=colour, linewidth=1)
             if sweep.best in points and (step := steps.index(sweep.best.params.get(along))) in means:
                 axis.plot(step, means[step], "o", markersize=13, markerfacecolor="none", color=INK)
-        every = ceil(len(steps) / 8)
+        every = ceil(len(steps) / fitting(8, 6))
         axis.set_xticks(range(0, len(steps), every), [label(setting(step), 10) for step in steps[::every]])
         axis.set_xlabel(symbol(along))
         axis.set_title(SCORES[metric].heading, loc="left")
         axis.margins(0.07, 0.1)
     if others:
-        figure.legend(
-            *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=min(len(lines), 4)
-        )
+        across = min(len(lines), fitting(4, 2) if len(others) == 1 else fitting(3, 1))
+        figure.set_figheight(figure.get_figheight() + 0.2 * ceil(len(lines) / across))
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=across)
     return figure
 
 
@@ -160,22 +185,29 @@ def numbers_first(value: Param) -> tuple[bool, float, str]:
     return (False, value, "") if isinstance(value, int | float) else (True, 0, str(value))
 
 
+def training_caption(results: Sequence[ModelResult]) -> str:
+    curved = [result for result in results if len(result.train.curve) > 1]
+    notes = {
+        f" These are the first {MAX_CURVES} models.": len(curved) > MAX_CURVES,
+        " An SMM's is its gain over the unigram model.": any(result.is_smm for result in curved),
+        " Objectives differ, so compare shapes and not heights.": len(curved) > 1,
+    }
+    return "The objective during training." + "".join(note for note, applies in notes.items() if applies)
+
+
 def training_curves(results: Sequence[ModelResult]) -> Figure | None:
     """A panel for each model, since no two kinds have the same objective."""
     curved = [result for result in results if len(result.train.curve) > 1][:MAX_CURVES]
     if not curved:
         return None
-    columns = 3 if len(curved) in (1, 2, 3, 5, 6, 9) else 4
-    rows = ceil(len(curved) / columns)
-    figure, axes = panels(columns, 0.3 + 1.8 * rows, rows)
-    for axis, result in zip(axes, curved, strict=False):
+    columns = fitting(3 if len(curved) in (1, 2, 3, 5, 6, 9) else 4, min(len(curved), 2))
+    figure, axes = panels(len(curved), 1.9, columns)
+    for axis, result in zip(axes, curved, strict=True):
         axis.plot(*zip(*result.train.curve, strict=True), color=look(result)["color"])
-        axis.set_title(label(result.name, 26), loc="left")
-        axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axis.set_title(label(result.name, fitting(26, 16)), loc="left")
+        axis.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axis.yaxis.set_major_locator(MaxNLocator(4))
         axis.yaxis.set_major_formatter(EngFormatter(sep=""))
-    for axis in axes[: len(curved)][-columns:]:
+    for axis in axes[-columns:]:
         axis.set_xlabel("Iteration")
-    for axis in axes[len(curved) :]:
-        axis.set_visible(False)
     return figure

@@ -5,18 +5,16 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from math import ceil
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
-BLUE, ORANGE, GREY, INK = "#1f63b5", "#d9730d", "#7d8794", "#1d2530"
-COLOURS = (
-    *(BLUE, ORANGE, "#2a9461", "#c8374d", "#7d55b8", "#8c5a3c", "#d663b0", "#19a7b8", "#9aa01e", "#34405a"),
-    *("#86b6ee", "#f4b169", "#8fd19e", "#f09a9a", "#bfa6e6"),
-    *("#c9a58c", "#7a1f5c", "#0b6b6b", "#e3c51c", "#5b6b12"),
-)
+from textsmm.report.colours import GREY, INK
+
 # Matplotlib's own font has no Chinese, Japanese or Korean. Each system has one of these.
 CJK_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei"}
 STYLE: dict[Any, Any] = {
@@ -37,6 +35,7 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.markersize": 5,
 }
+_NARROW = ContextVar("narrow", default=False)
 
 
 @contextmanager
@@ -50,9 +49,27 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def panels(columns: int, height: float, rows: int = 1, **sharing: Any) -> tuple[Figure, list[Any]]:
-    figure = Figure((10, height), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+@contextmanager
+def narrow_figures() -> Iterator[None]:
+    """Inside this, figures are laid out for a phone."""
+    token = _NARROW.set(True)
+    try:
+        yield
+    finally:
+        _NARROW.reset(token)
+
+
+def fitting(wide: int, narrow: int) -> int:
+    """How many of something go across the figure that is being drawn."""
+    return narrow if _NARROW.get() else wide
+
+
+def panels(count: int, height: float, columns: int | None = None) -> tuple[Figure, list[Any]]:
+    """Panels of this height in inches: by default side by side, or on a phone one under the other."""
+    columns = columns or fitting(count, 1)
+    rows = ceil(count / columns)
+    figure = Figure((fitting(10, 4), rows * height), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
 def label(name: str, length: int = 36) -> str:
@@ -66,7 +83,9 @@ def as_png(figure: Figure) -> bytes:
 
 
 def as_data_uri(figure: Figure) -> str:
-    svg = _saved(figure, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    svg = _saved(
+        figure, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    )
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 

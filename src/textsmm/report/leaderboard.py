@@ -87,22 +87,21 @@ def leaderboard(standings: Sequence[Standing], corpus: CorpusFacts) -> Table:
             rows.append({"Model": Cell(quote.model, "not run"), **quoted_cells(quote, "accuracy", "nmi")})
     table = Table(rows, text_columns=2)
     notes = {
-        SCORES["accuracy"].heading: "Accuracy comes with its 95% interval.",
-        "Against the leader": "The test against the leader is McNemar's, on the same documents, with Holm's "
-        "correction and a level of 5%.",
-        "NMI": "NMI is the mean and spread of 5 clusterings, or that of a model's own clusters."
-        + " A supervised model's is of the test documents alone, and does not compete."
-        * any(result.supervised for result in results),
-        "Perplexity": "Lower perplexity is better.",
+        "Accuracy comes with its 95% interval.": any("accuracy_low" in r.metrics() for r in results),
+        "NMI with ± is the mean and spread of 5 clusterings.": any("nmi_std" in r.metrics() for r in results),
+        "A supervised model's NMI is of the test documents alone, and does not compete.": any(
+            r.supervised and "nmi" in r.metrics() for r in results
+        ),
+        "The best of a column is bold.": any(cell.style == "best" for row in table.rows for cell in row),
     }
-    table.note = " ".join(note for heading, note in notes.items() if heading in table.header)
+    table.note = " ".join(note for note, applies in notes.items() if applies)
     if any(heading.endswith("quoted") for heading in table.header):
         table.note += f" {CREDITS[corpus.source]}"
     return table
 
 
-def scores_table(results: Sequence[ModelResult], metrics: Sequence[str]) -> Table:
-    return Table([{"Model": name_cell(r), **score_cells(r, metrics, results)} for r in results])
+def scores_table(results: Sequence[ModelResult], metrics: Sequence[str], title: str = "") -> Table:
+    return Table([{"Model": name_cell(r), **score_cells(r, metrics, results)} for r in results], title)
 
 
 def brief_table(results: Sequence[ModelResult]) -> Table:

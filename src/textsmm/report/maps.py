@@ -5,29 +5,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from textsmm.evaluation.records import DocumentMap
-from textsmm.report.drawing import COLOURS
+from textsmm.evaluation.records import ClusterResult
+from textsmm.report.colours import COLOURS, OTHER
 
 MAP_SIZE = 1000
-OTHER_COLOUR = "#b9c0c9"
 
 
 class Dots(NamedTuple):
+    """`middle` is where the name goes. The rest, which are no one group, have none."""
+
     name: str
     colour: str
+    size: int
     path: str
+    middle: list[int] | None
 
 
-def map_panels(found: DocumentMap | None, classes: list[str]) -> dict[str, list[Dots]]:
+def map_panels(result: ClusterResult, classes: list[str]) -> dict[str, list[Dots]]:
     """Each projection's groups. The largest get a colour each, and the others share a grey."""
-    if found is None or not found.groups:
+    if (found := result.map) is None or not found.groups:
         return {}
+    names = [f"{number}: {', '.join(cluster.words[:2])}" for number, cluster in enumerate(result.clusters, 1)]
     codes, sizes = np.unique(found.groups, return_counts=True)
     largest = np.sort(codes[np.argsort(-sizes, kind="stable")[: len(COLOURS)]])
-    groups = [(f"{len(codes) - len(largest)} others", OTHER_COLOUR, ~np.isin(found.groups, largest))]
+    groups = [(f"{len(codes) - len(largest)} others", OTHER, ~np.isin(found.groups, largest))]
     for code, colour in zip(largest, COLOURS, strict=False):
-        name = classes[code] if found.by_class else f"Cluster {code + 1}"
-        groups.append((name, colour, np.equal(found.groups, code)))
+        groups.append(((classes if found.by_class else names)[code], colour, np.equal(found.groups, code)))
     projections = {"Principal components": found.pca, "Fisher's projection": found.fisher}
     return {
         title: [dots(name, colour, pixels(points)[rows]) for name, colour, rows in groups if rows.any()]
@@ -45,4 +48,6 @@ def pixels(coordinates: list[tuple[float, float]]) -> NDArray[np.int64]:
 
 
 def dots(name: str, colour: str, points: NDArray[np.int64]) -> Dots:
-    return Dots(name, colour, "".join(f"M{x} {y}h0" for x, y in points.tolist()))
+    path = "".join(f"M{x} {y}h0" for x, y in points.tolist())
+    middle = None if colour == OTHER else np.median(points, axis=0).astype(int).tolist()
+    return Dots(name, colour, len(points), path, middle)

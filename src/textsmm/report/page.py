@@ -1,65 +1,98 @@
-"""The report as one HTML page that needs no other file, no script and no network."""
+"""The report as one HTML page that needs no other file and no network."""
 
-from importlib.metadata import version
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
 
-from textsmm.evaluation.records import Findings
+from textsmm.evaluation.records import Findings, ModelResult
 from textsmm.report import charts
 from textsmm.report.confusion import find_confusion
-from textsmm.report.drawing import as_data_uri, as_png, house_style, label
+from textsmm.report.drawing import as_data_uri, as_png, house_style, label, narrow_figures
 from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboard, scores_table, sweep_table
 from textsmm.report.maps import MAP_SIZE, map_panels
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
 from textsmm.report.ranking import standings, sweeps
-from textsmm.report.scores import shown
-from textsmm.report.tables import Table, setting
+from textsmm.report.rendering import environment, render
+from textsmm.report.scores import MEANINGS, shown
+from textsmm.report.tables import Cell, Table, setting
+
+
+def comparison_tables(models: Sequence[ModelResult]) -> list[Table]:
+    """The tables that follow the leaderboard. One that has only its first column is not shown."""
+    return [scores_table(models, FURTHER_SCORES, "Further scores")]
+
+
+def model_tables(model: ModelResult) -> list[Table]:
+    """The tables that follow one model's confusion matrix. One that has no rows is not shown."""
+    chosen = [{"Setting": Cell(name), "Chosen": Cell(setting(to))} for name, to in model.train.chosen.items()]
+    return [Table(chosen, "What tuning chose")]
+
+
+class Chart(NamedTuple):
+    """One figure, laid out for a wide screen and for a phone."""
+
+    wide: Figure
+    narrow: Figure
+    caption: str
+
+
+def chart(draw: Callable[[], Figure | None], caption: str) -> Chart | None:
+    wide = draw()
+    with narrow_figures():
+        narrow = draw()
+    return Chart(wide, narrow, caption) if wide and narrow else None
 
 
 def render_page(findings: Findings) -> tuple[str, bytes, dict[str, bytes]]:
     """The page, the comparison as a PNG, and further PNGs by their paths in the report's folder."""
     rows = [row for row in standings(findings.results) if row.headline]
-    models = [row.result for row in rows]
-    classes = findings.corpus.classes
-    paper: list[Table | tuple[str, str]] = []
+    models, classes = [row.result for row in rows], findings.corpus.classes
+    templates = environment("textsmm.report")
+    templates.filters.update(picture=as_data_uri, label=label, setting=setting)
+    templates.globals.update(shown=shown, map_size=MAP_SIZE, meanings=MEANINGS)
     with house_style():
-        comparison = charts.comparison(models)
-        comparison_png, pictures = as_png(comparison), {}
-        for part in PaperStudy(findings).parts() if findings.quoted == "paper" else []:
-            if isinstance(part, Table):
-                paper.append(part)
-            else:
-                name, figure = part
-                pictures[f"figures/{name}.png"] = as_png(figure)
-                paper.append((as_data_uri(figure), CAPTIONS[name]))
-        environment = Environment(
-            loader=PackageLoader("textsmm.report"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        environment.filters.update(picture=as_data_uri, label=label, setting=setting, thousands="{:,}".format)
-        environment.globals.update(shown=shown, map_size=MAP_SIZE)
-        page = environment.get_template("report.html").render(
-            corpus=findings.corpus,
-            hardware=findings.hardware,
-            version=version("textsmm"),
-            n_results=len(findings.results),
+        comparison = chart(partial(charts.comparison, models), charts.comparison_caption(models))
+        assert comparison
+        paper, pictures = paper_parts(PaperStudy(findings)) if findings.quoted == "paper" else ([], {})
+        page = render(
+            templates,
+            "report",
+            findings=findings,
             lead=lead_sentence(rows),
             leaderboard=leaderboard(rows, findings.corpus),
-            further_scores=scores_table(models, FURTHER_SCORES),
+            tables=comparison_tables(models),
             comparison=comparison,
-            timing=charts.quality_against_time(models),
+            timing=chart(partial(charts.quality_against_time, models), charts.time_caption(models)),
             paper=paper,
             paper_authors=PAPER,
-            sweeps=[(s, charts.sweep_curves(s), sweep_table(s)) for s in sweeps(findings.results)],
-            training=charts.training_curves(models),
+            sweeps=[
+                (
+                    sweep,
+                    chart(partial(charts.sweep_curves, sweep), charts.sweep_caption(sweep)),
+                    sweep_table(sweep),
+                )
+                for sweep in sweeps(findings.results)
+            ],
+            training=chart(partial(charts.training_curves, models), charts.training_caption(models)),
             featured=max(models, key=lambda model: model.is_smm, default=None),
-            max_curves=charts.MAX_CURVES,
             models=[
-                (m, find_confusion(m.classify, classes), map_panels(m.cluster.map, classes)) for m in models
+                (m, find_confusion(m.classify, classes), model_tables(m), map_panels(m.cluster, classes))
+                for m in models
             ],
         )
-    return page, comparison_png, pictures
+        return page, as_png(comparison.wide), pictures
+
+
+def paper_parts(study: PaperStudy) -> tuple[list[Table | Chart], dict[str, bytes]]:
+    parts: list[Table | Chart] = []
+    pictures = {}
+    for part in study.parts():
+        if isinstance(part, Table):
+            parts.append(part)
+        elif found := chart(study.figures[part], CAPTIONS[part]):
+            parts.append(found)
+            pictures[f"figures/{part}.png"] = as_png(found.wide)
+    return parts, pictures

@@ -1,5 +1,6 @@
 """The paper's tables and figures, from whichever results have the paper's settings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,8 @@ from scipy import stats
 from scipy.optimize import linear_sum_assignment
 
 from textsmm.evaluation.records import Findings, Histogram, ModelResult, Param
-from textsmm.report.drawing import BLUE, COLOURS, INK, ORANGE, panels
+from textsmm.report.colours import BLUE, COLOURS, INK, ORANGE
+from textsmm.report.drawing import fitting, panels
 from textsmm.report.leaderboard import quoted_cell, score_cell
 from textsmm.report.quoted import (
     GAMMAS,
@@ -28,7 +30,7 @@ DIMENSIONS = (100, 200, 300)
 CAPTIONS = {
     "paper-figure-1": "Figure 1. Test accuracy of L1 and L2 SMM for each γ and K, with λ = 0.0001.",
     "paper-figure-2": "Figure 2. The values of T and of the i-vectors of L1 SMM (γ = 10, K = 100), with "
-    "Laplace and Gaussian fits. The lower row has a logarithmic scale, which shows the tails.",
+    "Laplace and Gaussian fits. The last two have a logarithmic scale, which shows the tails.",
 }
 RIVAL_NOTES = {
     "accuracy": f"They are {RIVAL_SETTINGS}.",
@@ -55,19 +57,16 @@ class PaperStudy:
         matches = filter(wanted.describes, self.findings.results)
         return min(matches, key=lambda result: int(result.params.get("seed") or 0), default=None)
 
-    def parts(self) -> list[Table | tuple[str, Figure]]:
-        """The tables and the named figures, in the paper's order, less those with nothing to show."""
-        first, second = CAPTIONS
-        figure_1, figure_2 = self.figure_1(), self.figure_2()
-        parts = [
-            self.against_paper("accuracy", "Table 1. Classification accuracy"),
-            figure_1 and (first, figure_1),
-            self.table_2(),
-            self.against_paper("nmi", "Table 3. Clustering"),
-            figure_2 and (second, figure_2),
-            self.table_4(),
-        ]
-        return [part for part in parts if part]
+    @property
+    def figures(self) -> dict[str, Callable[[], Figure | None]]:
+        return dict(zip(CAPTIONS, (self.figure_1, self.figure_2), strict=True))
+
+    def parts(self) -> list[Table | str]:
+        """The tables and the names of the figures, in the paper's order."""
+        figure_1, figure_2 = CAPTIONS
+        table_1 = self.against_paper("accuracy", "Table 1. Classification accuracy")
+        table_3 = self.against_paper("nmi", "Table 3. Clustering")
+        return list(filter(None, [table_1, figure_1, self.table_2(), table_3, figure_2, self.table_4()]))
 
     def against_paper(self, metric: str, title: str) -> Table:
         rows = []
@@ -128,7 +127,8 @@ class PaperStudy:
         return Table(rows, "Table 4. The top five words of each cluster", note, text_columns=3)
 
     def figure_1(self) -> Figure | None:
-        figure, axes = panels(2, 3.6, sharey=True)
+        figure, axes = panels(2, 3.4)
+        axes[1].sharey(axes[0])
         for axis, penalty in zip(axes, ("l1", "l2"), strict=True):
             for gamma, colour in zip(GAMMAS[:4], COLOURS, strict=False):
                 found = {size: self.smm(penalty, gamma, size) for size in DIMENSIONS}
@@ -145,13 +145,14 @@ class PaperStudy:
                 axis.plot(
                     100, 100 * quote.accuracy, "*", color=INK, markersize=11, label="Paper, Table 1 (quoted)"
                 )
-            axis.set(xticks=DIMENSIONS, xlabel="i-vector dimension K")
+            axis.set(xticks=DIMENSIONS, xlabel="i-vector dimension K", ylabel="Test accuracy (%)")
             axis.set_title(f"{penalty.upper()} SMM", loc="left")
-        axes[0].set_ylabel("Test accuracy (%)")
         legend = {line.get_label(): line for axis in axes for line in axis.lines}
         if not legend:
             return None
-        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=len(legend))
+        figure.legend(
+            legend.values(), legend.keys(), loc="outside lower center", ncols=fitting(len(legend), 2)
+        )
         return figure
 
     def figure_2(self) -> Figure | None:
@@ -159,13 +160,11 @@ class PaperStudy:
         if not (result and result.train.basis_histogram and result.train.vector_histogram):
             return None
         basis, vectors = result.train.basis_histogram, result.train.vector_histogram
-        figure, axes = panels(2, 4.8, rows=2, sharex="col")
-        for axis, histogram, logarithmic in zip(
-            axes, [basis, vectors] * 2, (False, False, True, True), strict=True
-        ):
-            draw_histogram(axis, histogram, logarithmic)
-        axes[0].set_title(f"Basis T ({basis.zeros:.0%} exact zeros)", loc="left")
-        axes[1].set_title("i-vectors w", loc="left")
+        figure, axes = panels(4, 2.4, fitting(2, 1))
+        titles = [f"Basis T ({basis.zeros:.0%} exact zeros)", "i-vectors w"]
+        for place, axis in enumerate(axes):
+            draw_histogram(axis, (basis, vectors)[place % 2], logarithmic=place >= 2)
+            axis.set_title(titles[place % 2], loc="left")
         axes[1].legend()
         return figure
 

@@ -20,6 +20,7 @@ class Score(NamedTuple):
         return 100 if self.unit == "%" else 1
 
 
+_TOGETHER = "occur together, as normalised pointwise mutual information: from −1 (never) to 1 (always)."
 SCORES = {
     "accuracy": Score("Accuracy", "%", "The share of test documents that get their true class."),
     "validation_accuracy": Score(
@@ -35,12 +36,8 @@ SCORES = {
     "nmi": Score("NMI", "", "Normalised mutual information: how well clusters match classes, from 0 to 1."),
     "ari": Score("ARI", "", "Adjusted Rand index: how well clusters match classes, from 0 (chance) to 1."),
     "purity": Score("Purity", "", "The share of documents that are in their cluster's commonest class."),
-    "cluster_coherence": Score(
-        "Cluster coherence", "NPMI", "How often a cluster's top words occur together, from −1 to 1."
-    ),
-    "topic_coherence": Score(
-        "Topic coherence", "NPMI", "How often a topic's top words occur together, from −1 to 1."
-    ),
+    "cluster_coherence": Score("Cluster coherence", "NPMI", f"How often a cluster's top words {_TOGETHER}"),
+    "topic_coherence": Score("Topic coherence", "NPMI", f"How often a topic's top words {_TOGETHER}"),
     "perplexity": Score("Perplexity", "", "Surprise at half of a test document, given the other half.", True),
     "text_perplexity": Score("Text perplexity", "", "Surprise at whole test texts, read word by word.", True),
     "validation_perplexity": Score(
@@ -49,6 +46,17 @@ SCORES = {
     "sparsity": Score("Sparsity", "%", "The share of an SMM's basis that is exactly zero."),
     "fit_seconds": Score("Fit", "s", "The time of the final fit, without tuning.", True),
     "embed_seconds": Score("Embed", "s", "The time to turn every document into a vector.", True),
+}
+#: What the page says of a table's columns, by their headings.
+MEANINGS = {
+    "K": "The number of dimensions in each document's vector.",
+    "Classifier": "What labels the documents and, in small print, how the vectors were scaled first.",
+    "Against the leader": "Whether the gap to the most accurate model is more than luck, by McNemar's test "
+    "on the same documents, with Holm's correction and a level of 5%.",
+    **{
+        score.heading: score.meaning + " Lower is better." * score.lower_is_better
+        for score in SCORES.values()
+    },
 }
 
 

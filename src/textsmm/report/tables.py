@@ -14,6 +14,10 @@ class Cell(NamedTuple):
     style: str = ""
 
     @property
+    def is_blank(self) -> bool:
+        return self.text == BLANK
+
+    @property
     def plain(self) -> str:
         return f"{self.text} ({self.detail})" if self.detail else self.text
 
@@ -28,7 +32,7 @@ class Table:
         self, rows: Sequence[dict[str, Cell]], title: str = "", note: str = "", text_columns: int = 1
     ) -> None:
         headings = list(dict.fromkeys(heading for row in rows for heading in row))
-        self.header = [name for name in headings if any(row.get(name, Cell()).text != BLANK for row in rows)]
+        self.header = [name for name in headings if not all(row.get(name, Cell()).is_blank for row in rows)]
         self.rows = [[row.get(name, Cell()) for name in self.header] for row in rows]
         self.text_columns = len({*headings[:text_columns]} & {*self.header})
         self.title, self.note = title, note

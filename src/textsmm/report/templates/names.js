@@ -13,7 +13,7 @@ function placeNames(frame, names, taken = []) {
     const { element, x, y, width, height } = name;
     if (!(x >= 0 && x <= clientWidth && y >= 0 && y <= clientHeight)) continue;
     const left = Math.max(2, Math.min(x - width / 2, clientWidth - width - 2));
-    const box = [0, -0.6, 0.6]
+    const box = [0, -0.4, 0.4, -0.8, 0.8]
       .map((shift) => y + (shift - 0.5) * height)
       .map((top) => ({ left: left - 3, right: left + width + 3, top: top - 1, bottom: top + height + 1 }))
       .filter((box) => box.top >= 0 && box.bottom <= clientHeight)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from textsmm.report.colours import COLOURS
 from textsmm.topics import groups
 from textsmm.vectors import Array
 
@@ -23,14 +24,14 @@ def describe_column(name: str, cells: Sequence[Any], leaves: Array, rows: Array)
     column = {"name": name, "values": [", ".join(parts) for parts in shown]}
     # Classes that are named by numbers have no order.
     grouped = pd.Series(pd.Categorical(values) if name == LABEL else groups(values), values.index).dropna()
-    sizes = grouped.value_counts(sort=not grouped.cat.ordered)
+    sizes = grouped.value_counts(sort=False)
     are_names = not grouped.cat.ordered and len(sizes) > max(10, len(grouped) / 2)
     if len(sizes) < 2 or are_names:
         return column
-    if not grouped.cat.ordered:
-        sizes = sizes.iloc[:MAX_GROUPS]
+    if not grouped.cat.ordered and len(sizes) > len(COLOURS):
+        sizes = sizes.nlargest(MAX_GROUPS)
     codes = pd.Series(pd.Index(list(sizes.index)).get_indexer(grouped), grouped.index)
-    codes = codes[codes >= 0].sort_values(ascending=False)
+    codes = codes[codes >= 0].sort_values(key=lambda code: sizes.to_numpy()[code], kind="stable")
     # The last column takes the leaf -1, of documents that have no topic.
     counts = np.zeros((len(sizes), leaves.max() + 2), int)
     np.add.at(counts, (codes, leaves[codes.index]), 1)

@@ -12,7 +12,7 @@ class DocumentMap {
       background_fill_color: null, border_fill_color: null, outline_line_color: null, toolbar_location: null,
       toolbar: new Bokeh.Toolbar({ tools: [new Bokeh.PanTool(), wheel], active_scroll: wheel }), context_menu: null,
     });
-    [this.dim, this.lit] = [0.16, 0.8].map((alpha) => {
+    [this.dim, this.lit] = [0.16, 0.72].map((alpha) => {
       const source = new Bokeh.ColumnDataSource({ data: { x: [], y: [], colour: [] } });
       const glyph = new Bokeh.Scatter({
         x: { field: "x" }, y: { field: "y" }, fill_color: { field: "colour" }, fill_alpha: alpha, line_color: null,
@@ -149,7 +149,7 @@ class DocumentMap {
     this.pending = requestAnimationFrame(() => {
       const zoom = this.scale / this.wholeScale;
       const room = Math.sqrt((this.size.width * this.size.height * zoom) / this.rows.length);
-      const size = Math.max(2, Math.min(Math.round(room) / 2, 9));
+      const size = Math.max(2, Math.min(Math.round(0.8 * room) / 2, 9));
       this.dim.glyph.size = size;
       // A few matches among many points must stand out.
       this.lit.glyph.size = this.lit.rows.length < 0.05 * this.rows.length ? Math.max(size, 5) : size;

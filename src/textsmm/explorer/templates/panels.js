@@ -51,7 +51,7 @@ function drawTopic() {
   const facts = [
     branch.number && `Topic ${branch.number}`,
     branch === collection.root
-      ? "Choose a topic, or search, to narrow them down."
+      ? "Choose a topic, or search."
       : `${counted(branch.size, "document")} (${percent(branch.size / collection.root.size)})`,
     branch.number && `cohesion\u00a0${branch.cohesion.toFixed(2)}`,
     !branch.leaves && "they fit no topic well, and also count towards their nearest",

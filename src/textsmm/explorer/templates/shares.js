@@ -37,6 +37,6 @@ function drawShares() {
   }
   const peak = bars.find((bar) => bar.share === top);
   $("share-note").textContent = whole
-    ? "Each bar is split among the topics, in their colours."
+    ? "Each bar is split among the topics."
     : `Its share of each group's documents.${peak ? ` The highest is ${percent(top)}, in ${peak.name}.` : ""}`;
 }

@@ -6,20 +6,27 @@ function placeNames(frame, names, taken = []) {
   const { clientWidth, clientHeight } = frame;
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   // Reading every size before moving anything spares the browser a layout for each name.
-  const sized = names.map((name) => ({ ...name, width: name.element.offsetWidth, height: name.element.offsetHeight }));
+  const sized = names.map((name) => {
+    // Text that wraps is narrower than its element.
+    const text = new Range();
+    text.selectNodeContents(name.element);
+    const { offsetWidth, offsetHeight } = name.element;
+    const width = Math.min(offsetWidth, text.getBoundingClientRect().width);
+    return { ...name, width, height: offsetHeight, indent: (offsetWidth - width) / 2 };
+  });
   for (const element of frame.children) element.style.visibility = "hidden";
   const placed = [];
   for (const name of sized) {
-    const { element, x, y, width, height } = name;
+    const { element, x, y, width, height, indent } = name;
     if (!(x >= 0 && x <= clientWidth && y >= 0 && y <= clientHeight)) continue;
     const left = Math.max(2, Math.min(x - width / 2, clientWidth - width - 2));
     const box = [0, -0.4, 0.4, -0.8, 0.8]
       .map((shift) => y + (shift - 0.5) * height)
-      .map((top) => ({ left: left - 3, right: left + width + 3, top: top - 1, bottom: top + height + 1 }))
+      .map((top) => ({ left: left - 4, right: left + width + 4, top: top - 1, bottom: top + height + 1 }))
       .filter((box) => box.top >= 0 && box.bottom <= clientHeight)
       .find((box) => !taken.some((other) => overlap(box, other)) && !placed.some((other) => overlap(box, other.box)));
     if (!box) continue;
-    element.style.transform = `translate(${Math.round(left)}px, ${Math.round(box.top + 1)}px)`;
+    element.style.transform = `translate(${Math.round(left - indent)}px, ${Math.round(box.top + 1)}px)`;
     element.style.visibility = "visible";
     placed.push({ ...name, box });
   }

@@ -153,7 +153,7 @@ def test_the_confusion_matrix_counts_a_declined_document_against_its_class():
     found = find_confusion(result, ["ham", "spam"])
     assert found.counts.tolist() == [[1, 0], [2, 1]]
     assert found.shares.tolist() == [[1 / 2, 0], [2 / 3, 1 / 3]]
-    assert [[cell.text for cell in row] for row in found.mistakes.rows] == [["spam", "ham", "2", "67%"]]
+    assert [[cell.text for cell in row] for row in found.mistakes.rows] == [["spam → ham", "2", "67%"]]
     assert confusion_png(result, ["$a$", "体育"]).startswith(b"\x89PNG")
     assert confusion_png(ClassifyResult(), []) is None
 

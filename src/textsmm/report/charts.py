@@ -66,8 +66,8 @@ def comparison(results: Sequence[ModelResult]) -> Figure:
         axis.set_xlim(left, right + 0.25 * (right - left))
         axis.set_title(SCORES[metric].heading, loc="left")
         axis.xaxis.set_major_locator(MaxNLocator(4))
-        axis.tick_params(axis="y", length=0)
-        axis.set_yticks(range(len(results)), names, visible=axis.get_subplotspec().is_first_col())
+        axis.tick_params(axis="y", length=0, labelleft=axis.get_subplotspec().is_first_col())
+        axis.set_yticks(range(len(results)), names)
         axis.set_ylim(max(len(results), 1) - 0.4, -0.6)
     return figure
 

@@ -37,15 +37,14 @@ def find_confusion(result: ClassifyResult, classes: list[str]) -> Confusion | No
     errors = sorted((-count, *pair) for pair, count in matrix.todok().items() if pair[0] != pair[1])
     mistakes = [
         {
-            "True class": Cell(label(classes[true], 60)),
-            "Mistaken for": Cell(label(classes[predicted], 60)),
+            "True class → mistaken for": Cell(f"{label(classes[true], 60)} → {label(classes[predicted], 60)}"),
             "Documents": Cell(f"{-count:,}"),
             "Of the class": Cell(f"{-count / sizes[true]:.0%}"),
         }
         for count, true, predicted in errors[:10]
     ]
     names, shares = [classes[code] for code in kept], counts / sizes[kept, None].clip(1)
-    return Confusion(names, counts, shares, Table(mistakes, text_columns=2), len(present) - len(kept))
+    return Confusion(names, counts, shares, Table(mistakes), len(present) - len(kept))
 
 
 def confusion_png(result: ClassifyResult, classes: list[str]) -> bytes | None:

@@ -25,6 +25,8 @@ def map_panels(result: ClusterResult, classes: list[str]) -> dict[str, list[Dots
     """Each projection's groups. The largest get a colour each, and the others share a grey."""
     if (found := result.map) is None or not found.groups:
         return {}
+    # A bare number would be taken for that of a cluster.
+    classes = [f"class {name}" if name.isdigit() else name for name in classes]
     names = [f"{number}: {', '.join(cluster.words[:2])}" for number, cluster in enumerate(result.clusters, 1)]
     codes, sizes = np.unique(found.groups, return_counts=True)
     largest = np.sort(codes[np.argsort(-sizes, kind="stable")[: len(COLOURS)]])

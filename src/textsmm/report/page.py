@@ -14,7 +14,7 @@ from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboar
 from textsmm.report.maps import MAP_SIZE, map_panels
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
-from textsmm.report.ranking import standings, sweeps
+from textsmm.report.ranking import quality_metrics, standings, sweeps
 from textsmm.report.rendering import environment, render
 from textsmm.report.scores import MEANINGS, shown
 from textsmm.report.tables import Cell, Table, setting
@@ -22,7 +22,8 @@ from textsmm.report.tables import Cell, Table, setting
 
 def comparison_tables(models: Sequence[ModelResult]) -> list[Table]:
     """The tables that follow the leaderboard. One that has only its first column is not shown."""
-    return [scores_table(models, FURTHER_SCORES, "Further scores")]
+    further = [score for score in FURTHER_SCORES if score not in quality_metrics(models)]
+    return [scores_table(models, further, "Further scores")]
 
 
 def model_tables(model: ModelResult) -> list[Table]:

@@ -1,3 +1,7 @@
+import base64
+import gzip
+import json
+import re
 from collections import Counter
 from html.parser import HTMLParser
 from types import SimpleNamespace
@@ -7,15 +11,17 @@ import pytest
 from scipy import sparse
 
 from textsmm.classifiers import Features
-from textsmm.corpus import Dataset
+from textsmm.corpus import Dataset, count_corpus
 from textsmm.evaluation.clusters import score_clustering
 from textsmm.evaluation.description import describe_model
 from textsmm.evaluation.embedder import Embedder
 from textsmm.evaluation.records import ModelResult
 from textsmm.evaluation.scorer import score
+from textsmm.explorer.contents import Collection
 from textsmm.models import KINDS
 from textsmm.models.recipe import Recipe
 from textsmm.textmodel import TextModel
+from textsmm.topics import fit_topics
 
 
 @pytest.fixture(scope="session")
@@ -128,3 +134,27 @@ class Page(HTMLParser):
 @pytest.fixture(scope="session")
 def read_page():
     return Page
+
+
+@pytest.fixture(scope="session")
+def themed():
+    """Documents on three themes, with their topics. Each theme has its own words, label and month."""
+    themes = {
+        "pets": "cat dog kitten puppy leash collar purr bark",
+        "money": "bank loan stock bond interest credit debt market",
+        "space": "orbit rocket moon planet comet launch galaxy lander",
+    }
+    rng, names = np.random.default_rng(0), list(themes)
+    codes = np.repeat([0, 1, 2], [120, 80, 40])
+    texts = [" ".join(rng.choice(themes[names[code]].split(), 12)) for code in codes]
+    vectors = (np.eye(3, 6)[codes] + 0.1 * rng.normal(size=(240, 6))).astype("f")
+    vectorizer, counts = count_corpus(texts)
+    columns = {"Label": [names[code] for code in codes], "sent": [f"202{code}-03-01" for code in codes]}
+    collection = Collection([f"d{row}" for row in range(240)], texts, columns, vectors)
+    return collection, fit_topics(vectors, counts, vectorizer.vocabulary, 3)
+
+
+@pytest.fixture(scope="session")
+def unpack():
+    """The data in an explorer's page."""
+    return lambda html: json.loads(gzip.decompress(base64.b64decode(re.search('gzip">(.*?)<', html)[1])))

@@ -21,7 +21,7 @@ from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
 # In this order, so that a tie goes to unit length.
 CANDIDATES = ("unit", "none", "sqrt")
 MAP_DOCUMENTS = 1500
-EXCERPT_LENGTH = 240
+EXCERPT_LENGTH = 2000
 
 
 def score_clustering(
@@ -149,7 +149,7 @@ def describe_members(labels: Array, classes: list[str]) -> Cluster:
 
 
 def excerpt(dataset: Dataset, row: int) -> Excerpt:
-    text = "" if dataset.texts is None else " ".join(dataset.texts[row][: 20 * EXCERPT_LENGTH].split())
+    text = "" if dataset.texts is None else " ".join(dataset.texts[row][: 5 * EXCERPT_LENGTH].split())
     if len(text) > EXCERPT_LENGTH:
         text = text[:EXCERPT_LENGTH] + "…"
     return Excerpt(id=str(dataset.ids[row]), text=text)

@@ -27,9 +27,10 @@ MAY_IMPORT = {
     "evaluation": BASE | {"corpus", "topics", "classifiers", "models"},
     "textmodel": BASE | {"corpus", "topics", "smm", "classifiers", "models", "evaluation"},
     "report": BASE | {"evaluation"},
-    "workflow": BASE | {"corpus", "evaluation", "models", "textmodel", "classifiers", "report"},
-    "cli": BASE | {"corpus", "topics", "smm", "evaluation", "models", "textmodel", "workflow"},
-    "__init__": BASE | {"corpus", "smm", "textmodel"},
+    "explorer": BASE | {"corpus", "topics", "evaluation", "textmodel", "report"},
+    "workflow": BASE | {"explorer", "corpus", "evaluation", "models", "textmodel", "classifiers", "report"},
+    "cli": BASE | {"explorer", "corpus", "topics", "smm", "evaluation", "models", "textmodel", "workflow"},
+    "__init__": BASE | {"explorer", "corpus", "smm", "textmodel"},
     "__main__": {"cli"},
 }
 TOOLS = {"dask", "dvc", "gensim", "matplotlib", "mlflow"}

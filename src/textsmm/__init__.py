@@ -6,6 +6,7 @@ from textsmm.lazy import on_first_use
 
 if TYPE_CHECKING:
     from textsmm.corpus import read_corpus as read_corpus
+    from textsmm.explorer import explore as explore
     from textsmm.smm import SMM as SMM
     from textsmm.smm import BayesianSMM as BayesianSMM
     from textsmm.smm import SupervisedSMM as SupervisedSMM

@@ -22,6 +22,7 @@ COMMANDS = {
     "fit": "Train a model, with a classifier if there are labels.",
     "embed": "Write one vector for each document.",
     "topics": "Find, keep and assign topics, or list a word's nearest words.",
+    "explore": "Write a page on which to browse a corpus by topic.",
     "search": "Find the documents nearest to a query.",
     "classify": "Label documents, with the words that drove each.",
     "init": "Make a folder in which `dvc repro` runs the pipeline.",

@@ -14,12 +14,20 @@ LABEL = "Label"
 MAX_GROUPS = 100
 
 
+def groups_documents(cells: Sequence[Any]) -> bool:
+    """Whether the column is of dates or of a few values, and so is no name, address or account number."""
+    values = _values(cells)
+    if values.nunique() <= min(MAX_GROUPS, len(values) / 2):
+        return bool(values.nunique() > 1)
+    return bool(pd.to_numeric(values, errors="coerce").isna().all() and groups(values).ordered)
+
+
 def describe_column(name: str, cells: Sequence[Any], leaves: Array, rows: Array) -> dict[str, Any]:
     """The values of `rows` and, if the column parts documents into groups, each group's count in each leaf.
 
     A cell may be a list. Its document then counts in each of those groups, and is coloured as the rarest.
     """
-    values = pd.Series(list(cells), dtype=object).explode().dropna().astype(str)
+    values = _values(cells)
     shown = _lists(values, rows)
     column = {"name": name, "values": [", ".join(parts) for parts in shown]}
     # Classes that are named by numbers have no order.
@@ -42,6 +50,12 @@ def describe_column(name: str, cells: Sequence[Any], leaves: Array, rows: Array)
         "counts": counts[:, :-1].tolist(),
         "codes": _lists(codes, rows),
     }
+
+
+def _values(cells: Sequence[Any]) -> pd.Series:
+    """Those that are not blank, as text, indexed by their rows."""
+    values = pd.Series(list(cells), dtype=object).explode().dropna().astype(str)
+    return values[values != ""]
 
 
 def _lists(values: pd.Series, rows: Array) -> list[list[Any]]:

@@ -30,6 +30,8 @@ class Collection(NamedTuple):
     texts: Sequence[str]
     columns: Mapping[str, Sequence[Any]]
     vectors: Array
+    #: The size of the corpus, if these are a sample of it.
+    sample_of: int = 0
 
 
 class Contents(NamedTuple):
@@ -37,6 +39,7 @@ class Contents(NamedTuple):
 
     data: str
     n_shown: int
+    columns: list[str]
     notes: list[str]
 
 
@@ -44,14 +47,15 @@ def gather(collection: Collection, topics: TopicModel, assigned: Assignment, see
     rows = choose_rows(collection.vectors, topics, assigned, seed)
     places = lay_out(np.asarray(collection.vectors[rows]), assigned.topic[rows], assigned.leaf[rows], seed)
     x, y = np.where(np.isnan(places), None, places.round(5)).T.tolist()  # type: ignore[call-overload]
-    columns = list(collection.columns.items())
+    columns = [describe_column(*column, assigned.leaf, rows) for column in collection.columns.items()]
+    columns = [column for column in columns if any(column["values"])]
     data = {
         "size": len(assigned.topic),
         "outliers": int(assigned.outlier.sum()),
         "colours": COLOURS,
         "otherColour": OTHER,
         "tree": describe_branches(topics.outline(), assigned, assigned.leaf[rows], places),
-        "columns": [describe_column(*column, assigned.leaf, rows) for column in columns[:MAX_COLUMNS]],
+        "columns": columns[:MAX_COLUMNS],
         "documents": {
             "id": [str(collection.ids[row])[:LONGEST_CELL] for row in rows.tolist()],
             "x": x,
@@ -72,7 +76,8 @@ def gather(collection: Collection, topics: TopicModel, assigned: Assignment, see
         f"Documents without a word that the model knows, which are not on the map: {n_unknown:,}.": n_unknown,
         f"Only the first {MAX_COLUMNS} columns are shown.": len(columns) > MAX_COLUMNS,
     }
-    return Contents(packed, len(rows), [note for note, applies in notes.items() if applies])
+    names = [column["name"] for column in columns[:MAX_COLUMNS]]
+    return Contents(packed, len(rows), names, [note for note, applies in notes.items() if applies])
 
 
 def choose_rows(vectors: Array, topics: TopicModel, assigned: Assignment, seed: int) -> Array:

@@ -20,11 +20,12 @@ BOKEH_SCRIPTS = ("bokeh", "bokeh-gl", "bokeh-api")
 class Explorer:
     """A page on which to browse a corpus by its topics. It contains the documents' text.
 
-    A notebook shows it inline. `notes` say what the page leaves out, and `topics` are those that it shows.
+    A notebook shows it inline. `topics` and `columns` are those that it shows, and `notes` say what it omits.
     """
 
     html: str
     topics: TopicModel
+    columns: list[str]
     notes: list[str]
 
     def __repr__(self) -> str:
@@ -43,8 +44,12 @@ class Explorer:
 def make_explorer(collection: Collection, topics: TopicModel, title: str, seed: int = 0) -> Explorer:
     assigned = topics.assign(collection.vectors)
     contents, size = gather(collection, topics, assigned, seed), len(assigned.topic)
-    sample = f"The map, the lists and search use a random sample of {contents.n_shown:,}."
-    sampling = [sample] if contents.n_shown < size else []
+    samples = {
+        f"They are a random sample of {collection.sample_of:,}.": size < collection.sample_of,
+        f"The map, the lists and search use a random sample of {contents.n_shown:,}.": contents.n_shown
+        < size,
+    }
+    sampling = [note for note, applies in samples.items() if applies]
     folder = distribution("bokeh").locate_file("bokeh/server/static/js")
     page = render(
         environment("textsmm.explorer"),
@@ -57,4 +62,4 @@ def make_explorer(collection: Collection, topics: TopicModel, title: str, seed: 
         sampling=sampling,
         notes=contents.notes,
     )
-    return Explorer(page, topics, sampling + contents.notes)
+    return Explorer(page, topics, contents.columns, sampling + contents.notes)

@@ -37,7 +37,9 @@ def find_confusion(result: ClassifyResult, classes: list[str]) -> Confusion | No
     errors = sorted((-count, *pair) for pair, count in matrix.todok().items() if pair[0] != pair[1])
     mistakes = [
         {
-            "True class → mistaken for": Cell(f"{label(classes[true], 60)} → {label(classes[predicted], 60)}"),
+            "True class → mistaken for": Cell(
+                f"{label(classes[true], 60)} → {label(classes[predicted], 60)}"
+            ),
             "Documents": Cell(f"{-count:,}"),
             "Of the class": Cell(f"{-count / sizes[true]:.0%}"),
         }

@@ -4,12 +4,20 @@ from collections.abc import Sequence
 
 from textsmm.evaluation.records import CorpusFacts, ModelResult
 from textsmm.report.quoted import CREDITS, QUOTES, Quote
-from textsmm.report.ranking import SIGNIFICANCE, Standing, Sweep, merit, quality_metrics
+from textsmm.report.ranking import (
+    SIGNIFICANCE,
+    VALIDATION_SCORES,
+    Standing,
+    Sweep,
+    by_validation,
+    choice_metrics,
+    merit,
+    quality_metrics,
+)
 from textsmm.report.scores import BLANK, SCORES, shown
 from textsmm.report.tables import Cell, Table, setting, symbol
 
 CLUSTER_MATCHES = ("nmi", "ari", "purity")
-VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")
 FURTHER_SCORES = (
     *(*VALIDATION_SCORES, "macro_f1", "log_loss", "precision_at_10", "ari", "purity"),
     *("cluster_coherence", "topic_coherence", "perplexity", "text_perplexity"),
@@ -106,10 +114,7 @@ def scores_table(results: Sequence[ModelResult], metrics: Sequence[str], title: 
 
 def brief_table(results: Sequence[ModelResult]) -> Table:
     """Every model, best first by the score to choose by, in few enough columns for a terminal."""
-    choose_by = [score for score in VALIDATION_SCORES if any(score in r.metrics() for r in results)][:1]
-    metrics = [*choose_by, *quality_metrics(results)]
-    ranked = sorted(results, key=lambda result: [-merit(result, metric) for metric in metrics])
-    return scores_table(ranked, [*metrics, "fit_seconds"])
+    return scores_table(by_validation(results), [*choice_metrics(results), "fit_seconds"])
 
 
 def sweep_table(sweep: Sweep) -> Table:

@@ -10,16 +10,22 @@ from textsmm.evaluation.records import METRICS, CorpusFacts, Findings, ModelResu
 from textsmm.files import atomic_path
 from textsmm.memory import memory_limit
 
-FINDINGS_FILE = "results.json"
+FINDINGS_FILE, EXPLORER_FILE = "results.json", "explorer.html"
 PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE = "report.html", "summary.csv", "comparison.png"
 
 
 def write_report(
-    results: Sequence[ModelResult], corpus: CorpusFacts, folder: Path, *, quoted: str | None = None
+    results: Sequence[ModelResult],
+    corpus: CorpusFacts,
+    folder: Path,
+    *,
+    quoted: str | None = None,
+    explored: str | None = None,
 ) -> Path:
     """Write the summary, the metrics, the curves, the figures and the page, and return the page's path.
 
     `quoted="paper"` adds the paper's tables and figures. Published figures appear only on their own corpus.
+    `explored` names the model whose explorer lies in the folder.
     """
     from textsmm.export import write_table
     from textsmm.report.page import render_page
@@ -30,7 +36,7 @@ def write_report(
     curves = [(result.name, *point) for result in results for point in result.train.curve]
     names = ("model", "iteration", "objective")
     write_table({name: [row[i] for row in curves] for i, name in enumerate(names)}, folder / "curves.csv")
-    page, comparison, pictures = render_page(findings)
+    page, comparison, pictures = render_page(findings, explored)
     files = {
         COMPARISON_FILE: comparison,
         **pictures,
@@ -90,6 +96,7 @@ def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
     lines = [
         *(sweep.verdict for sweep in sweeps(results)),
         f"The report:    {folder / PAGE_FILE}",
+        *[f"The documents: {folder / EXPLORER_FILE}"] * (folder / EXPLORER_FILE).exists(),
         f"Every score:   {folder / SUMMARY_FILE}",
         "Compare runs:  textsmm ui (or make ui)",
     ]

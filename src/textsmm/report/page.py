@@ -47,7 +47,7 @@ def chart(draw: Callable[[], Figure | None], caption: str) -> Chart | None:
     return Chart(wide, narrow, caption) if wide and narrow else None
 
 
-def render_page(findings: Findings) -> tuple[str, bytes, dict[str, bytes]]:
+def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, dict[str, bytes]]:
     """The page, the comparison as a PNG, and further PNGs by their paths in the report's folder."""
     rows = [row for row in standings(findings.results) if row.headline]
     models, classes = [row.result for row in rows], findings.corpus.classes
@@ -62,6 +62,7 @@ def render_page(findings: Findings) -> tuple[str, bytes, dict[str, bytes]]:
             templates,
             "report",
             findings=findings,
+            explored=explored,
             lead=lead_sentence(rows),
             leaderboard=leaderboard(rows, findings.corpus),
             tables=comparison_tables(models),

@@ -10,6 +10,7 @@ from textsmm.evaluation.records import ModelResult
 from textsmm.report.scores import SCORES, shown
 
 SIGNIFICANCE = 0.05
+VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")
 QUALITY = ("accuracy", "nmi", "perplexity", "cluster_coherence")
 
 
@@ -24,6 +25,17 @@ def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
     """The two scores that sum a model up: those that need labels, if there are any."""
     found = [metric for metric in QUALITY if any(metric in result.metrics() for result in results)]
     return [metric for metric in found if metric in QUALITY[:2]] or found
+
+
+def choice_metrics(results: Sequence[ModelResult]) -> list[str]:
+    """The validation score to choose by, if there is one, and then the scores that break its ties."""
+    found = [score for score in VALIDATION_SCORES if any(score in result.metrics() for result in results)]
+    return [*found[:1], *quality_metrics(results)]
+
+
+def by_validation(results: Sequence[ModelResult]) -> list[ModelResult]:
+    metrics = choice_metrics(results)
+    return sorted(results, key=lambda result: [-merit(result, metric) for metric in metrics])
 
 
 @dataclass
@@ -41,8 +53,7 @@ class Sweep:
     @cached_property
     def criterion(self) -> str | None:
         """Never a test score."""
-        scores = ("validation_accuracy", "validation_perplexity")
-        return next((s for s in scores if all(s in point.metrics() for point in self.points)), None)
+        return next((s for s in VALIDATION_SCORES if all(s in p.metrics() for p in self.points)), None)
 
     @cached_property
     def winners(self) -> list[ModelResult]:

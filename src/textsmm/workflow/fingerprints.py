@@ -21,7 +21,7 @@ _RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/entries.py", "w
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
 _SCORE = (*_TRAIN, "topics", "export.py", "smm/kernels/simd.py")
-_REPORT = (*_COMMON, *_RESULTS, "report", "export.py", "workflow/params.py")
+_REPORT = (*_SCORE, "report", "explorer", "workflow/exploring.py", "workflow/params.py")
 
 
 @cache

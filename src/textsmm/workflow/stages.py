@@ -102,10 +102,13 @@ class Stages:
         with self._tracked("report") as log:
             from textsmm.evaluation.description import corpus_facts
             from textsmm.report import write_report
+            from textsmm.workflow.exploring import write_explorer
 
-            results = [result for _, result in gather(self.params, self.layout)]
-            facts = corpus_facts(self._dataset(), self.params.corpus.source)
-            write_report(results, facts, out, quoted=self.params.report.quoted)
+            found, dataset = gather(self.params, self.layout), self._dataset()
+            results, facts = [result for _, result in found], corpus_facts(dataset, self.params.corpus.source)
+            # It holds the documents' text, so it stays out of MLflow, which may be a team's server.
+            explored = write_explorer(found, dataset, facts.title, self.layout, out)
+            write_report(results, facts, out, quoted=self.params.report.quoted, explored=explored)
             (out / SCORES_FILE).write_text(json.dumps({result.name: _headline(result) for result in results}))
             log.metrics({"models": len(results)})
             log.tags({"report.key": report_key(out)})

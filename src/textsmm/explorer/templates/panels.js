@@ -54,7 +54,7 @@ function drawTopic() {
       ? "Choose a topic, or search."
       : `${counted(branch.size, "document")} (${percent(branch.size / collection.root.size)})`,
     branch.number && `cohesion\u00a0${branch.cohesion.toFixed(2)}`,
-    !branch.leaves && "they fit no topic well, and also count towards their nearest",
+    !branch.leaves && "they fit no topic well, and count towards their nearest, if any",
   ];
   $("topic-name").textContent = branch.name;
   $("topic-facts").textContent = facts.filter(Boolean).join(" · ");

@@ -1,6 +1,6 @@
 """Measure speed and memory, and write the tables of docs/performance.md. Run nothing else meanwhile."""
 
-from benchmarks import comparison, quality, scale, waits
+from benchmarks import comparison, explorer, quality, scale, waits
 from benchmarks.common import run_sections
 from textsmm.report.outputs import hardware
 
@@ -12,6 +12,7 @@ SECTIONS = {
     "dimensions": comparison.dimensions,
     "cores": scale.cores,
     "documents": scale.documents,
+    "explorer": explorer.explorer,
     "waits": waits.waits,
 }
 

@@ -1,4 +1,4 @@
-"""Both pages in headless Chromium. Every test also fails on a script's error, or a request for anything else."""
+"""Both pages in headless Chromium. Every test also fails on a script's error or on any further request."""
 
 import io
 import os

@@ -123,7 +123,8 @@ def pack(data: dict[str, Any], texts: list[str]) -> tuple[str, int]:
         packed = gzip.compress(whole, compresslevel=3, mtime=0)
         if len(packed) <= MAX_PACKED_BYTES or length <= 1:
             return base64.b64encode(packed).decode(), length
-        budget = 0.95 * np.minimum(lengths, length).sum() * MAX_PACKED_BYTES / len(packed)
+        # In steps, since long texts may compress far worse than the rest.
+        budget = np.minimum(lengths, length).sum() * max(0.6, 0.95 * MAX_PACKED_BYTES / len(packed))
 
 
 def _cut(text: str, length: int) -> str:

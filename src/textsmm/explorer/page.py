@@ -4,6 +4,7 @@ import html
 import os
 from dataclasses import dataclass
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def make_explorer(collection: Collection, topics: TopicModel, title: str, seed: 
         < size,
     }
     sampling = [note for note, applies in samples.items() if applies]
-    folder = distribution("bokeh").locate_file("bokeh/server/static/js")
+    folder = Path(str(distribution("bokeh").locate_file("bokeh/server/static/js")))
     page = render(
         environment("textsmm.explorer"),
         "explorer",

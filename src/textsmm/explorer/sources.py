@@ -59,7 +59,10 @@ def explore(
     labels = corpus.labels if labels is None else list(labels)
     if len(labels) != len(corpus):
         raise InputError(f"there are {len(corpus):,} documents and {len(labels):,} labels")
-    shown = {LABEL: labels, **_chosen_columns(corpus.columns, columns)}
+    # A reader that keeps every column also keeps those that gave the ids, the texts and the labels.
+    known = corpus.ids, corpus.texts, ["" if label is None else str(label) for label in labels]
+    chosen = _chosen_columns(corpus.columns, columns)
+    shown = {LABEL: labels} | {name: cells for name, cells in chosen.items() if not _is_among(cells, known)}
 
     if model is None and corpus.texts is not None:
         model, vectors = fit_with_topics(corpus.texts, n_topics, vocabulary=vocabulary, seed=seed)
@@ -123,6 +126,14 @@ def _chosen_columns(columns: Mapping[str, Sequence[Any]], names: Sequence[str] |
                 f"there is no column {name!r} beside the text, only: {', '.join(columns) or 'none'}"
             )
     return {name: columns[name] for name in names}
+
+
+def _is_among(cells: Sequence[Any], columns: Iterable[Sequence[str] | None]) -> bool:
+    return any(
+        all(str(a).strip() == b.strip() for a, b in zip(cells, other, strict=True))
+        for other in columns
+        if other
+    )
 
 
 def _counts_dataset(corpus: Corpus) -> Dataset:

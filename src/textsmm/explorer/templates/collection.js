@@ -25,9 +25,11 @@ class Collection {
     const misfits = { ...special, name: "Outliers", size: outliers, colour: otherColour, holds: (row) => this.outlier[row] };
     this.top = outliers ? [...tree, misfits] : tree;
     for (const column of columns.filter((column) => column.groups)) {
-      column.colours = column.groups.map((_, code, { length }) =>
-        column.ordered ? ramp(code / Math.max(length - 1, 1)) : colours[code % colours.length],
-      );
+      const filled = column.sizes.flatMap((size, code) => (size ? [code] : []));
+      column.colours = [];
+      for (const [place, code] of filled.entries()) {
+        column.colours[code] = column.ordered ? ramp(place / Math.max(filled.length - 1, 1)) : colours[place % colours.length];
+      }
     }
     this.search = { query: "", patterns: [], rows: this.rows };
   }

@@ -93,8 +93,8 @@ class DocumentMap {
       return [sorted[strays], sorted.at(-1 - strays)];
     });
     const [width, height] = ends.map(([low, high]) => high - low || 1);
-    const snug = Math.min(this.size.width / width, this.size.height / height);
-    const scale = whole ? 0.9 * snug : Math.max(this.wholeScale, Math.min(0.55 * snug, 3.5 * this.wholeScale));
+    const fitted = (share) => share * Math.min(this.size.width / width, this.size.height / height);
+    const scale = whole ? fitted(0.88) : Math.max(this.wholeScale, Math.min(fitted(0.55), 3.5 * this.wholeScale));
     if (!whole && scale === this.wholeScale) return this.frame(this.collection.root);
     this.look(ends.map(([low, high]) => (low + high) / 2), scale);
     return scale;
@@ -152,7 +152,8 @@ class DocumentMap {
       const size = Math.max(2, Math.min(Math.round(0.8 * room) / 2, 9));
       this.dim.glyph.size = size;
       // A few matches among many points must stand out.
-      this.lit.glyph.size = this.lit.rows.length < 0.05 * this.rows.length ? Math.max(size, 5) : size;
+      const few = this.lit.rows.length < 0.05 * this.rows.length;
+      this.lit.glyph.setv({ size: few ? Math.max(size, 7) : size, fill_alpha: few ? 0.9 : 0.72 });
       this.pointAt(this.ringed);
       this.placeNames(zoom);
     });
@@ -167,7 +168,8 @@ class DocumentMap {
       .sort(([a], [b]) => rank(b) - rank(a) || b.size - a.size)
       .map(([branch, element]) => {
         const [x, y] = this.pixel(...branch.anchor);
-        return { branch, element, x, y };
+        // A name would hide all the points of a small branch.
+        return { branch, element, x, y: branch.size < 15 && y > 24 ? y - 18 : y };
       });
     const controls = [$("zoom"), $("filters")].map(({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) => (
       { left: offsetLeft, top: offsetTop, right: offsetLeft + offsetWidth, bottom: offsetTop + offsetHeight }

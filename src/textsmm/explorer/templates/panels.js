@@ -69,7 +69,7 @@ function summaryOf(row) {
   const shown = state.colourBy ?? (state.branch.colour ? state.sharesBy : null);
   const inTopic = !state.branch.colour || topic?.colour !== state.branch.colour || !shown;
   const about = [inTopic && (topic?.name ?? "No topic"), shown?.values[row]].filter(Boolean).join(" · ");
-  const caption = make("span.caption", {}, dot(collection.colourOf(row, state.colourBy)), line(about));
+  const caption = make("span.caption", {}, dot(collection.colourOf(row, state.colourBy)), line(about || `Document ${collection.id[row]}`));
   return [caption, opening(collection.text[row], collection.search.patterns)];
 }
 

@@ -22,6 +22,7 @@ function drawShares() {
   const button = (bar, ...children) =>
     make("button", {
       title: `${bar.name}: ${counted(bar.size, "document")}`,
+      disabled: !bar.size,
       ariaPressed: isChosenGroup(column, bar.code),
       onclick: () => chooseGroup(column, bar.code),
     }, ...children);
@@ -36,7 +37,8 @@ function drawShares() {
     $("share-chart").replaceChildren(make("div.rows", {}, ...rows));
   }
   const peak = bars.find((bar) => bar.share === top);
+  const highest = ({ name, size }) => ` The highest is ${percent(top)}, in ${name} (${thousands(Math.round(top * size))} of ${thousands(size)}).`;
   $("share-note").textContent = whole
     ? "Each bar is split among the topics."
-    : `Its share of each group's documents.${peak ? ` The highest is ${percent(top)}, in ${peak.name}.` : ""}`;
+    : `Its share of each group's documents.${peak ? highest(peak) : ""}`;
 }

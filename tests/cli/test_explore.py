@@ -22,7 +22,7 @@ def test_from_a_corpus_to_a_page_that_says_what_it_holds(run, corpus):
     )
     status, out, _ = run("explore", "shops.csv", "-o", "page.html", "-n", 3)
     assert status == 0
-    assert "contains the documents' text, and the columns Label, shop." in out
+    assert "contains the documents' text and these columns: Label, shop." in out
     data = data_of("page.html")
     assert (len(data["tree"]), sorted(data["documents"]["id"])) == (3, sorted(table["id"]))
     assert "Label, shop, mail." in run("explore", "shops.csv", "-o", "page.html", "--keep-columns", "all").out

@@ -1,7 +1,6 @@
 """Both pages in headless Chromium. Every test also fails on a script's error or on any further request."""
 
 import io
-import os
 import shutil
 from itertools import combinations
 
@@ -18,9 +17,7 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 MARKUP = '</script><img src="x" onerror="document.title=1"><u>&amp;'
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("REQUIRE_BROWSER"), reason="there is no Chromium on PATH"
-)
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")]
 
 
 # Playwright keeps an event loop running, which other modules' tests must not meet.

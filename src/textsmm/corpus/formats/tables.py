@@ -108,7 +108,8 @@ def table_records(
     roles = [
         f"{role} from {columns.title(*columns.chosen[role])}" for role in ROLES if columns.chosen.get(role)
     ]
-    unused = f"; not used: {columns.title(*columns.free())}" if columns.free() else ""
+    free = [] if options.keep_columns else columns.free()
+    unused = f"; not used: {columns.title(*free)}" if free else ""
     notes.append(f"Took {', '.join(roles)}{unused}.")
 
     label, ids, split, group = (next(iter(columns.chosen.get(role, [])), None) for role in ROLES[1:])

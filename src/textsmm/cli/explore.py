@@ -55,5 +55,5 @@ def run(
     page.save(output)
     note(*page.notes)
     print(f"Wrote {output}: {len(page.topics):,} topics, {output.stat().st_size / 1e6:.1f} MB.")
-    shown = f" and these columns: {', '.join(page.columns)}" if page.columns else ""
-    print(f"The file contains the documents' text{plain(shown)}. Share it as you would the corpus.")
+    shown = f" and these columns: {', '.join(map(plain, page.columns))}" if page.columns else ""
+    print(f"The file contains the documents' text{shown}. Share it as you would the corpus.")

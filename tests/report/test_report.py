@@ -172,6 +172,12 @@ def test_the_closing_table_is_ordered_by_the_score_to_choose_by(criterion, value
     assert [row[0].text for row in table.rows] == ["sound", "lucky", "none"]
 
 
+def test_the_closing_table_keeps_a_long_name_whole(capsys, tmp_path):
+    name = "smm gamma=1000 K=300 classifier=logistic weighting=counts postprocess=sqrt"
+    print_summary([scored(name, 10, train=TrainResult(validation_accuracy=0.9))], tmp_path)
+    assert [*name.split(), "90.0", "95.0"] in map(str.split, capsys.readouterr().out.splitlines())
+
+
 def test_printing_the_summary_loads_no_heavy_library():
     script = (
         "import sys, pathlib; from textsmm.report import print_summary;"

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -86,12 +87,12 @@ def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
 
     table = brief_table(results)
     first, *rest = table.header or ["Model"]
-    headings = [name.replace("Validation ", "Validation\n") for name in rest]
-    figures = [Column(heading, justify="right", no_wrap=True) for heading in headings]
-    grid = Table(Column(first, overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False)
-    for row in table.rows:
-        grid.add_row(*(Text(cell.plain) for cell in row))
-    console = Console(markup=False, highlight=False, emoji=False)
+    figures = [Column(textwrap.fill(name, 12), justify="right") for name in rest]
+    grid = Table(first, *figures, box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, *scores in table.rows:
+        grid.add_row(Text(name.plain), *(score.text for score in scores))
+    # A name is never folded, since `textsmm refit` takes it as it is shown.
+    console = Console(markup=False, highlight=False, emoji=False, width=1000)
     console.print(grid)
     lines = [
         *(sweep.verdict for sweep in sweeps(results)),

@@ -222,10 +222,18 @@ def rival(request, corpus):
 
 
 def test_a_rival_reloads_identically_and_labels_without_scikit_learn(rival, tmp_path):
-    rival.save(tmp_path / "m.smm")
+    check_reloading(rival, tmp_path)
+
+
+def test_so_does_the_default_model(corpus, tmp_path):
+    check_reloading(TextModel.fit(*corpus), tmp_path)
+
+
+def check_reloading(model, tmp_path):
+    model.save(tmp_path / "m.smm")
     again = load(tmp_path / "m.smm")
-    np.testing.assert_array_equal(again.predict_proba(PROBES), rival.predict_proba(PROBES))
-    assert (again.settings, again.fingerprint()) == (rival.settings, rival.fingerprint())
+    np.testing.assert_array_equal(again.predict_proba(PROBES), model.predict_proba(PROBES))
+    assert (again.settings, again.fingerprint()) == (model.settings, model.fingerprint())
     code = "import sys, textsmm; print(*textsmm.load(sys.argv[1]).predict(['cat']), *sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code, tmp_path / "m.smm"], capture_output=True, text=True, check=True

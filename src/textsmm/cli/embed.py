@@ -31,8 +31,8 @@ def run(
     corpus, runtime = corpus_options(source, flags), Machines(**flags).runtime
     check_output(output, (".npy", *TABLES), model_file, corpus)
     model = load_with_vectors(model_file)
-    here = runtime["cluster"] is None or model.estimator is None
-    if model.estimator:
+    here = runtime["cluster"] is None or not model.kind.subspace
+    if model.kind.subspace and (runtime["n_jobs"] or not here):
         model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
     batches = read_batches(corpus, model, "Embedding" if here else "Reading")
     total = empty = 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import zlib
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -12,20 +12,32 @@ from textsmm import smm
 from textsmm.errors import InputError
 from textsmm.models.base import Array, Callback, Documents, Model, SettingsT, Sparse, State
 from textsmm.models.settings import BayesianSettings, SMMSettings, SupervisedSettings
-from textsmm.smm.options import plain
+from textsmm.smm.options import RunOptions, plain
 
 if TYPE_CHECKING:
     from textsmm.classifiers import Features
     from textsmm.models.words import WordSpace
+    from textsmm.smm.solution import Solution
 
 
 class SubspaceModel(Model[SettingsT]):
-    """A kind that holds a fitted `estimator`."""
+    """A kind that holds a fitted `estimator`. One that is loaded makes it only when it is needed."""
 
     estimator_name: ClassVar[str]
     predicts_words = subspace = has_file = True
     trials = ({}, {"weighting": "counts"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "counts"})
     _word_space: tuple[int, WordSpace] | None = None
+
+    _stored: tuple[State, Solution]
+
+    @cached_property
+    def estimator(self) -> Any:
+        return smm.from_state(*self._stored[0])
+
+    @property
+    def solution(self) -> Solution:
+        solution: Solution = self.estimator.solution_ if "estimator" in vars(self) else self._stored[1]
+        return solution
 
     def _fit(self, documents: Documents, callback: Callback) -> None:
         options = self.settings.model_dump(exclude={"seed"}) | self.runtime
@@ -33,6 +45,13 @@ class SubspaceModel(Model[SettingsT]):
         self.estimator.fit(documents.counts, documents.labels if self.supervised else None, callback=callback)
 
     def transform(self, documents: Documents) -> Array:
+        # Counts that we made of texts need no checking.
+        if (
+            "estimator" not in vars(self)
+            and self.solution.encoder is not None
+            and documents.texts is not None
+        ):
+            return self.solution.encode(documents.counts, self.runtime.get("n_jobs"))
         # scikit-learn may be set to give a table.
         return np.require(self.estimator.transform(documents.counts), requirements=["C", "W", "E"])
 
@@ -45,30 +64,39 @@ class SubspaceModel(Model[SettingsT]):
     def word_pulls(self, counts: Sparse, directions: Array) -> Sparse:
         from textsmm.models.words import linear_pulls
 
-        if (encoder := self.estimator.encoder_) is None:
+        if (solution := self.solution).encoder is None:
             return self._words().pulls(counts, directions)
-        return linear_pulls(self.estimator.weighting_(counts), encoder.T, directions)
+        return linear_pulls(solution.weighting(counts), solution.encoder, directions / solution.lam**0.5)
 
     def nearest_words(self, column: int, n_words: int) -> tuple[Array, Array]:
         return self._words().nearest(column, n_words)
 
     @property
     def shape(self) -> tuple[int, int]:
-        return int(self.estimator.n_components), len(self.estimator.intercept_)
+        n_words, size = self.solution.basis.shape
+        return size, n_words
 
     @property
     def revision(self) -> int:
-        return zlib.crc32(self.estimator.intercept_.tobytes() + self.estimator.objective_history_.tobytes())
+        return hash((self.solution.statistics.n_docs, *self.solution.objective_history))
 
     def get_state(self) -> State:
-        state: State = self.estimator.get_state()
+        state: State = self.estimator.get_state() if "estimator" in vars(self) else self._stored[0]
         return state
 
     @classmethod
     def from_state(cls, facts: dict[str, Any], arrays: dict[str, Array]) -> Self:
-        model = wrap(smm.from_state(facts, arrays))
-        if not isinstance(model, cls):
+        from textsmm.smm.solution import Solution
+
+        solution, options = Solution.from_state(facts, arrays), facts["parameters"]
+        if facts["estimator"] != cls.estimator_name or (cls.supervised and not facts["classes"]):
             raise ValueError("its kind and its estimator disagree")
+        settings = {k: v for k, v in options.items() if k not in ("random_state", *RunOptions.model_fields)}
+        model = cls(**settings, seed=as_seed(options.get("random_state")))
+        model._stored = (
+            (facts | {"parameters": settings | {"random_state": options.get("random_state")}}, arrays),
+            solution,
+        )
         return model
 
     def _words(self) -> WordSpace:

@@ -24,6 +24,7 @@ from textsmm.smm.running.cluster import workers
 from textsmm.smm.running.shards import Shard
 from textsmm.smm.running.threads import single_threaded_blas, threads
 from textsmm.smm.sampling import Sampler
+from textsmm.smm.solution import Solution, State
 from textsmm.smm.solvers import fast, newton, training
 from textsmm.smm.solvers.training import Callback
 from textsmm.smm.statistics import Statistics, log_frequencies
@@ -49,51 +50,42 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
     def transform(self, X: Any) -> Floats:
         """The vectors, of shape (documents, K). Each depends on the model and its own document alone."""
         check_is_fitted(self, "intercept_")
-        vectors: Floats = self._infer(X)[0] if self._encoder is None else self._encode(X)
+        solution = self.solution_
+        if solution.encoder is not None:
+            return solution.encode(check_counts(self, X, reset=False), self.n_jobs)
+        vectors: Floats = self._infer(X)[0]
         vectors /= np.float32(np.sqrt(self.lam_))
-        return vectors if self._whitening is None else vectors @ self._whitening
+        return vectors if solution.whitening is None else vectors @ solution.whitening
 
     def predict_words(self, X: Any) -> Floats:
         """The chance of each word being the document's next, of shape (documents, words). It is dense."""
         logits = self._inference.logits(self._infer(X), self._subspace.basis)
-        return np.asarray(softmax(logits + log_frequencies(self._statistics.word_counts), axis=1))
+        return np.asarray(softmax(logits + log_frequencies(self.solution_.statistics.word_counts), axis=1))
 
     @property
     def components_(self) -> Floats:
         """Tᵀ, of shape (K, words), on the paper's scale."""
         check_is_fitted(self)
-        basis = self._subspace.basis
-        if self._whitening is not None:
-            basis = basis @ np.linalg.inv(self._whitening)
+        basis, whitening = self.solution_.basis, self.solution_.whitening
+        if whitening is not None:
+            basis = basis @ np.linalg.inv(whitening)
         return basis.T if self.lam_ == 1 else basis.T * np.float32(np.sqrt(self.lam_))
 
     @property
     def encoder_(self) -> Floats | None:
         """Eᵀ, of shape (K, words), if `transform(X)` is `weighting_(X) @ encoder_.T`."""
         check_is_fitted(self)
-        if self._encoder is None:
-            return None
-        return np.asarray((self._encoder if self.lam_ == 1 else self._encoder / self.lam_**0.5).T)
+        encoder = self.solution_.encoder
+        return None if encoder is None else encoder.T / self.lam_**0.5
 
-    def get_state(self) -> tuple[dict[str, Any], dict[str, Floats]]:
+    def get_state(self) -> State:
         """The fitted model as JSON and arrays, for `textsmm.smm.from_state`."""
         check_is_fitted(self)
         parameters = {name: plain(getattr(self, name)) for name in self._options.model_fields}
-        seed, totals = plain(self.random_state), self._statistics._asdict()
-        settings = {
-            "estimator": type(self).__name__,
-            "parameters": parameters | {"random_state": seed if isinstance(seed, int) else None},
-            "gamma": self.gamma_,
-            "lam": self.lam_,
-            "sample_size": self.sample_size_,
-            "documents": totals.pop("n_docs"),
-            "objective_history": self.objective_history_.tolist(),
-        }
-        if hasattr(self, "classes_"):
-            settings["classes"] = self.classes_.tolist()
-        tables = {"basis": self._subspace.basis, "encoder": self._encoder, "whitening": self._whitening}
-        present = {name: table for name, table in tables.items() if table is not None}
-        return settings | {"tables": list(present)}, present | totals
+        seed, (facts, arrays) = plain(self.random_state), self.solution_.get_state()
+        parameters["random_state"] = seed if isinstance(seed, int) else None
+        classes = {"classes": self.classes_.tolist()} if hasattr(self, "classes_") else {}
+        return {"estimator": type(self).__name__, "parameters": parameters, **facts, **classes}, arrays
 
     def _prior(self, y: Any, n_docs: int, *, afresh: bool) -> Prior:
         return StandardPrior()
@@ -110,7 +102,7 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
             f"a model of {size:,} components and {n_words:,} words",
             f"lower {option('n_components')}, or keep fewer words",
         )
-        before = Statistics(0, *np.zeros((3, n_words))) if afresh else self._statistics
+        before = Statistics(0, *np.zeros((3, n_words))) if afresh else self.solution_.statistics
         statistics, weighted = before.with_documents(counts, options.weighting)
         offsets, lam = statistics.offsets, given(options.lam) or 1.0
         gamma = self._gamma(options, statistics, weighted, lam)
@@ -125,24 +117,25 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
             n_docs / statistics.n_docs,
         )
         seed = int(check_random_state(self.random_state).randint(2**31))
+        sample_size = given(options.sample_size) or defaults.extraction_sample(options.weighting, size)
+        settled = statistics, options.weighting, gamma, lam, sample_size
         if afresh:
             train = training.train_newton if self.solver == "newton" else training.train_fast
             basis, history = train(problem, options, run, seed, callback)
+            if problem.penalty.l1:
+                training.finish_l1(problem, options, run, seed, basis)
+            is_linear = (
+                options.weighting == "tfidf" if self.embedding == "auto" else self.embedding == "linear"
+            )
+            encoder = fit_encoder(weighted, basis, seed, run.n_jobs) if is_linear else None
+            self._adopt(Solution(*settled, history, basis, encoder))
         else:
-            basis = training.update(problem, options, run, seed, self._subspace.basis)
-            history = list(self.objective_history_)
-        if afresh and problem.penalty.l1:
-            training.finish_l1(problem, options, run, seed, basis)
-        is_linear = self.embedding == "linear" or (self.embedding == "auto" and options.weighting == "tfidf")
-        encoder = None
-        if is_linear if afresh else self._encoder is not None:
-            with threads(run.n_jobs) as pool:
-                encoder = fit_encoder(weighted, basis, seed, pool)
-            if not afresh:
-                encoder = merged(self._encoder, encoder, before.document_counts, statistics.document_counts)
-        sample_size = given(options.sample_size) or defaults.extraction_sample(options.weighting, size)
-        whitening = None if afresh else self._whitening
-        self._adopt(basis, encoder, whitening, statistics, history, gamma, lam, sample_size)
+            old = self.solution_
+            basis, encoder = training.update(problem, options, run, seed, old.basis), old.encoder
+            if encoder is not None:
+                new = fit_encoder(weighted, basis, seed, run.n_jobs)
+                encoder = merged(encoder, new, before.document_counts, statistics.document_counts)
+            self._adopt(Solution(*settled, old.objective_history, basis, encoder, old.whitening))
         # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
         if statistics.mean_length * self._subspace.curvature.values.sum() < 1e-3:
             cause = (
@@ -161,41 +154,19 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         return l2 / lam if options.penalty == "l2" else float(l2**0.5 / defaults.L1_DIVISOR / lam**0.5)
 
     @single_threaded_blas()
-    def _adopt(
-        self,
-        basis: Floats,
-        encoder: Any,
-        whitening: Floats | None,
-        statistics: Statistics,
-        history: list[float],
-        gamma: float,
-        lam: float,
-        sampled: int,
-    ) -> None:
-        """Become the fitted model. Only files of versions 1 and 2 bring a `whitening` of the i-vectors."""
-        self._encoder, self._whitening = encoder, whitening
-        self._statistics, self.weighting_ = statistics, statistics.weighting(self.weighting)
-        self.gamma_, self.lam_, self.sample_size_ = gamma, lam, sampled
-        self.objective_history_, self.n_iter_ = np.array(history), len(history)
-        self.intercept_ = statistics.offsets
+    def _adopt(self, solution: Solution) -> None:
+        """Become the fitted model, with all that finding i-vectors needs made ready."""
+        self.solution_: Solution = solution
+        basis, self.weighting_ = solution.basis, solution.weighting
+        self.gamma_, self.lam_, self.sample_size_ = solution.gamma, solution.lam, solution.sample_size
+        self.objective_history_ = np.array(solution.objective_history)
+        self.intercept_, self.n_iter_ = solution.statistics.offsets, len(self.objective_history_)
         self.n_features_in_, self._n_features_out = basis.shape
         self.sparsity_ = np.count_nonzero(basis == 0) / basis.size
         self._subspace = Subspace.of(basis, self.intercept_)
         # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
         importance = np.exp(self.intercept_) * np.sqrt(row_dots(basis, basis) + defaults.LEAST_SQUARED_NORM)
-        self._words = Words(basis, self.intercept_, Sampler(importance, sampled).draw(0.5))
-
-    def _encode(self, X: Any) -> Floats:
-        counts = check_counts(self, X, reset=False)
-        vectors = np.empty((counts.shape[0], self._n_features_out), np.float32)
-
-        def of_part(rows: slice) -> None:
-            vectors[rows] = self.weighting_(counts[rows]) @ self._encoder
-
-        parts = slices(len(vectors), defaults.DOCUMENTS_PER_READ)
-        with threads(self.n_jobs if len(parts) > 1 else 1) as pool:
-            pool.map(of_part, parts)
-        return vectors
+        self._words = Words(basis, self.intercept_, Sampler(importance, self.sample_size_).draw(0.5))
 
     def _infer(self, X: Any) -> Floats:
         """Each document's state on the scale where λ = 1, of shape (parts, documents, K)."""

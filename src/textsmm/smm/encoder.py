@@ -19,14 +19,19 @@ from textsmm.smm import defaults
 from textsmm.smm.arrays import Counts, Floats, row_dots, slices
 from textsmm.smm.kernels.sparse import as_rows, dots
 from textsmm.smm.running.shards import product
-from textsmm.smm.running.threads import Threads
+from textsmm.smm.running.threads import Threads, threads
 from textsmm.vectors import postprocess
 
 
-def fit_encoder(weighted: Counts, basis: Floats, seed: int, threads: Threads) -> Floats:
+def fit_encoder(weighted: Counts, basis: Floats, seed: int, n_jobs: int | None) -> Floats:
     """E for a fitted T, from a bounded sample of the training documents. Its vectors have unit variance."""
     rng, n_docs = np.random.default_rng([seed, 3]), weighted.shape[0]
     X = weighted[np.sort(rng.choice(n_docs, min(n_docs, defaults.MOST_ENCODER_DOCUMENTS), replace=False))]
+    with threads(n_jobs) as pool:
+        return _fit(X, basis, rng, pool)
+
+
+def _fit(X: Any, basis: Floats, rng: np.random.Generator, threads: Threads) -> Floats:
     totals = np.bincount(X.indices, X.data, len(basis))
     shares = (totals / (totals.sum() or 1)).astype(np.float32)
 

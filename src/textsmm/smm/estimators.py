@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from textsmm.errors import InputError
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Floats
 from textsmm.smm.base import BaseSMM
 from textsmm.smm.inference import Posteriors
-from textsmm.smm.options import BayesianOptions, RunOptions, SMMOptions, SubspaceOptions, SupervisedOptions
+from textsmm.smm.options import BayesianOptions, RunOptions, SMMOptions, SupervisedOptions
 from textsmm.smm.priors import ClassPrior, Prior
-from textsmm.smm.statistics import Statistics
+from textsmm.smm.solution import Solution
 from textsmm.smm.validation import check_labels
 
 
@@ -93,29 +92,10 @@ class SupervisedSMM(BaseSMM, options=SupervisedOptions):
 def from_state(settings: dict[str, Any], arrays: dict[str, Floats]) -> BaseSMM:
     """The estimator that `get_state` described."""
     estimators: dict[str, type[BaseSMM]] = {cls.__name__: cls for cls in (SMM, BayesianSMM, SupervisedSMM)}
-    try:
-        # A stored model must never send its user's documents to an address in it.
-        parameters = {k: v for k, v in settings["parameters"].items() if k not in RunOptions.model_fields}
-        model = estimators[settings["estimator"]](**parameters)
-        model._options.among(parameters)
-        SubspaceOptions.among(settings)
-        fitted = float(settings["gamma"]), float(settings["lam"]), int(settings["sample_size"])
-        totals = np.array([arrays[name] for name in Statistics._fields[1:]], np.float64)
-        statistics = Statistics(int(settings["documents"]), *totals)
-        (_, n_words), size = totals.shape, model.n_components
-        shapes = {"basis": (n_words, size), "encoder": (n_words, size), "whitening": (size, size)}
-        tables = {name: np.require(arrays[name], np.float32, ["C", "W"]) for name in settings["tables"]}
-        if any(table.shape != shapes[name] for name, table in tables.items()):
-            raise ValueError("the arrays' shapes disagree")
-        in_range = all(max(t.max(), -t.min()) < 1e12 for t in tables.values()) and totals.min() >= 0
-        if not in_range or totals.max() > 1e30 or statistics.document_counts.max() > statistics.n_docs:
-            raise ValueError("an array holds impossible numbers")
-        if isinstance(model, SupervisedSMM):
-            model.classes_ = np.array(settings["classes"])
-        history = [float(x) for x in settings["objective_history"]]
-        model._adopt(
-            tables["basis"], tables.get("encoder"), tables.get("whitening"), statistics, history, *fitted
-        )
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise InputError(f"the stored model is damaged ({type(error).__name__}: {error})") from error
+    # A stored model must never send its user's documents to an address in it.
+    parameters = {k: v for k, v in settings["parameters"].items() if k not in RunOptions.model_fields}
+    model = estimators[settings["estimator"]](**parameters)
+    if isinstance(model, SupervisedSMM):
+        model.classes_ = np.array(settings["classes"])
+    model._adopt(Solution.from_state(settings, arrays))
     return model

@@ -6,13 +6,15 @@ import numpy as np
 
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Counts, Floats
-from textsmm.smm.kernels.sparse import as_rows, tally
-from textsmm.smm.running.shards import in_parts
 from textsmm.smm.weighting import Weighting, tfidf
 
 
 def word_totals(counts: Counts) -> Floats:
     """Two rows: each word's total count, and the number of documents that have it."""
+    # Only a fit comes here, and these load Numba.
+    from textsmm.smm.kernels.sparse import as_rows, tally
+    from textsmm.smm.running.shards import in_parts
+
     totals = np.zeros((2, counts.shape[1]))
     for part in in_parts(counts):
         tally(as_rows(part), *totals)

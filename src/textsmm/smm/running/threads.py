@@ -9,7 +9,6 @@ from threading import Lock
 from typing import Protocol, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -87,6 +86,10 @@ def single_threaded_blas() -> Iterator[None]:
 def threads(n_jobs: int | None) -> Iterator[Threads]:
     """`n_jobs` threads, or one for each core, each with single-threaded BLAS."""
     _keep_freed_memory()
-    n_threads = 1 if n_jobs == 1 else effective_n_jobs(n_jobs or -1)
+    n_threads = n_jobs or -1
+    if n_threads < 0:
+        from joblib import effective_n_jobs
+
+        n_threads = effective_n_jobs(n_threads)
     with single_threaded_blas(), ThreadPoolExecutor(n_threads) as pool:
         yield Threads(pool, n_threads - 1)

@@ -116,7 +116,7 @@ def learning_rate(n_steps: int, vector_squares: Floats) -> float:
 
 def first_guess_share(n_components: int) -> float:
     """Added to the encoder's regression, it keeps the detail that classifiers use. A larger K has more."""
-    return float(0.3 * np.sqrt(n_components / 100))
+    return float(0.3 * np.clip(n_components / 100, 1, 4) ** 1.5)
 
 
 def vector_decay(weighting: str, n_components: int, sample_size: int) -> float:

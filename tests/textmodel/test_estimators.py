@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn
 from scipy import sparse
@@ -103,9 +104,21 @@ def test_an_estimator_that_was_trained_on_a_column_is_refitted_on_a_list(corpus,
     assert clone(TextClassifier.load(tmp_path / "m.smm")).fit(*corpus).predict(PROBES).tolist() == THEMES
 
 
-def test_texts_without_an_order_get_no_labels(corpus):
+@pytest.mark.parametrize("fit", [TextModel.fit, TextClassifier(4).fit])
+def test_texts_and_labels_without_an_order_are_not_paired(corpus, fit):
     with pytest.raises(InputError, match="no order"):
-        TextClassifier(4).fit(set(corpus[0]), corpus[1])
+        fit(set(corpus[0]), corpus[1])
+    with pytest.raises(InputError, match="not a set"):
+        fit(PROBES, set(THEMES))
+
+
+def test_an_arrow_table_is_read_by_rows(corpus):
+    table = pa.table({"id": range(90), "text": corpus[0], "label": [1, 2, 3] * 30})
+    new = pa.table({"id": [1, 2, 3], "text": PROBES})
+    classifier = TextClassifier(4, text_column="text").fit(table, table["label"])
+    assert classifier.predict(new).tolist() == [1, 2, 3]
+    model = TextModel.fit(table, table["label"], text_column="text", n_components=4)
+    assert model.predict(new) == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize("vocabulary", [{"min_df": 1}, ["cat", "bank"]])

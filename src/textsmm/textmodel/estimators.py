@@ -1,7 +1,6 @@
 """scikit-learn estimators of raw texts, thin over `TextModel.fit`."""
 
 import os
-from collections.abc import Set
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
 from textsmm.models.smm import as_seed
 from textsmm.smm.options import plain
-from textsmm.textmodel.inputs import as_texts, flat_labels, holds_numbers, read_labels
+from textsmm.textmodel.inputs import as_pandas, as_texts, check_order, flat_labels, holds_numbers, read_labels
 from textsmm.textmodel.model import TextModel, load
 from textsmm.vectors import Array, Matrix
 
@@ -68,7 +67,7 @@ class _TextEstimator(BaseEstimator):
         return (self.settings or {}) | {name: value for name, value in named.items() if value is not None}
 
     def _fit(self, X: Any, y: Any) -> None:
-        table = _as_table(X)
+        table = _as_table(X := as_pandas(X))
         if self.text_column is None or getattr(X, "ndim", 1) == 1:  # A list has no columns to choose from.
             columns = _text_columns(table, y)
         else:
@@ -185,8 +184,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
 
 def _as_table(X: Any) -> Any:
     """Several columns get strings as names, by which the model remembers them."""
-    if isinstance(X, Set):
-        raise InputError("a set of texts has no order to match with labels or rows: pass a list")
+    check_order(X := as_pandas(X))
     if issparse(X) or (getattr(X, "ndim", 1) == 1 and not isinstance(X, pd.Series)):
         X = pd.Series(as_texts(X)[0], dtype=object)
     table = pd.DataFrame(X, columns=getattr(X, "columns", None))

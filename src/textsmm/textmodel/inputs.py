@@ -15,6 +15,11 @@ from textsmm.vectors import Array
 LabelType = Literal["str", "int", "float", "bool"]
 
 
+def as_pandas(given: Any) -> Any:
+    """A table of Arrow or Polars yields its columns, which would pass for the texts."""
+    return given.to_pandas() if hasattr(given, "to_pandas") else given
+
+
 def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[str], tuple[str, ...]]:
     """The texts, and the names of the columns that they came from.
 
@@ -28,6 +33,7 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
         raise InputError("expected texts, not a corpus: pass corpus.texts and corpus.labels")
     if sparse.issparse(documents):
         raise InputError("expected texts, not counts: textsmm.SMM takes those")
+    documents = as_pandas(documents)
     if not (hasattr(documents, "iloc") or getattr(documents, "ndim", 1) == 2):
         return list(documents), ()
     import pandas as pd
@@ -43,6 +49,11 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
     cells = [_cells(column) for _, column in table.items()]
     names = tuple(name for name in table if isinstance(name, str) and hasattr(documents, "columns"))
     return ["\n".join(row) for row in zip(*cells, strict=True)], names
+
+
+def check_order(texts: Any) -> None:
+    if isinstance(texts, set | frozenset):
+        raise InputError("a set of texts has no order to match with labels or rows: pass a list")
 
 
 def holds_numbers(table: Any) -> bool:
@@ -70,7 +81,7 @@ def flat_labels(labels: Iterable[Any]) -> Array:
     """One object for each document, with None for a missing label. A table must have one column."""
     import pandas as pd
 
-    if isinstance(labels, str | Mapping):
+    if isinstance(labels := as_pandas(labels), str | Mapping | set):
         raise InputError(f"expected one label for each text, not a {type(labels).__name__}")
     if getattr(labels, "ndim", 1) == 2:
         if (table := pd.DataFrame(labels)).shape[1] != 1:

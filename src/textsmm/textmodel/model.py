@@ -27,7 +27,7 @@ from textsmm.models.recipe import Recipe
 from textsmm.models.smm import wrap
 from textsmm.textmodel.columns import align, are_numbered
 from textsmm.textmodel.contents import Contents, check_vocabulary, read_contents, write_contents
-from textsmm.textmodel.inputs import LabelType, as_texts, dataset_of, read_labels
+from textsmm.textmodel.inputs import LabelType, as_pandas, as_texts, check_order, dataset_of, read_labels
 from textsmm.textmodel.topics import learn_topics, topic_table, without_boilerplate
 from textsmm.topics.model import MAX_TOPICS, TopicModel
 from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
@@ -141,7 +141,9 @@ class TextModel:
         left as it is. Labels become strings. `None`, NaN and "" mark a document without one. A
         document may have a list of labels, and `seeds={class: [words]}` can stand in for labels.
         """
-        recipe = Recipe.of(**settings)
+        recipe, texts = Recipe.of(**settings), as_pandas(texts)
+        if labels is not None:
+            check_order(texts)
         wanted = [text_column] if isinstance(text_column, str) else text_column
         if missing := [name for name in wanted if name not in list(getattr(texts, "columns", ()))]:
             raise InputError(f"the texts have no column {missing[0]!r}")

@@ -7,10 +7,9 @@ from textsmm.evaluation.records import ModelResult
 from textsmm.explorer import explore_dataset
 from textsmm.report.outputs import EXPLORER_FILE
 from textsmm.report.ranking import by_validation
-from textsmm.textmodel import TextModel, load
-from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import MODEL_FILE, Layout
-from textsmm.workflow.stored import StoredEmbedder
+from textsmm.workflow.params import Entry
+from textsmm.workflow.stored import reopen
 
 
 def write_explorer(
@@ -24,11 +23,8 @@ def write_explorer(
         # A point of a sweep keeps no vectors, so they must come from its file.
         if kind.sparse or not kind.has_vectors or (is_point and not kind.has_file):
             continue
-        if kind.has_file:
-            model = load(layout.model(entry.key) / MODEL_FILE)
-        else:
-            model = TextModel(entry.recipe.build(dataset), dataset.vocabulary)
-        stored = StoredEmbedder(model.kind, dataset, layout.trained(entry.key))
+        file = layout.model(entry.key) / MODEL_FILE
+        model, stored = reopen(entry.recipe, dataset, layout.trained(entry.key), file)
         if page := explore_dataset(model, model.embedder(dataset) if is_point else stored, title):
             page.save(out / EXPLORER_FILE)
             return result.name

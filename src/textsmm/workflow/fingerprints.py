@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from textsmm.corpus import source_fingerprint
-from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import Layout
-from textsmm.workflow.params import Params, digest
+from textsmm.workflow.params import Entry, Params, digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
 _COMMON = ("corpus", "files.py", "workflow/stages.py")
-_RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/entries.py", "workflow/outputs.py")
+_RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/outputs.py")
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
 _SCORE = (*_TRAIN, "topics", "export.py", "smm/kernels/simd.py")

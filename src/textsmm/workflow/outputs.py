@@ -5,9 +5,8 @@ from typing import TypeVar
 
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, Record, TrainResult
 from textsmm.files import atomic_path
-from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import Layout
-from textsmm.workflow.params import Params
+from textsmm.workflow.params import Entry, Params
 
 RecordT = TypeVar("RecordT", bound=Record)
 _FILES: dict[type[Record], str] = {

@@ -21,7 +21,6 @@ from textsmm.corpus import CorpusOptions, VocabularyOptions, vocabulary_in_effec
 from textsmm.errors import InputError
 from textsmm.models.recipe import Recipe
 from textsmm.validation import SettingError, mapping, refusal, unknown, validate
-from textsmm.workflow.entries import Entry
 
 MAX_POINTS = 1000
 SAME = "same"
@@ -47,6 +46,16 @@ class Compute(BaseModel):
 
 class Report(BaseModel):
     quoted: Literal["paper"] | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An entry of `models` or a point of the sweep. `key` names its stages and folders; people see `name`."""
+
+    key: str
+    name: str
+    recipe: Recipe
+    sweep: str | None = None
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,8 @@ from textsmm.corpus import Dataset
 from textsmm.evaluation.records import ModelResult
 from textsmm.textmodel.columns import are_numbered
 from textsmm.workflow import store
-from textsmm.workflow.entries import Entry
 from textsmm.workflow.layout import MODEL_FILE, Layout, report_files, report_key
-from textsmm.workflow.params import Params, digest
+from textsmm.workflow.params import Entry, Params, digest
 from textsmm.workflow.stage_log import send_stage_runs, stage_log, unsent
 
 Found = list[tuple[Entry, ModelResult]]

@@ -14,11 +14,10 @@ from tempfile import TemporaryDirectory
 from textsmm.corpus import Dataset, prepare
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, TrainResult
 from textsmm.models.recipe import Recipe
-from textsmm.workflow.entries import Entry
 from textsmm.workflow.fingerprints import point_stamp, write_fingerprints
 from textsmm.workflow.layout import SCORES_FILE, Layout, report_files, report_key
 from textsmm.workflow.outputs import gather, write_record
-from textsmm.workflow.params import Params, in_params
+from textsmm.workflow.params import Entry, Params, in_params
 from textsmm.workflow.project import upgrade_project
 from textsmm.workflow.stage_log import StageLog, stage_log
 

@@ -14,6 +14,8 @@ from textsmm.corpus import Dataset, Documents
 from textsmm.evaluation.embedder import Embedder
 from textsmm.files import atomic_path, write_npy
 from textsmm.models.base import Model
+from textsmm.models.recipe import Recipe
+from textsmm.textmodel import TextModel, load
 from textsmm.vectors import Array, Matrix, blocks
 
 _BLOCK_NUMBERS = 20_000_000
@@ -69,3 +71,10 @@ class StoredEmbedder(Embedder):
         elif first is not None:
             write_npy(path, chain([first], parts))
         return perf_counter() - started
+
+
+def reopen(recipe: Recipe, dataset: Dataset, trained: Path, file: Path) -> tuple[TextModel, StoredEmbedder]:
+    """The model that a stage left. One without a file comes back unfitted: its vectors stand for it."""
+    has_file = recipe.model_class.has_file
+    model = load(file) if has_file else TextModel(recipe.build(dataset), dataset.vocabulary)
+    return model, StoredEmbedder(model.kind, dataset, trained)

@@ -20,11 +20,11 @@ from textsmm.evaluation.scorer import score
 from textsmm.evaluation.tuning import Validation, tune, validate
 from textsmm.export import write_table
 from textsmm.models.recipe import Recipe
-from textsmm.textmodel import TextModel, load
+from textsmm.textmodel import TextModel
 from textsmm.vectors import MAX_DOCUMENTS, sample_rows
 from textsmm.workflow.layout import MODEL_FILE
 from textsmm.workflow.stage_log import StageLog
-from textsmm.workflow.stored import StoredEmbedder
+from textsmm.workflow.stored import StoredEmbedder, reopen
 
 # The model without its classifier.
 VECTORS_FILE = "subspace.smm"
@@ -73,7 +73,7 @@ def validate_only(recipe: Recipe, dataset: Dataset) -> TrainResult:
 
 def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> ClassifyResult:
     """Fit the classifier, score the model, and write that same model and its confusions."""
-    model, stored = _reopen(recipe, dataset, trained)
+    model, stored = reopen(recipe, dataset, trained, trained / VECTORS_FILE)
     notes: list[str] = []
     with _warnings_as(notes):
         result = score(model.fit_classifier(dataset, recipe, stored, validate=True), dataset, stored)
@@ -93,7 +93,7 @@ def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> Clas
 
 
 def cluster(recipe: Recipe, dataset: Dataset, trained: Path) -> ClusterResult:
-    model, stored = _reopen(recipe, dataset, trained)
+    model, stored = reopen(recipe, dataset, trained, trained / VECTORS_FILE)
     kind, postprocess = model.kind, str(recipe.postprocess)
     # The fit is repeatable, so these are the topics that `classify` puts in the model file.
     if topics := model.fit_clustering(dataset, recipe, stored).topics:
@@ -115,15 +115,6 @@ def cluster(recipe: Recipe, dataset: Dataset, trained: Path) -> ClusterResult:
         assignments=stored.read("assignments"),
         supervised=kind.supervised,
     )
-
-
-def _reopen(recipe: Recipe, dataset: Dataset, trained: Path) -> tuple[TextModel, StoredEmbedder]:
-    """The model that `train` left. One without a file comes back unfitted: its vectors stand for it."""
-    if recipe.model_class.has_file:
-        model = load(trained / VECTORS_FILE)
-    else:
-        model = TextModel(recipe.build(dataset), dataset.vocabulary)
-    return model, StoredEmbedder(model.kind, dataset, trained)
 
 
 def _warm_up(recipe: Recipe, dataset: Dataset) -> None:

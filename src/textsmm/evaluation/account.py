@@ -75,10 +75,8 @@ def account(model: Fitted, dataset: Dataset) -> Account | None:
         # A supervised model would have to be fitted again for each fold.
         if model.classifier.held_out is not None or embedder.model.supervised:
             return own_account(model.classifier)
-        rows, folds = (
-            sample_rows(np.flatnonzero(dataset.labels >= 0), MAX_DOCUMENTS),
-            np.full(len(dataset), -1),
-        )
+        rows = sample_rows(np.flatnonzero(dataset.labels >= 0), MAX_DOCUMENTS)
+        folds = np.full(len(dataset), -1)
         folds[rows] = assign_folds(dataset.counts[rows], dataset.labels[rows])
         dataset, documents = replace(dataset, folds=folds), _HELD_OUT
         embedder = Embedder(embedder.model, dataset)

@@ -22,10 +22,8 @@ def classification_scores(truth: Array, predictions: Array) -> ClassificationSco
 
     The prediction -1 means no label, and is wrong.
     """
-    right, (named, codes) = (
-        truth == predictions,
-        np.unique(np.append(truth, predictions), return_inverse=True),
-    )
+    right = truth == predictions
+    named, codes = np.unique(np.append(truth, predictions), return_inverse=True)
     hits, mentions = np.bincount(codes[: len(truth)], right, len(named)), np.bincount(codes) * (named != -1)
     return ClassificationScores(*share_with_interval(right), f1_scores(hits, mentions)[1])
 

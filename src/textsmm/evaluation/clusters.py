@@ -78,10 +78,8 @@ def score_topics(
     """The same for a topic model. `vectors` are those of `sample_rows(len(dataset), MAX_DOCUMENTS)`."""
     rows, assigned = sample_rows(len(dataset), MAX_DOCUMENTS), topics.assign(vectors)
     labels, typical = np.asarray(dataset.labels)[rows], topics.typical(vectors, assigned, 2)
-    result, points = (
-        ClusterResult(method="topics", postprocess="unit"),
-        postprocessing.postprocess(vectors, "unit"),
-    )
+    result = ClusterResult(method="topics", postprocess="unit")
+    points = postprocessing.postprocess(vectors, "unit")
     # Documents without a topic are scored as one further cluster.
     clusters = np.where(assigned.topic > 0, assigned.topic - 1, assigned.topic.max())
     result, _ = _score(result, dataset, rows, [clusters], points, supervised)

@@ -49,10 +49,8 @@ def score(
         answers = Answers(answers.truth, answers.chosen)
     result = summarise(answers, dataset.classes, several=dataset.label_matrix is not None)
     result.classifier, result.postprocess = classifier.name, classifier.settings["postprocess"]
-    result.strength, result.validation_accuracy = (
-        classifier.settings.get("strength", 1.0),
-        model.validation_accuracy,
-    )
+    result.strength = classifier.settings.get("strength", 1.0)
+    result.validation_accuracy = model.validation_accuracy
     result.precision_at_10 = float(precision.mean()) if len(precision) else None
     if max((labelled & part).sum() for part in (dataset.train, dataset.test)) > MAX_DOCUMENTS:
         result.notes.append(

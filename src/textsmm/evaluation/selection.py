@@ -109,10 +109,8 @@ def predict(classifier: Classifier | None, features: Features, classes: list[str
     truth, of_truth, confidence = _true_labels(features.documents, width), np.zeros(size), np.zeros(size)
     if classifier is None:
         return Answers(truth, sparse.csr_matrix((size, width), dtype=bool), of_truth, confidence)
-    places, labels = (
-        {name: place for place, name in enumerate(classes)},
-        np.asarray(features.documents.labels),
-    )
+    places = {name: place for place, name in enumerate(classes)}
+    labels = np.asarray(features.documents.labels)
     codes, chosen = np.array([places.get(name, len(classes)) for name in classifier.classes]), []
     for block, part in features.parts(len(codes) + 100):
         probabilities = classifier.probabilities(part)

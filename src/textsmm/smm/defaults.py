@@ -19,12 +19,10 @@ class StoppingRule(NamedTuple):
 
 # The model
 SMOOTHING = 0.1  # Added to each word's count, so that m is finite for a word that training never saw.
-CLASS_DISTANCE = (
-    10  # From a class's prior mean to the origin, in standard deviations: classes do not overlap.
-)
-L2_PER_WORD = (
-    3  # Noise alone has a squared singular value of about the document length, so γ is a few times it.
-)
+# From a class's prior mean to the origin, in standard deviations: classes do not overlap.
+CLASS_DISTANCE = 10
+# Noise alone has a squared singular value of about the document length, so γ is a few times it.
+L2_PER_WORD = 3
 L2_REFERENCE_DOCUMENTS, L2_GROWTH = 5000, 0.2  # Noise rises with the number of documents, so γ does.
 SIGNAL_MARGIN = 6  # γ stays this many times under the strongest direction, or a small corpus loses them all.
 PROBED_DOCUMENTS, PROBE_ITERATIONS = 2048, 6  # That direction's strength is only needed roughly.
@@ -84,9 +82,8 @@ EVENING_POWER, EVENING_FLOOR = 0.2, 0.05  # At 0.5 the vectors would be white, w
 
 # The paper's solver
 NEWTON_ITERATIONS = 15  # As in the paper.
-NEWTON_START = (
-    0.1  # From a T this small, the first steps find the strongest directions, not single documents.
-)
+# From a T this small, the first steps find the strongest directions, not single documents.
+NEWTON_START = 0.1
 MOST_HALVINGS = 20  # Beyond this a step is lost in float32.
 # The ridge on H_i, in mean squared vector lengths. It moves no optimum, but without it a rare word fits its
 # few documents in one step, and training vectors come out unlike new ones.

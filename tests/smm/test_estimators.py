@@ -138,6 +138,12 @@ def test_state_gives_back_the_same_model(fit, counts):
         from_state(settings, {**arrays, "basis": arrays["basis"][1:]})
 
 
+@pytest.mark.parametrize("change", [{"n_components": 2}, {"weighting": "counts"}])
+def test_state_is_that_of_the_fit_whatever_is_set_afterwards(counts, change):
+    model = SMM(3).fit(counts).set_params(**change)
+    np.testing.assert_array_equal(from_state(*model.get_state()).transform(counts), model.transform(counts))
+
+
 def test_a_stored_model_cannot_name_a_cluster(counts):
     settings, arrays = SMM(3).fit(counts).get_state()
     settings["parameters"]["cluster"] = 2

@@ -84,6 +84,8 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         parameters = {name: plain(getattr(self, name)) for name in self._options.model_fields}
         seed, (facts, arrays) = plain(self.random_state), self.solution_.get_state()
         parameters["random_state"] = seed if isinstance(seed, int) else None
+        # The arrays are read by these two, which `set_params` may have changed since the fit.
+        parameters |= {"n_components": self._n_features_out, "weighting": self.solution_.weighting_name}
         classes = {"classes": self.classes_.tolist()} if hasattr(self, "classes_") else {}
         return {"estimator": type(self).__name__, "parameters": parameters, **facts, **classes}, arrays
 

@@ -72,13 +72,13 @@ def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
 
 
 def score(
-    known: Any, known_labels: Any, asked: Any, asked_labels: Any, how: str = "unit", runs: int = 5
+    train: Any, train_labels: Any, test: Any, test_labels: Any, how: str = "unit", runs: int = 5
 ) -> Any:
     """The Gaussian classifier's accuracy in percent, and k-means NMI on both parts."""
-    known, asked = postprocess(known, how), postprocess(asked, how)
-    labels = np.concatenate([known_labels, asked_labels])
-    accuracy = GaussianClassifier().fit(known, known_labels).score(asked, asked_labels)
-    clusterings = cluster_runs(np.vstack([known, asked]), len(np.unique(labels)), runs=runs)
+    train, test = postprocess(train, how), postprocess(test, how)
+    labels = np.concatenate([train_labels, test_labels])
+    accuracy = GaussianClassifier().fit(train, train_labels).score(test, test_labels)
+    clusterings = cluster_runs(np.vstack([train, test]), len(np.unique(labels)), runs=runs)
     return np.array([100 * accuracy, clustering_scores(labels, clusterings).nmi])
 
 

@@ -130,13 +130,13 @@ def measure(corpora: Corpora, corpus: str, name: str, size: int, effort: float =
         return peer.convert(data.counts[rows] if peer.keeps_stop_words else data.counts[rows][:, words])
 
     order = np.random.default_rng(0).permutation(np.flatnonzero(data.train | (corpus == "IMDB")))
-    known, asked = (
+    train_rows, test_rows = (
         sample_rows(np.flatnonzero(part & (data.labels >= 0)), limit)
         for part, limit in ((data.train, KNOWN_DOCUMENTS), (data.test, ASKED_DOCUMENTS))
     )
     training, scored, warm_up = (
         converted(order),
-        converted(np.concatenate([known, asked])),
+        converted(np.concatenate([train_rows, test_rows])),
         converted(order[:200]),
     )
     peer.fit(warm_up, 5, 0.1)(warm_up)
@@ -144,10 +144,10 @@ def measure(corpora: Corpora, corpus: str, name: str, size: int, effort: float =
         embed, fit_seconds = timed(peer.fit, training, size, effort)
     vectors, seconds = timed(embed, scored)
     quality = score(
-        vectors[: len(known)],
-        data.labels[known],
-        vectors[len(known) :],
-        data.labels[asked],
+        vectors[: len(train_rows)],
+        data.labels[train_rows],
+        vectors[len(train_rows) :],
+        data.labels[test_rows],
         peer.postprocess,
         2,
     )

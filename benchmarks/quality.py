@@ -31,14 +31,14 @@ def labelled(data: Dataset, mask: Any, limit: int = 12_000, seed: int = 0) -> An
 
 
 def evaluate(
-    make: Callable[[], Any], data: Dataset, fit_on: Any, asked: Any, how: str = "unit", runs: int = 5
+    make: Callable[[], Any], data: Dataset, fit_on: Any, test_rows: Any, how: str = "unit", runs: int = 5
 ) -> Any:
-    model, known = make().fit(data.counts[fit_on], data.labels[fit_on]), labelled(data, fit_on)
+    model, train_rows = make().fit(data.counts[fit_on], data.labels[fit_on]), labelled(data, fit_on)
     return score(
-        model.transform(data.counts[known]),
-        data.labels[known],
-        model.transform(data.counts[asked]),
-        data.labels[asked],
+        model.transform(data.counts[train_rows]),
+        data.labels[train_rows],
+        model.transform(data.counts[test_rows]),
+        data.labels[test_rows],
         how,
         runs,
     )
@@ -63,11 +63,13 @@ def _split(corpora: Corpora, name: str) -> Dataset:
     return corpora[name]
 
 
-def _three_scores(model: Any, data: Dataset, fit_on: Any, asked: Any, runs: int = 5) -> Any:
+def _three_scores(model: Any, data: Dataset, fit_on: Any, test_rows: Any, runs: int = 5) -> Any:
     """Accuracy, NMI and precision at 10 of unit-length vectors."""
     model.fit(data.counts[fit_on])
-    known, asked = labelled(data, fit_on), labelled(data, asked)
-    training, test = ((model.transform(data.counts[rows]), data.labels[rows]) for rows in (known, asked))
+    train_rows, test_rows = labelled(data, fit_on), labelled(data, test_rows)
+    training, test = (
+        (model.transform(data.counts[rows]), data.labels[rows]) for rows in (train_rows, test_rows)
+    )
     return np.array([*score(*training, *test, runs=runs), 100 * precision_at_k(*test, *training)])
 
 
@@ -127,9 +129,9 @@ def small_corpora(corpora: Corpora) -> str:
         found = []
         for data in datasets:
             fit_on = np.isin(np.arange(len(data)), labelled(data, data.train, size))
-            asked = np.isin(np.arange(len(data)), labelled(data, data.test, 2000))
+            test_rows = np.isin(np.arange(len(data)), labelled(data, data.test, 2000))
             sample = replace(data, counts=data.counts[:, data.counts[fit_on].getnnz(axis=0) >= 2])
-            found.append([_three_scores(model, sample, fit_on, asked) for model in (SMM(), _lsa(0))])
+            found.append([_three_scores(model, sample, fit_on, test_rows) for model in (SMM(), _lsa(0))])
         rows.append([f"{size:,}", *map(_cell, np.mean(found, axis=0))])
     return table(["Training documents", "SMM", "LSA"], rows)
 
@@ -196,29 +198,29 @@ def bayesian(corpora: Corpora) -> str:
     rows = []
     for corpus in ["API docs", "R8", "Stack Overflow"]:
         data = corpora[corpus]
-        known, asked = labelled(data, data.train, 6000), labelled(data, data.test, 2000)
-        model = BayesianSMM().fit(data.counts[known])
+        train_rows, test_rows = labelled(data, data.train, 6000), labelled(data, data.test, 2000)
+        model = BayesianSMM().fit(data.counts[train_rows])
         (means, variances), posterior = (
-            model.transform_posterior(data.counts[part]) for part in (known, asked)
+            model.transform_posterior(data.counts[part]) for part in (train_rows, test_rows)
         )
-        lengths = np.ravel(data.counts[asked].sum(axis=1))
+        lengths = np.ravel(data.counts[test_rows].sum(axis=1))
         short, long = lengths <= np.quantile(lengths, 0.25), lengths >= np.quantile(lengths, 0.75)
-        plain = GaussianClassifier().fit(means, data.labels[known])
-        training = Features(data.documents(known), means, variances, prior_precision=model.lam_)
-        test = Features(data.documents(asked), *posterior, prior_precision=model.lam_)
-        codes = np.searchsorted(plain.classes_, data.labels[known])
+        plain = GaussianClassifier().fit(means, data.labels[train_rows])
+        training = Features(data.documents(train_rows), means, variances, prior_precision=model.lam_)
+        test = Features(data.documents(test_rows), *posterior, prior_precision=model.lam_)
+        codes = np.searchsorted(plain.classes_, data.labels[train_rows])
         uncertain = CLASSIFIERS["gaussian_uncertain"].fit(training, codes, list(plain.classes_))
         chances = (
             uncertain.probabilities(test[short]),
             plain.predict_proba(posterior[0][short]),
         )
-        losses = [log_loss(data.labels[asked][short], each, labels=plain.classes_) for each in chances]
+        losses = [log_loss(data.labels[test_rows][short], each, labels=plain.classes_) for each in chances]
         # LDA at its best for this score: on plain counts of every word, stop words too.
         lda = KINDS["lda"](weighting="counts", stop_words=False, min_df=1, alpha=0.05, passes=10).fit(
-            data.documents(known)
+            data.documents(train_rows)
         )
         perplexities = [
-            completion_perplexity(each.predict_words, data.counts[asked]) for each in (model, lda)
+            completion_perplexity(each.predict_words, data.counts[test_rows]) for each in (model, lda)
         ]
         deviations = [np.sqrt(posterior[1][part]).mean() for part in (short, long)]
         rows.append(

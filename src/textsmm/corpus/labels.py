@@ -79,10 +79,10 @@ class LabelReader:
         alike = defaultdict(list)
         for label in sizes:
             alike[label.casefold() if (number := _number(label)) is None else number].append(label)
-        if twins := [labels for labels in alike.values() if len(labels) > 1]:
+        if clashes := [labels for labels in alike.values() if len(labels) > 1]:
             notes.append(
                 "Some labels differ only in case or in how a number is written, and are separate classes, "
-                f"such as {twins[0][0]!r:.60} and {twins[0][1]!r:.60}."
+                f"such as {clashes[0][0]!r:.60} and {clashes[0][1]!r:.60}."
             )
 
 

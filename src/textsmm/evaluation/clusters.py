@@ -156,10 +156,10 @@ def excerpt(dataset: Dataset, row: int) -> Excerpt:
 def document_map(vectors: Matrix, groups: Array, train: Array) -> DocumentMap:
     """Fisher's directions are learnt from training documents, and test documents are shown if there are
     enough: with many dimensions, any classes look apart on the documents that chose the directions."""
-    known = groups >= 0
-    learnt = sample_rows(np.flatnonzero(known & train), 5000)
-    held_out = known & ~train
-    shown = sample_rows(np.flatnonzero(held_out if held_out.sum() >= 50 else known), MAP_DOCUMENTS)
+    grouped = groups >= 0
+    learnt = sample_rows(np.flatnonzero(grouped & train), 5000)
+    held_out = grouped & ~train
+    shown = sample_rows(np.flatnonzero(held_out if held_out.sum() >= 50 else grouped), MAP_DOCUMENTS)
     both = vectors[np.concatenate([learnt, shown])]
     if sparse.issparse(both):
         both = principal_components(both, 50)

@@ -14,7 +14,7 @@ FOLDER = Path(__file__).parents[1] / "notebooks"
 FINDINGS = {
     "1-the-model.ipynb": "min(found.accuracy for found in scores.values()) > 0.75",
     "2-comparing-runs.ipynb": "set(scores.index) == {'smm', 'lsa'} and len(curves.smm) > 1",
-    "3-exploring-clusters.ipynb": "evaluation.clustering_scores(data.labels, runs).nmi > 0.4",
+    "3-exploring-clusters.ipynb": "ami > 0.5",
 }
 
 

@@ -40,8 +40,8 @@ SHRINKAGE = 0.1
 # An outlier's best cosine with a trunk, and how far its vector reaches along that trunk, are both below these
 # shares of the median document's. The cosine alone marks long documents of several subjects, and the reach
 # alone short ones. The reach is lowered if more than MAX_OUTLIERS of the training documents would be marked.
-# New documents fit less well than those, and three or four times as many of them are marked.
-OUTLIER_COSINE = 0.7
+# New documents fit less well than those, and up to four times as many of them are marked.
+OUTLIER_COSINE = 0.5
 OUTLIER_REACH = 0.5
 MAX_OUTLIERS = 0.01
 

@@ -3,6 +3,7 @@ import pytest
 
 from textsmm.corpus import count_corpus
 from textsmm.topics import find_boilerplate, fit_topics, strip_boilerplate
+from textsmm.topics.terms import count_terms
 
 FOOTER = "This message is private, and if it was not meant for you then please delete it at once."
 
@@ -42,6 +43,15 @@ def test_another_languages_stop_words_go_only_from_its_own_texts():
 def test_a_phrase_stands_for_its_words_and_one_form_for_the_others():
     first, second = words_of({"exchange rate": 0.8, "fee": 0.5, "fees": 0.3}, {"top up": 0.8, "pin": 0.4})
     assert (first, second) == (["exchange rate", "fee"], ["top up", "pin"])
+
+
+def test_phrases_are_counted_in_the_texts_that_were_not_read_too():
+    texts = [f"black hole. odd{row % 20} saying{row % 20}" for row in [0, 0, 0, *range(1, 98)]]
+    vectorizer, counts = count_corpus(texts)
+    leaves = np.arange(100) // 50
+    terms, table = count_terms(counts, vectorizer.vocabulary, leaves, texts[:5], vectorizer.tokenizer)
+    found = {term: table[:, [terms.index(term)]].toarray().ravel().tolist() for term in terms if " " in term}
+    assert found == {"black hole": [50, 50], "odd0 saying0": [5, 2]}
 
 
 def test_chinese_gets_whole_words():

@@ -68,7 +68,9 @@ def fit_topics(
     tree = grow_tree(points[rows], seed, n_topics or 1)
     all_leaves, n_leaves = tree.leaves(points), len(tree.trunks)
     leaves = all_leaves[rows]
-    terms, frequencies = count_terms(counts, vocabulary, leaves, _openings(texts, rows), tokenizer)
+    terms, frequencies = count_terms(
+        counts, vocabulary, leaves, _openings(texts, rows), tokenizer or Tokenizer()
+    )
     members = np.bincount(leaves, minlength=n_leaves)
     columns = useful_terms(frequencies, members, tree.trunks)
     table = frequencies[:, columns].toarray().round().astype(np.uint16)

@@ -8,13 +8,14 @@ import numpy as np
 import regex
 from scipy import sparse
 
+from textsmm.corpus.counting import Vectorizer
 from textsmm.corpus.tokenizer import UNSPACED, Tokenizer
 from textsmm.topics.consensus import memberships
 from textsmm.vectors import Array, Matrix
 
 # Phrases and addresses are read from a random sample of this many characters, and this many of a document.
-READ_CHARACTERS = 1_000_000
-DOCUMENT_CHARACTERS = 1500
+READ_CHARACTERS = 1_500_000
+DOCUMENT_CHARACTERS = 4000
 MIN_PHRASE_DOCUMENTS = 3
 # Without spaces, characters are only a piece of a word if one more goes with them this often.
 FRAGMENT_SHARE = 0.7
@@ -62,30 +63,46 @@ def count_terms(
     counts: Matrix,
     vocabulary: Sequence[str],
     leaves: Array,
-    texts: Sequence[str] | None,
-    tokenizer: Tokenizer | None,
+    texts: Sequence[str],
+    tokenizer: Tokenizer,
 ) -> tuple[list[str], sparse.csr_matrix]:
     """The terms, and their documents in each leaf. `texts` are those of the first rows, in random order."""
-    frequencies = sparse.csc_matrix(memberships(leaves).T @ sparse.csr_matrix(counts > 0, dtype=np.float32))
+    present, by_leaf = sparse.csr_matrix(counts > 0, dtype=np.float32), memberships(leaves).T
+    frequencies = sparse.csc_matrix(by_leaf @ present)
     stopped = stop_words(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
-    seen = np.flatnonzero(np.diff(frequencies.indptr))
-    phrases, unwanted, found = _read(texts or [], stopped, tokenizer or Tokenizer())
+    seen = np.flatnonzero(np.diff(frequencies.indptr)).tolist()
+    phrases, unwanted = _read(texts, stopped, tokenizer)
     unwanted |= set(phrases)
-    columns = [
-        i for i in seen.tolist() if is_telling(vocabulary[i], stopped) and vocabulary[i] not in unwanted
-    ]
     # Something must name the topics of a corpus of numbers, as when counts come without their words.
-    columns = columns or seen.tolist()
-    read = memberships(leaves[: found.shape[0]], frequencies.shape[0]).T
-    scales = np.bincount(leaves) / np.maximum(np.asarray(read.sum(axis=1)).ravel(), 1)
-    both = sparse.hstack([frequencies[:, columns], sparse.diags(scales) @ read @ found], "csr")
-    return [vocabulary[column] for column in columns] + phrases, both
+    columns = [
+        i for i in seen if is_telling(vocabulary[i], stopped) and vocabulary[i] not in unwanted
+    ] or seen
+    # Few of a leaf's texts were read. So a phrase is counted wherever all of its words are, and that is
+    # scaled by how often, in the texts that were read, those words made the phrase.
+    together = _have_all_words(present, list(phrases), vocabulary, tokenizer)
+    chances = np.asarray(together[: len(texts)].sum(axis=0)).ravel()
+    rates = np.minimum(np.fromiter(phrases.values(), float) / np.maximum(chances, 1), 1)
+    both = sparse.hstack([frequencies[:, columns], (by_leaf @ together).multiply(rates)], "csr")
+    return [*(vocabulary[column] for column in columns), *phrases], both
+
+
+def _have_all_words(
+    present: sparse.csr_matrix, phrases: list[str], vocabulary: Sequence[str], tokenizer: Tokenizer
+) -> sparse.csr_matrix:
+    """Ones of shape (documents, phrases)."""
+    parts = Vectorizer(tokenizer, vocabulary).transform(phrases).sign()
+    # A single character is in many documents, and adds nothing to the pairs that hold it.
+    parts = sparse.csr_matrix(parts.multiply(np.array([len(word) > 1 for word in vocabulary])))
+    parts.eliminate_zeros()
+    shared = sparse.csr_matrix(present @ parts.T)
+    shared.data = (shared.data == np.diff(parts.indptr)[shared.indices]).astype(np.float32)
+    return shared
 
 
 def _read(
     texts: Sequence[str], stopped: frozenset[str], tokenizer: Tokenizer
-) -> tuple[list[str], set[str], sparse.csr_matrix]:
-    """The recurring phrases, the pieces of addresses, markup and longer words, and each text's phrases."""
+) -> tuple[dict[str, int], set[str]]:
+    """The recurring phrases with their numbers of texts, and the pieces of addresses and of longer words."""
     stopped |= tokenizer.stopped
     inside, outside = Counter[str](), Counter[str]()
     documents = []
@@ -98,8 +115,7 @@ def _read(
         documents.append(_UNIT.findall(" ".join(pieces)))
         outside.update(documents[-1])
     kinds = {unit: _kind(unit, stopped) for unit in outside}
-    found = [set(_phrases(units, kinds)) for units in documents]
-    tally = Counter(phrase for phrases in found for phrase in phrases)
+    tally = Counter(phrase for units in documents for phrase in set(_phrases(units, kinds)))
     recurring = {
         phrase for phrase, count in tally.items() if count >= MIN_PHRASE_DOCUMENTS and len(phrase) > 2
     }
@@ -109,12 +125,8 @@ def _read(
         for part in (phrase[1:], phrase[:-1])
         if " " not in phrase and tally[phrase] >= FRAGMENT_SHARE * tally[part]
     }
-    kept = sorted(recurring - fragments)
-    columns = {phrase: column for column, phrase in enumerate(kept)}
-    rows = [[columns[phrase] for phrase in phrases if phrase in columns] for phrases in found]
-    indices, offsets = [column for row in rows for column in row], np.cumsum([0, *map(len, rows)])
-    matrix = sparse.csr_matrix((np.ones(len(indices)), indices, offsets), shape=(len(rows), len(kept)))
-    return kept, fragments | {word for word, count in inside.items() if count > outside[word]}, matrix
+    kept = {phrase: tally[phrase] for phrase in sorted(recurring - fragments)}
+    return kept, fragments | {word for word, count in inside.items() if count > outside[word]}
 
 
 def _kind(unit: str, stopped: frozenset[str]) -> str | None:

@@ -172,3 +172,11 @@ def test_the_interval_is_the_published_one():
     """Newcombe (1998), Table II: the score interval for 81 of 263."""
     scores = evaluation.classification_scores(np.ones(263, int), (np.arange(263) < 81).astype(int))
     assert (scores.accuracy_low, scores.accuracy_high) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def test_neighbouring_seeds_share_no_run():
+    points = np.random.default_rng(0).random((200, 8))
+    first, second = (
+        {run.tobytes() for run in evaluation.cluster_runs(points, 9, seed=seed)} for seed in (0, 1)
+    )
+    assert first.isdisjoint(second)

@@ -26,7 +26,7 @@ def cluster_runs(
 ) -> list[Array]:
     """Each run's cluster number for every document, with the run that fits the vectors best first.
 
-    "kmeans" is `KMeans(n_init=1)` with the seeds `seed`, `seed + 1`...; "gmm" is a Gaussian mixture with one
+    "kmeans" is `KMeans(n_init=1)` with seeds from `seed * runs` on; "gmm" is a Gaussian mixture with one
     shared covariance. They learn from at most 100,000 documents. Clusters are numbered from the largest
     down, and there are fewer than `n_clusters` if there are fewer distinct vectors.
     """
@@ -48,7 +48,7 @@ def cluster_runs(
         sample = sample.astype(float)
     row_size = n_clusters + (0 if sparse.issparse(vectors) else vectors.shape[1])
     found = []
-    for run in range(seed, seed + runs):
+    for run in np.arange(seed * runs, (seed + 1) * runs) % 2**32:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             if method == "kmeans":

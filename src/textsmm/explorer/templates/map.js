@@ -111,7 +111,7 @@ class DocumentMap {
   }
 
   /** Light these rows and dim the others. */
-  paint(rows, { branch, colourBy, reading }) {
+  paint(rows, { branch, query, group, colourBy, reading }) {
     const { collection } = this;
     const lit = new Set(rows);
     this.lit.rows = this.rows.filter((row) => lit.has(row));
@@ -130,6 +130,8 @@ class DocumentMap {
       element.classList.toggle("chosen", named === branch);
     }
     this.chosen = branch;
+    // Matches matter more than names, which would hide them.
+    this.matchesOnTop = $("names").classList.toggle("behind", Boolean(query.trim() || group));
     this.pointAt(reading);
     this.refresh();
   }
@@ -180,7 +182,7 @@ class DocumentMap {
   /** The name at this pixel, or else the nearest point within `reach`: a lit one before a dim one. */
   find(left, top, reach) {
     const name = this.placed.find(({ box }) => box.left < left && left < box.right && box.top < top && top < box.bottom);
-    if (name) return { branch: name.branch };
+    if (name && !this.matchesOnTop) return { branch: name.branch };
     const { scale, collection } = this;
     const [x, y] = [this.across.start + left / scale, this.up.end - top / scale];
     for (const layer of [this.lit, this.dim]) {
@@ -191,6 +193,7 @@ class DocumentMap {
         if (distance < least) [nearest, least] = [row, distance];
       }
       if (nearest !== undefined) return { row: nearest };
+      if (name) return { branch: name.branch };
     }
     return {};
   }

@@ -51,7 +51,7 @@ function drawTopic() {
   const facts = [
     branch.number && `Topic ${branch.number}`,
     branch === collection.root
-      ? "Choose a topic, or search."
+      ? !state.query && "Choose a topic, or search."
       : `${counted(branch.size, "document")} (${percent(branch.size / collection.root.size)})`,
     branch.number && `cohesion\u00a0${branch.cohesion.toFixed(2)}`,
     !branch.leaves && "they fit no topic well, and count towards their nearest, if any",
@@ -78,7 +78,7 @@ function drawList(rows) {
   const sampled = collection.rows.length < collection.root.size ? " in the sample" : "";
   $("list-title").textContent = searching
     ? `${counted(rows.length, "document")}${sampled} ${rows.length === 1 ? "matches" : "match"}`
-    : `${counted(rows.length, "document")}${sampled}, the most typical first`;
+    : `${counted(rows.length, "document")}${sampled}${state.branch.leaves ? ", the most typical first" : ""}`;
   const item = (row) => make("li", {}, make("button", {
     onclick: () => read(row),
     onpointerenter: () => map.pointAt(row),

@@ -3,13 +3,13 @@
 import base64
 import gzip
 import json
-import os
 import re
-import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.common import Corpora, table, timed
@@ -49,10 +49,13 @@ def explorer(corpora: Corpora) -> str:
 
 def _explore(source: str, page: Path) -> float:
     """The whole command in a new process, and its peak memory in megabytes."""
-    child = subprocess.Popen([sys.executable, "-m", "textsmm", "explore", source, "-o", page])
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, f"textsmm explore {source} failed"
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    child, peak = psutil.Popen([sys.executable, "-m", "textsmm", "explore", source, "-o", page]), 0
+    # The system's own figure for a child starts from its parent's memory.
+    while child.poll() is None:
+        peak = max(peak, child.memory_info().rss)
+        time.sleep(0.02)
+    assert child.returncode == 0, f"textsmm explore {source} failed"
+    return peak / 1e6
 
 
 def same_class_neighbours(data: dict) -> float:

@@ -95,11 +95,11 @@ class PaperStudy:
         rows = []
         for (penalty, metric), published in TABLE_2.items():
             name = f"{penalty.upper()} SMM, {'NMI' if metric == 'nmi' else 'zeros in T (%)'}"
-            ours = {setting(gamma): score_cell(self.smm(penalty, gamma), metric) for gamma in GAMMAS}
-            rows.append({"γ": Cell(name), **ours})
+            ours = {f"γ = {setting(at)}": score_cell(self.smm(penalty, at), metric) for at in GAMMAS}
+            rows.append({"Model": Cell(name), **ours})
             if self.quoting:
                 theirs = {at: quoted_cell(metric, value) for at, value in zip(ours, published, strict=True)}
-                rows.append({"γ": Cell("Paper (quoted)", style="quoted"), **theirs})
+                rows.append({"Model": Cell("Paper (quoted)", style="quoted"), **theirs})
         return Table(rows, "Table 2. NMI and sparsity against γ, at K = 100")
 
     def table_4(self) -> Table | None:

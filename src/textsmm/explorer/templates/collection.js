@@ -9,7 +9,7 @@ class Collection {
       branch.parent = parent;
       branch.level = branch.number ? "topic" : parent?.colour ? "finer" : "broad";
       if (branch.number) {
-        branch.colour = colours[this.topics.size % colours.length];
+        branch.colour = nthColour(colours, this.topics.size);
         this.topics.set(branch.number, branch);
       }
       branch.colour ??= parent?.colour;
@@ -28,7 +28,7 @@ class Collection {
       const filled = column.sizes.flatMap((size, code) => (size ? [code] : []));
       column.colours = [];
       for (const [place, code] of filled.entries()) {
-        column.colours[code] = column.ordered ? ramp(place / Math.max(filled.length - 1, 1)) : colours[place % colours.length];
+        column.colours[code] = column.ordered ? ramp(place / Math.max(filled.length - 1, 1)) : nthColour(colours, place);
       }
     }
     this.search = { query: "", patterns: [], rows: this.rows };
@@ -45,6 +45,14 @@ class Collection {
     return { beforeTopic, rows: beforeTopic.filter(branch.holds) };
   }
 
+  /** A function that counts a branch's documents among these rows. */
+  counter(rows) {
+    const inLeaf = [];
+    for (const row of rows) inLeaf[this.leaf[row]] = (inLeaf[this.leaf[row]] ?? 0) + 1;
+    return (branch) =>
+      branch.level === "special" ? rows.filter(branch.holds).length : branch.leaves.reduce((sum, leaf) => sum + (inLeaf[leaf] ?? 0), 0);
+  }
+
   topicOf(row) {
     return this.topics.get(this.topic[row]);
   }
@@ -55,11 +63,22 @@ class Collection {
   }
 }
 
+/** When the colours run out they come again, darker and then lighter. */
+function nthColour(colours, place) {
+  const colour = colours[place % colours.length];
+  return [colour, mix(colour, "#000000", 0.33), mix(colour, "#ffffff", 0.4)][Math.floor(place / colours.length) % 3];
+}
+
 /** From purple through teal to gold, for what has an order. */
 function ramp(position) {
-  const stops = [[123, 79, 181], [52, 118, 207], [31, 169, 160], [124, 196, 90], [236, 180, 40]];
+  const stops = ["#7b4fb5", "#3476cf", "#1fa9a0", "#7cc45a", "#ecb428"];
   const scaled = position * (stops.length - 1);
   const below = Math.min(Math.floor(scaled), stops.length - 2);
-  const mixed = stops[below].map((value, channel) => value + (scaled - below) * (stops[below + 1][channel] - value));
-  return `#${mixed.map((value) => Math.round(value).toString(16).padStart(2, "0")).join("")}`;
+  return mix(stops[below], stops[below + 1], scaled - below);
+}
+
+function mix(from, to, share) {
+  const channel = (colour, at) => parseInt(colour.slice(at, at + 2), 16);
+  const mixed = [1, 3, 5].map((at) => Math.round((1 - share) * channel(from, at) + share * channel(to, at)));
+  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
 }

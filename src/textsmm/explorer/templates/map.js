@@ -1,7 +1,10 @@
+// A name could hide all of so few points.
+const FEW_POINTS = 15;
+
 /** The map. Bokeh draws the points, and pans and zooms them; the names and the hover are HTML over it. */
 class DocumentMap {
   constructor(collection, actions) {
-    Object.assign(this, { collection, actions, placed: [], litBranches: new Set(), ringed: null });
+    Object.assign(this, { collection, actions, placed: [], nLit: new Map(), ringed: null });
     this.rows = collection.rows.filter((row) => collection.x[row] !== null);
     this.size = { width: $("map").clientWidth, height: $("map").clientHeight };
     this.across = new Bokeh.Range1d();
@@ -123,15 +126,15 @@ class DocumentMap {
         colour: layer.rows.map((row) => (layer === this.lit ? collection.colourOf(row, colourBy) : collection.otherColour)),
       };
     }
-    const leaves = new Set(rows.map((row) => collection.leaf[row]));
-    this.litBranches = new Set([...this.names.keys()].filter((named) => named.leaves.some((leaf) => leaves.has(leaf))));
+    const filtered = Boolean(query.trim() || group);
+    const count = collection.counter(rows);
     for (const [named, element] of this.names) {
-      element.classList.toggle("faded", !this.litBranches.has(named));
+      this.nLit.set(named, count(named));
+      element.classList.toggle("faded", !count(named));
       element.classList.toggle("chosen", named === branch);
+      element.classList.toggle("behind", filtered && count(named) < FEW_POINTS);
     }
     this.chosen = branch;
-    // Matches matter more than names, which would hide them.
-    this.matchesOnTop = $("names").classList.toggle("behind", Boolean(query.trim() || group));
     this.pointAt(reading);
     this.refresh();
   }
@@ -164,14 +167,13 @@ class DocumentMap {
   /** Zooming in brings out the names of finer branches, as their points come to cover enough of the screen. */
   placeNames(zoom) {
     const covers = (branch) => (branch.size / this.collection.root.size) * zoom ** 2;
-    const rank = (branch) => 4 * (branch === this.chosen) + 2 * this.litBranches.has(branch) + (branch.level === "topic");
+    const rank = (branch) => 4 * (branch === this.chosen) + 2 * (this.nLit.get(branch) > 0) + (branch.level === "topic");
     const names = [...this.names]
       .filter(([branch]) => branch.level === "topic" || branch === this.chosen || (zoom > 1.5 && covers(branch) > 0.035))
-      .sort(([a], [b]) => rank(b) - rank(a) || b.size - a.size)
+      .sort(([a], [b]) => rank(b) - rank(a) || this.nLit.get(b) - this.nLit.get(a) || b.size - a.size)
       .map(([branch, element]) => {
         const [x, y] = this.pixel(...branch.anchor);
-        // A name would hide all the points of a small branch.
-        return { branch, element, x, y: branch.size < 15 && y > 24 ? y - 18 : y };
+        return { branch, element, x, y: branch.size < FEW_POINTS && y > 24 ? y - 18 : y };
       });
     const controls = [$("zoom"), $("filters")].map(({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) => (
       { left: offsetLeft, top: offsetTop, right: offsetLeft + offsetWidth, bottom: offsetTop + offsetHeight }
@@ -182,7 +184,7 @@ class DocumentMap {
   /** The name at this pixel, or else the nearest point within `reach`: a lit one before a dim one. */
   find(left, top, reach) {
     const name = this.placed.find(({ box }) => box.left < left && left < box.right && box.top < top && top < box.bottom);
-    if (name && !this.matchesOnTop) return { branch: name.branch };
+    if (name && !name.element.classList.contains("behind")) return { branch: name.branch };
     const { scale, collection } = this;
     const [x, y] = [this.across.start + left / scale, this.up.end - top / scale];
     for (const layer of [this.lit, this.dim]) {

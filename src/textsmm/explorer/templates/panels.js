@@ -34,12 +34,9 @@ function unfoldTo(branch) {
 /** Each branch shows its size or, during a search, its number of matches. */
 function markTree(matches) {
   const filtered = collection.search.patterns.length > 0 || state.group !== null;
-  const inLeaf = [];
-  for (const row of matches) inLeaf[collection.leaf[row]] = (inLeaf[collection.leaf[row]] ?? 0) + 1;
+  const countIn = collection.counter(matches);
   for (const [branch, { button, size }] of treeParts) {
-    const count = branch.level === "special"
-      ? matches.filter(branch.holds).length
-      : branch.leaves.reduce((sum, leaf) => sum + (inLeaf[leaf] ?? 0), 0);
+    const count = countIn(branch);
     size.replaceChildren(filtered && count ? make("mark", {}, thousands(count)) : thousands(filtered ? 0 : branch.size));
     button.classList.toggle("faded", filtered && !count);
     button.ariaPressed = branch === state.branch;

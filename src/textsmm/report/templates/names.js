@@ -1,3 +1,6 @@
+// Where a name may go, nearest first, in its own widths and heights from its place.
+const SHIFTS = [0, -0.3, 0.3].flatMap((across) => [0, -0.4, 0.4, -0.8, 0.8, -1.2, 1.2].map((down) => [across, down]));
+
 /**
  * Show names on a map, in order of importance, each at or just beside its place and over no other.
  * A name is {element, x, y}, in pixels of `frame`. Returns those that found room, each with its `box`.
@@ -19,14 +22,13 @@ function placeNames(frame, names, taken = []) {
   for (const name of sized) {
     const { element, x, y, width, height, indent } = name;
     if (!(x >= 0 && x <= clientWidth && y >= 0 && y <= clientHeight)) continue;
-    const left = Math.max(2, Math.min(x - width / 2, clientWidth - width - 2));
-    const box = [0, -0.4, 0.4, -0.8, 0.8]
-      .map((shift) => y + (shift - 0.5) * height)
-      .map((top) => ({ left: left - 4, right: left + width + 4, top: top - 1, bottom: top + height + 1 }))
+    const box = SHIFTS
+      .map(([across, down]) => [Math.max(4, Math.min(x + (across - 0.5) * width, clientWidth - width - 4)), y + (down - 0.5) * height])
+      .map(([left, top]) => ({ left: left - 4, right: left + width + 4, top: top - 1, bottom: top + height + 1 }))
       .filter((box) => box.top >= 0 && box.bottom <= clientHeight)
       .find((box) => !taken.some((other) => overlap(box, other)) && !placed.some((other) => overlap(box, other.box)));
     if (!box) continue;
-    element.style.transform = `translate(${Math.round(left - indent)}px, ${Math.round(box.top + 1)}px)`;
+    element.style.transform = `translate(${Math.round(box.left + 4 - indent)}px, ${Math.round(box.top + 1)}px)`;
     element.style.visibility = "visible";
     placed.push({ ...name, box });
   }

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from email.message import EmailMessage
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -51,6 +52,9 @@ SAVED = {
     "lists.json": json.dumps(FRAME.to_dict("list")),
     "wrapped.json": json.dumps({"version": 1, "data": FRAME.to_dict("records")}),
     "table.zip": zipped(**{"export/tickets.csv": FRAME.to_csv(index=False)}),
+    "with-readme.zip": zipped(**{"README.md": "About", "tickets.csv": FRAME.to_csv(index=False)}),
+    "named-rows.json": FRAME.set_axis(list("wxyz")).to_json(),
+    "fasttext.tsv": "".join(f"__label__{label}\t{text}\n" for text, label in FRAME.values),
     "lines.zip": zipped(**{"a.jsonl": FRAME.to_json(orient="records", lines=True)}),
     "apostrophes.csv": FRAME.to_csv(index=False, quotechar="'"),
     "fasttext.txt": "".join(f"__label__{label} {text}\n\n" for text, label in FRAME.values),
@@ -103,6 +107,13 @@ def test_cells_of_a_workbook_read_as_shown(tmp_path):
     corpus = read_corpus(tmp_path / "a.xlsx")
     assert corpus.texts == ["one\ntwo", "merged below", "", "no result", "an error"]
     assert corpus.labels == ["a", "a", "b", None, None]
+
+
+def test_a_workbook_of_excel_97():
+    """The file was written with xlwt: a title, a merged label, a number and an error."""
+    corpus = read_corpus(Path(__file__).with_name("tickets.xls.gz"))
+    assert (corpus.texts[0], len(corpus)) == ("The café's printer is out of paper", 4)
+    assert corpus.labels == ["hardware", "hardware", "7", None]
 
 
 def test_parquet_with_pictures_and_partitions(tmp_path):
@@ -165,3 +176,32 @@ def test_damaged_utf8_names_its_line(write, before):
     line = "It’s a café in Zürich\n".encode()
     with pytest.raises(InputError, match=f"line {before + 1} is damaged"):
         read_corpus(write("a.txt", line * before + b"a caf\xc3 here\n" + line * 3))
+
+
+def test_utf8_with_more_damage_than_accents_is_no_code_page(write):
+    with pytest.raises(InputError, match="line 1 is damaged"):
+        read_corpus(write("a.txt", b"it\xe2\x80 is\nso \xff\xfe bad\n" + "a café\n".encode()))
+
+
+@pytest.mark.parametrize("text", ["It cost £5", "It’s “only” £5 – or £6", "a naïve plan"])
+def test_a_sign_or_two_are_western(write, text):
+    assert read_corpus(write("a.txt", f"plain words\n{text}\n".encode("cp1252"))).texts[1] == text
+
+
+@pytest.mark.parametrize(
+    ("name", "headers", "body"),
+    [
+        ("1", "MIME-Version: 1.0\nContent-Transfer-Encoding: base64", "VHLDqHMgYm9uCmNhZsOp"),
+        ("1.eml", "To: ann@example.org", "Très bon\ncafé"),
+        ("1.eml", "Content-Type: text/plain; charset=unknown-8bit", "Très bon\ncafé"),
+        (
+            "1.eml",
+            "Content-Type: multipart/mixed; boundary=B",
+            "--B\nContent-Type: text/html\n\n<span>T</span>r&egrave;s bon\n"
+            "--B\nContent-Type: image/png\n\nxx\n--B\n\ncafé\n--B--",
+        ),
+    ],
+)
+def test_mail_loses_no_text(write, tmp_path, name, headers, body):
+    write(name, f"Subject: Hello\n{headers}\n\n{body}\n".encode("cp1252"))
+    assert read_corpus(tmp_path).texts == ["Hello\nTrès bon\ncafé"]

@@ -1,11 +1,16 @@
 """Any file gives a result or an `InputError` of one line."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import os
 import random
+import zipfile
+from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -26,7 +31,27 @@ def saved(save):
     return buffer.getvalue()
 
 
+def zipped(name, content, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(name), content, method)
+    return buffer.getvalue()
+
+
+def damaged(sample, chance):
+    content = bytearray(sample)
+    for _ in range(chance.randint(1, 3)):
+        start = chance.randrange(len(content) + 1)
+        content[start : start + chance.choice([0, 1, 1, 1, 5, 9999])] = chance.choice(PIECES)
+    return bytes(content)
+
+
 SAMPLES = {
+    "a.csv.bz2": lambda: bz2.compress(saved(FRAME.to_csv)),
+    "a.csv.xz": lambda: lzma.compress(saved(FRAME.to_csv)),
+    "a.zip": lambda: zipped("a.csv", saved(FRAME.to_csv)),
+    "stored.zip": lambda: zipped("a.parquet", saved(FRAME.to_parquet), zipfile.ZIP_STORED),
+    "a.xls": lambda: gzip.decompress(Path(__file__).with_name("tickets.xls.gz").read_bytes()),
     "a.csv": lambda: saved(FRAME.to_csv),
     "a.csv.gz": lambda: gzip.compress(saved(FRAME.to_csv), mtime=0),
     "a.txt": lambda: b"x\tred blue sky\ny\tblue sky red\nx\tsky\n",
@@ -47,16 +72,79 @@ def test_damaged_files(write, name):
     sample, chance = SAMPLES[name](), random.Random(0)
     assert len(read_corpus(write(name, sample))) >= 2
     for _ in range(ROUNDS):
-        content = bytearray(sample)
-        for _ in range(chance.randint(1, 3)):
-            start = chance.randrange(len(content) + 1)
-            content[start : start + chance.choice([0, 1, 1, 1, 5, 9999])] = chance.choice(PIECES)
         try:
-            dataset = prepare(CorpusOptions(source=write(name, bytes(content))))
+            dataset = prepare(CorpusOptions(source=write(name, damaged(sample, chance))))
         except InputError as error:
             assert "\n" not in str(error)
         else:
             assert dataset.counts.shape == (len(dataset.ids), len(dataset.vocabulary))
+
+
+def test_damaged_folders(write, tmp_path):
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"pdf.use14corefonts": True}):
+        figure = Figure()
+        figure.text(0.1, 0.5, "red sky")
+        pdf = saved(lambda file: figure.savefig(file, format="pdf", metadata={"CreationDate": None}))
+    files = {
+        "txt": "red é sky".encode(),
+        "txt.gz": gzip.compress(b"red sky", mtime=0),
+        "zip": zipped("a.txt", "red sky"),
+        "html": b"<html><p>red <b>sky</b>",
+        "eml": b"Subject: =?utf-8?b?cmVk?=\nContent-Type: text/plain; charset=utf-8\n\nsky",
+        "docx": zipped("word/document.xml", "<document>red sky</document>"),
+        "pdf": pdf,
+        **{name[2:]: SAMPLES[name]() for name in ("a.csv", "a.parquet", "a.svm")},
+    }
+    folders, chance = ["", "", "train/", "test/", "red/", "team=a/", "é b/", ".git/"], random.Random(0)
+    outcomes = set()
+    for number in range(3 * ROUNDS):
+        for suffix in chance.choices(list(files), k=chance.randint(1, 3)):
+            name = "".join(chance.choices(folders, k=2)) + chance.choice(["1", "2", "train", "test"])
+            write(f"{number}/{name}.{suffix}", chance.choice([files[suffix], damaged(files[suffix], chance)]))
+        try:
+            outcomes.add(len(read_corpus(tmp_path / str(number))) > 0)
+        except InputError as error:
+            assert "\n" not in str(error) and str(tmp_path) in str(error)
+            outcomes.add("refused")
+    assert outcomes == {True, "refused"}
+
+
+@pytest.mark.parametrize(
+    ("name", "pack"),
+    [
+        ("a.txt.gz", lambda block: gzip.compress(block) * 5000),
+        ("a.csv.bz2", lambda block: bz2.compress(block) * 5000),
+        ("folder/a.txt.xz", lambda block: lzma.compress(block) * 5000),
+        ("a.zip", lambda block: zipped("a.txt", block * 70)),
+        ("a.xlsx", lambda block: zipped("xl/workbook.xml", block * 70)),
+    ],
+)
+def test_an_archive_that_grows_without_end_is_refused_at_its_start(write, tmp_path, name, pack):
+    write(name, pack(b"\n" * 1_000_000))
+    with pytest.raises(InputError, match="over 500 times its size"):
+        read_corpus(tmp_path / name.partition("/")[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.txt", "one line"), ("a.json", "[\n{\n"), ("a.mm", "%\n"), ("a.pdf", "%PDF\n"), ("b/a.txt", "x\n")],
+)
+def test_what_cannot_be_held_whole_is_refused_unread(write, tmp_path, monkeypatch, name, start):
+    monkeypatch.setattr("textsmm.memory.memory_limit", lambda: 10**8)
+    os.truncate(write(name, start), 10**8)
+    with pytest.raises(InputError, match=r"needs 0\.4 GB of memory"):
+        read_corpus(tmp_path / name.partition("/")[0])
+
+
+def test_a_sheet_past_the_limit_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "text", "far away"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="cells"):
+        read_corpus(tmp_path / "a.xlsx")
 
 
 @settings(

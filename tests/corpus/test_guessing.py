@@ -41,6 +41,7 @@ def test_one_column_with_commas_is_whole(write, name, texts):
     [
         "0,1",
         "V1,V2",
+        "v1,v2,,,",
         "Beschreibung,Gruppe",
         "description,team",
         "Faults, by week\n\ndescription,team",
@@ -76,6 +77,14 @@ def test_a_usual_name_does_not_outrank_the_contents(write, header, other):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (table(["a", "b"] * 20, MANY, header="other\tthanks", separator="\t"), "header or a document"),
+        (table(["a", "b"] * 20, MANY, header="question,Where is my order"), "header or a document"),
+        (table(TEXTS, header="What did you like most?"), "header or a document"),
+        (table(TEXTS, header="Q5. Anything else to add"), "header or a document"),
+        (table([f"It cost 1,{i}00 dollars in all" for i in range(9)]), "could be column 1, column 2"),
+        (table(["video", "image"] * 20, MANY, header="content,id"), "looks like text"),
+        (table(MANY, [i % 25 * 37 for i in range(40)], header="text,target"), "hardly repeat"),
+        (table(MANY, [1, 5] * 20, ["a", "b"] * 20, header="text,stars,shop"), "could be 'stars', 'shop'"),
         (table(TEXTS, header="Thanks"), "row 1 .* header or a document: set header to true"),
         (table(MANY, ["a", "b"] * 20, header="What did you think of us?,Shop"), "header or a document"),
         (table(TEXTS, LABELS, header="Consumer complaint narrative,Product"), "header or a document"),
@@ -129,6 +138,45 @@ def test_which_columns_without_a_usual_name_are_classes(write, column, classes):
     assert len(read_corpus(write("a.csv", table(MANY, column, header="text,other"))).classes) == classes
 
 
+@pytest.mark.parametrize(
+    ("name", "classes"),
+    [("label", 20), ("target", 20), ("class", 20), ("Class Index", 4), ("stars", 5), ("Rating", 5)],
+)
+def test_numbered_classes_and_ratings_need_no_option(write, name, classes):
+    labels = [str(1 + i % classes) for i in range(30)]
+    assert read_corpus(write("a.csv", table(MANY[:30], labels, header=f"text,{name}"))).labels == labels
+
+
+def test_a_column_of_one_value_is_no_rival_to_the_labels(write):
+    path = write("a.csv", table(TEXTS, ["en"] * 6, LABELS, header="text,lang,team"))
+    assert read_corpus(path).labels == LABELS
+
+
+@pytest.mark.parametrize("header", ["issue,team", "utterance,foo", "bar_baz,foo", "Meinung,Gruppe"])
+def test_an_unusual_header_needs_no_option(write, header):
+    assert read_corpus(write("a.csv", table(MANY, ["a", "b"] * 20, header=header))).texts == MANY
+
+
+def test_a_question_among_questions_is_a_document(write):
+    questions = [f"{text}?" for text in TEXTS]
+    assert read_corpus(write("a.csv", table(questions))).texts == questions
+
+
+def test_chinese_with_signs_in_it_is_not_a_code(write):
+    texts = [f"转发微博//@小明:今天天气很好我们去公园{number}次" for number in range(6)]
+    assert read_corpus(write("a.csv", table(texts, LABELS, header="text,label"))).texts == texts
+
+
+def test_a_title_joins_its_body_and_other_text_is_not_left_in_silence(write):
+    bodies = [f"{text}, and it was so last week too" for text in TEXTS]
+    corpus = read_corpus(write("a.tsv", table(bodies, TEXTS, header="body\tSubject", separator="\t")))
+    assert corpus.texts == [f"{title}\n{body}" for title, body in zip(TEXTS, bodies, strict=True)]
+    assert corpus.reading.text_columns == ("Subject", "body")
+    corpus = read_corpus(write("a.tsv", table(TEXTS, bodies, header="title\ttext", separator="\t")))
+    assert corpus.texts == bodies
+    assert "The text in 'title' was not read; set text_column" in corpus.notes[-1]
+
+
 def test_a_test_file_without_the_label_column_is_unlabelled(write, tmp_path):
     write("train.csv", table(TEXTS, "aabbcc", LABELS, header="text,site,target"))
     write("test.csv", table(TEXTS, "aabbcc", header="text,site"))
@@ -155,6 +203,8 @@ def test_new_documents_are_read_as_in_training(write):
     numbered = read_corpus(write("b.tsv", table(TEXTS[::-1], TEXTS, separator="\t")), text_column=2).reading
     assert numbered == Reading(text_columns=(2,))
     assert read_new(numbered, table(TEXTS, TEXTS[::-1], separator="\t")) == TEXTS[::-1]
+    with pytest.raises(InputError, match="column 'story', but this table has only 'text', 'region': set"):
+        read_new(named, "text,region\nno paper,north\n")
     for reading, content in [(named, "id,text\n1,no paper\n"), (numbered, table(TEXTS, LABELS))]:
         with pytest.raises(InputError, match=r"the model read its text from .* set text_column"):
             read_new(reading, content)

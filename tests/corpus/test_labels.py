@@ -51,6 +51,8 @@ def test_several_labels_in_any_form(saved, write, monkeypatch):
     [
         (list(map(",".join, SETS)), "'grain,wheat' seem to hold several labels: set label_separator to ','"),
         (SETS, "several labels"),
+        (["grain", "grain,wheat", "wheat,corn", "corn"] * 5, "set label_separator to ','"),
+        (["grain", "grain|wheat", "corn"] * 5, "'grain.wheat' seem to hold several"),
         ([f"{a};{b}" for a in "abcd" for b in "efgh"] * 2, "set label_separator to ';'"),
         ([i / 8 for i in range(30)] * 3, "30 different numbers, which look like measurements"),
         ([i * i for i in range(200)], "measurements"),
@@ -65,6 +67,11 @@ def test_what_would_become_many_classes_is_refused(saved, labels, message):
 @pytest.mark.parametrize("labels", [["Food, drink", "Food", "Arts, crafts"], [0.5, 1.5], list(range(300))])
 def test_true_classes_are_not_refused(saved, labels):
     assert len(read_corpus(saved(labels * 3)).classes) == len(labels)
+
+
+def test_cells_of_several_labels_need_not_repeat(saved):
+    cells = [f"{a};{b}" for a in "abcd" for b in "efgh"]
+    assert read_corpus(saved(cells), label_separator=";").classes == list("abcdefgh")
 
 
 def test_a_dataset_keeps_several_labels_and_columns(saved, tmp_path):

@@ -172,6 +172,12 @@ def test_long_and_multiline_fields(write, separator):
     assert read_corpus(write("a.csv", delimited(rows, delimiter=separator))).texts == texts
 
 
+def test_lines_that_end_in_a_comma_are_not_rows(write):
+    texts = ["Dear all,\nthe first line,\nthe second line,\nthe end", "Hello,\nthe end"] * 5
+    rows = [["id", "text", "label"], *zip(range(10), texts, "ab" * 5, strict=True)]
+    assert read_corpus(write("a.csv", delimited(rows))).texts == texts
+
+
 def test_text_that_spills_is_joined(write):
     corpus = read_corpus(write("a.csv", "label,text,,\na,one, two, three\nb,four five,,\n"))
     assert corpus.texts == ["one, two, three", "four five"]

@@ -122,15 +122,15 @@ def _refuse_joined(labels: set[str]) -> None:
         cells = {label: _parted(label, separator) for label in sorted(labels)}
         alone = {parts[0] for parts in cells.values() if len(parts) == 1}
         uses = Counter(chain.from_iterable(cells.values()))
-        joined = [
-            label
-            for label, parts in cells.items()
-            if len(parts) > 1 and min(map(uses.__getitem__, parts)) > 1
-        ]
-        plain = [label for label in joined if alone.issuperset(cells[label])]
-        if (plain or len(joined) > 10) if separator in ",;|" else len(plain) >= 5:
+        # The uses of each part, where there are several.
+        counts = {label: [uses[part] for part in parts] for label, parts in cells.items() if len(parts) > 1}
+        if separator in ",;|":  # In one name, such as "Food, drink", a space follows. In a list it need not.
+            joined = [x for x in counts if (min if f"{separator} " in x else max)(counts[x]) > 1]
+        else:
+            joined = [label for label in counts if alone.issuperset(cells[label])]
+        if len(joined) >= (1 if separator in ",;|" else 5):
             raise InputError(
-                f"cells such as {(plain or joined)[0]!r:.60} seem to hold several labels: "
+                f"cells such as {joined[0]!r:.60} seem to hold several labels: "
                 f"{remedy('label_separator', repr(separator))}, or {remedy('label_separator', 'none')} if "
                 "each cell is one class"
             )

@@ -18,24 +18,31 @@ ROLE_NAMES = {
     "id": "id | docid documentid textid uid uuid filename",
     "split": "split | subset partition set",
 }
+TITLE_NAMES = ("title", "subject", "headline")
 # These mark a header too, but say nothing sure of a column's role.
 _OTHER_NAMES = (
-    "answer date description feedback headline name notes query question response subject summary title"
-)
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-# Amounts, dates, codes, addresses and file names.
-_CODE = re.compile(
-    r"[\W\d]*\d([\W\dTZ]|[AP]M)*|(?=\S*\d)[!-~]+|\S*[/\\@]\S+|\S+\.[a-z]\w{1,3}"
-    r"|(?i:.*\.(pdf|docx?|txt|html?|eml|jpe?g|png|wav|mp3))"
+    "answer comments date description feedback name notes query question response reviews summary "
+    "beschreibung frase kommentar tekst testo texte texto текст 文本 内容 本文 テキスト النص पाठ ข้อความ"
 )
 # About a word of Chinese or Japanese, of Thai and its neighbours, or of any other script.
 _WORD = re.compile(
     r"[\u3040-\u9fff]{2}|[\u0e00-\u109f\u1780-\u17ff]{4}|[^\s\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]+"
 )
+# A cell is of the first kind that fits. Codes are amounts, serial numbers, addresses and file names.
+_KINDS = {
+    "number": r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?",
+    "date": r"[\W\dTZ]{6,}",
+    "code": r"[\W\d]*+(?<=\d)(\W*[AP]M)?|[\W\d]*\d\W*|(?=.*[\d/\\@])[!-~]+|\S+\.[a-z][a-z\d]{1,3}"
+    r"|(?i:.*\.(pdf|docx?|txt|html?|eml|jpe?g|png|wav|mp3))",
+}
+_KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 
 
 def simplified(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold()) or str(name).strip()
+
+
+_KNOWN = {*map(simplified, " ".join([*ROLE_NAMES.values(), *TITLE_NAMES, _OTHER_NAMES]).split())} - {"|"}
 
 
 def given_names(options: CorpusOptions) -> set[str]:
@@ -43,13 +50,12 @@ def given_names(options: CorpusOptions) -> set[str]:
     values = [value for key, value in options if key.endswith(("_column", "_columns"))]
     names = [name for value in values for name in (value if isinstance(value, list) else [value])]
     names += options.trained_on.text_columns if hasattr(options, "trained_on") else ()
-    return {
-        simplified(n) for n in names if isinstance(n, str) and n not in ("none", "all") and not n.isdigit()
-    }
+    return {simplified(name) for name in names if name and not str(name).isdigit()} - {"none", "all"}
 
 
-def known_names(options: CorpusOptions) -> set[str]:
-    return {*" ".join([*ROLE_NAMES.values(), _OTHER_NAMES]).split(), *given_names(options)} - {"|"}
+def count_names(cells: Iterable[str], given: set[str]) -> int:
+    """How many of the cells are usual names of columns, or `given` ones."""
+    return sum(len(cell) <= 60 and ((name := simplified(cell)) in _KNOWN or name in given) for cell in cells)
 
 
 def cell_text(value: Any) -> str:
@@ -58,64 +64,52 @@ def cell_text(value: Any) -> str:
         return value
     if value is None or value != value:
         return ""
-    if isinstance(value, bytes):
-        return value.decode()
     if isinstance(value, list):
         return ", ".join(map(cell_text, value))
+    if isinstance(value, bytes):
+        return value.decode()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def words(cell: str) -> int:
-    """Roughly how many words a cell starts with. Three are prose."""
+    """Roughly how many words a cell starts with."""
     return len(_WORD.findall(cell[:80]))
 
 
-def is_code(cell: str) -> bool:
-    return len(cell) < 300 and _CODE.fullmatch(cell) is not None
-
-
-class Profile:
-    """The filled cells of one column, in a sample of rows."""
-
-    def __init__(self, rows: Sequence[Sequence[Any]], column: int) -> None:
-        values = [row[column] for row in rows if -len(row) <= column < len(row)]
-        self.cells = [cell for value in values if (cell := cell_text(value).strip())]
-        self.counts = Counter(self.cells)
-        self.is_nested = any(isinstance(value, list | dict) for value in values)
-        self.is_sparse = len(self.cells) < len(rows) // 10
-        # A few cells from all over the sample are enough for what needs a regular expression.
-        self.some = self.cells[:: 1 + len(self.cells) // 100]
-
-    @cached_property
-    def is_prose(self) -> bool:
-        return most(words(cell) >= 3 for cell in self.some)
-
-    @cached_property
-    def is_coded(self) -> bool:
-        return most(map(is_code, self.some))
-
-    @cached_property
-    def is_numeric(self) -> bool:
-        return most(NUMBER.fullmatch(cell) for cell in self.some)
-
-    @cached_property
-    def is_date(self) -> bool:
-        return not self.is_numeric and most(re.fullmatch(r"[\W\dTZ]{6,}", cell) for cell in self.some)
-
-    @cached_property
-    def is_categorical(self) -> bool:
-        """Short values that repeat."""
-        filled = len(self.cells)
-        return (
-            0 < len(self.counts) <= max(filled / 2, min(filled - 1, 5)) and max(map(len, self.counts)) <= 60
-        )
-
-    @property
-    def is_key(self) -> bool:
-        """What a label, an id or a date looks like, and a piece of a sentence does not."""
-        return (self.is_categorical and not self.is_prose) or self.is_coded
+def kind_of(cell: str) -> str:
+    """One of number, date, code, prose (three words or more) and words."""
+    match = _KIND.fullmatch(cell) if len(cell) < 300 else None
+    return str(match.lastgroup) if match else "prose" if words(cell) >= 3 else "words"
 
 
 def most(truths: Iterable[object], share: float = 0.5) -> bool:
     found = list(map(bool, truths))
     return sum(found) > share * len(found)
+
+
+class Profile:
+    """The filled cells of one column, in a sample of rows."""
+
+    def __init__(self, rows: Sequence[Sequence[Any]], place: int, name: str = "") -> None:
+        values = [row[place] for row in rows if -len(row) <= place < len(row)]
+        self.place, self.name, self.simple_name = place, name, simplified(name)
+        self.cells = [cell for value in values if (cell := cell_text(value).strip())]
+        self.counts, self.size = Counter(self.cells), len(self.cells)
+        self.is_nested = any(isinstance(value, list | dict) for value in values)
+        self.is_sparse = self.size < len(rows) // 10
+        # A few cells from all over the sample are enough for what needs a regular expression.
+        self.some = self.cells[:: 1 + self.size // 100]
+        few = max(self.size / 2, min(self.size - 1, 5))
+        self.is_categorical = 0 < len(self.counts) <= few and max(map(len, self.counts)) <= 60
+
+    @cached_property
+    def kind(self) -> str:
+        """That of most cells. A mixture is of codes if most cells have no words, and else of words."""
+        kinds = list(map(kind_of, self.some))
+        mixed = "code" if most(kind in _KINDS for kind in kinds) else "words"
+        return next((kind for kind in set(kinds) if 2 * kinds.count(kind) > len(kinds)), mixed)
+
+    @property
+    def is_key(self) -> bool:
+        """What a label, an id or a date looks like, and a piece of a sentence does not."""
+        return self.kind in _KINDS or (self.is_categorical and self.kind != "prose")

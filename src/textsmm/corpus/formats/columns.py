@@ -5,187 +5,172 @@ One rule: guess where names and contents agree, and otherwise stop and list the 
 
 import re
 from collections.abc import Sequence
-from itertools import chain
-from typing import Any, NoReturn
+from typing import Any
 
-from textsmm.corpus.formats.cells import ROLE_NAMES, Profile, most, simplified
+from textsmm.corpus.formats.cells import ROLE_NAMES, TITLE_NAMES, Profile, kind_of, most, simplified, words
 from textsmm.corpus.options import Column, CorpusOptions, NewDocumentsOptions
 from textsmm.corpus.records import SPLITS
 from textsmm.errors import InputError, option, remedy
 
 ROLES = (*ROLE_NAMES, "group")
+# Numbers are classes only under a name, on the left, that goes with their look.
+_NUMBERED_CLASSES = {
+    r"^\d*$|^y$|label|class|categor|target|topic|type|sentiment|polarity": r"[-+]?\d{1,3}(\.0)?",
+    r"rating|stars?$|score|grade|overall": r"(\d|10)([.,][05])?",
+    r"": r"[-+]?[01](\.0)?|0\d+",
+}
+
+
+def listed(columns: Sequence[Profile]) -> str:
+    return ", ".join(repr(c.name) if c.name else f"column {c.place + 1}" for c in columns[:20])
+
+
+def _named(role: str, among: list[Profile]) -> list[Profile]:
+    found = ([c for c in among if c.simple_name in rank.split()] for rank in ROLE_NAMES[role].split("|"))
+    return next(filter(None, found), [])
+
+
+def _are_classes(column: Profile) -> bool:
+    if column.kind == "number":
+        looks = [look for name, look in _NUMBERED_CLASSES.items() if re.search(name, column.simple_name)]
+        return all(re.fullmatch(looks[0], cell) for cell in column.counts if kind_of(cell) == "number")
+    return not (column.name and (column.is_sparse or len(column.counts) > max(20, column.size / 4)))
+
+
+def _hardly_repeats(column: Profile) -> bool:
+    """Numbers must repeat more than words, unless they count up as the numbers of classes do."""
+    counts_up = most(str(number) in column.counts for number in range(len(column.counts)))
+    share = 0.5 if column.kind == "number" and not counts_up else 0.8
+    return not column.is_nested and column.size >= 10 and len(column.counts) > share * column.size
 
 
 class Columns:
     """`chosen` holds the columns of each role: first those that the user named, then the text's."""
 
     def __init__(self, names: list[str], sample: list[Sequence[Any]], options: CorpusOptions) -> None:
-        self.names, self.size, self.options = names, len(sample), options
+        self.all = [Profile(sample, place, name) for place, name in enumerate(names)]
+        self.size, self.options = len(sample), options
         self.is_named = any(name and not name.isdigit() for name in names)
-        self.profiles = [Profile(sample, i) for i in range(len(names))]
-        self.chosen: dict[str, list[int]] = {}
+        self.chosen: dict[str, list[Profile]] = {}
         for role in ROLES:
             if (given := getattr(options, f"{role}_column")) not in (None, []):
                 self.chosen[role] = [] if given == "none" else self.find(f"{role}_column", given)
 
-    def title(self, *columns: int) -> str:
-        return ", ".join(repr(self.names[i]) if self.names[i] else f"column {i + 1}" for i in columns[:20])
+    @property
+    def free(self) -> list[Profile]:
+        return [c for c in self.all if not any(c in taken for taken in self.chosen.values())]
 
-    def keys(self, role: str) -> list[Column]:
+    def keys(self, role: str) -> tuple[Column, ...]:
         """What finds a role's columns in another table: their names, or else their numbers."""
-        unique = self.is_named and all(
-            self.names.count(self.names[i]) == 1 for i in self.chosen.get(role, [])
-        )
-        return [(unique and self.names[i]) or i + 1 for i in self.chosen.get(role, [])]
+        chosen = self.chosen.get(role, [])
+        by_name = self.is_named and all(c.name and self._matching(c.name) == [c] for c in chosen)
+        return tuple(c.name if by_name else c.place + 1 for c in chosen)
 
-    def free(self) -> list[int]:
-        taken = set(chain.from_iterable(self.chosen.values()))
-        return [i for i in range(len(self.names)) if i not in taken]
-
-    def matching(self, wanted: Column) -> list[int]:
-        everything = range(len(self.names))
+    def _matching(self, wanted: Column) -> list[Profile]:
         return (
-            [i for i in everything if self.names[i] == wanted]
-            or [i for i in everything if str(i + 1) == str(wanted)]
-            or [i for i in everything if simplified(self.names[i]) == simplified(wanted)]
+            [c for c in self.all if c.name == wanted]
+            or [c for c in self.all if str(c.place + 1) == str(wanted)]
+            or [c for c in self.all if c.simple_name == simplified(wanted)]
         )
 
-    def find(self, key: str, given: Column | list[Column]) -> list[int]:
-        found = {wanted: self.matching(wanted) for wanted in (given if isinstance(given, list) else [given])}
-        for wanted, matches in found.items():
-            if len(matches) != 1:
-                problem, everything = "several columns" if matches else "no column", range(len(self.names))
-                raise InputError(f"{option(key)} {wanted!r} matches {problem} of {self.title(*everything)}")
-        return [matches[0] for matches in found.values()]
+    def _all_of(self, keys: Sequence[Column]) -> list[Profile]:
+        """One column for each key, or none at all."""
+        found = list(map(self._matching, keys))
+        return [matches[0] for matches in found] if all(len(matches) == 1 for matches in found) else []
 
-    def _named(self, role: str, among: list[int]) -> list[int]:
-        ranks = ROLE_NAMES[role].split("|")
-        found = ([i for i in among if simplified(self.names[i]) in rank.split()] for rank in ranks)
-        return next(filter(None, found), [])
+    def find(self, key: str, given: Column | list[Column]) -> list[Profile]:
+        for wanted in (keys := given if isinstance(given, list) else [given]):
+            if len(matches := self._matching(wanted)) != 1:
+                problem = "several columns" if matches else "no column"
+                raise InputError(f"{option(key)} {wanted!r} matches {problem} of {listed(self.all)}")
+        return self._all_of(keys)
 
-    def _stop(self, role: str, candidates: list[int], doubt: str = "") -> NoReturn:
-        other = {"text": "several are joined", "label": f"for topics alone, {remedy('label_column', 'none')}"}
-        raise InputError(
-            f"the {role} could be {self.title(*candidates)}{doubt}: {remedy(f'{role}_column')} to choose; "
-            + other.get(role, f"or {remedy(f'{role}_column', 'none')}")
-        )
+    def _take(self, role: str, candidates: list[Profile], doubt: str = "") -> None:
+        """The one candidate, unless the role is filled. New documents need no label or split."""
+        if role in self.chosen or not candidates:
+            return
+        is_sure = len(candidates) == 1 and not doubt
+        if not is_sure and (role in ("text", "id") or not isinstance(self.options, NewDocumentsOptions)):
+            key = f"{role}_column"
+            other = {"text": "several are joined", "label": f"for topics alone, {remedy(key, 'none')}"}
+            advice = f"{remedy(key)} to choose; " + other.get(role, f"or {remedy(key, 'none')}")
+            raise InputError(f"the {role} could be {listed(candidates)}{doubt}: {advice}")
+        self.chosen[role] = candidates if is_sure else []
 
-    def choose_text(self) -> list[int]:
-        if not self.chosen.get("text"):
-            self.chosen["text"] = self._remembered_text() or self._guessed_text()
+    def choose_text(self, earlier: "Columns | None") -> list[Profile]:
+        """As the user says, as in the corpus's first file, as in the model's corpus, or by a guess."""
+        known = self._all_of(earlier.keys("text")) if earlier and earlier.is_named else []
+        known = self.chosen.pop("text", []) or known or self._remembered()
+        self.chosen["text"], self.is_guessed = known or self._guessed(), not known
         return self.chosen["text"]
 
-    def _remembered_text(self) -> list[int]:
+    def _remembered(self) -> list[Profile]:
         wanted = self.options.trained_on.text_columns if isinstance(self.options, NewDocumentsOptions) else ()
-        if {"_id", "text"} <= set(self.names) <= {"_id", "title", "text", "metadata"}:  # BEIR's layout
-            wanted = tuple(filter(self.names.__contains__, wanted or ("title", "text"))) or wanted
+        names = {c.name for c in self.all}
+        if {"_id", "text"} <= names <= {"_id", "title", "text", "metadata"}:  # BEIR's layout
+            wanted = tuple(filter(names.__contains__, wanted or ("title", "text"))) or wanted
         by_number = any(isinstance(key, int) for key in wanted)
-        if not wanted or (self.is_named and by_number) or not (self.is_named or len(self.names) > 1):
+        if not wanted or (by_number if self.is_named else len(self.all) == 1):
             return []
-        found = [self.matching(key) for key in wanted]
+        found, prose = self._all_of(wanted), [c for c in self.all if c.kind == "prose"]
         # A number only says where the text was, so the contents must not speak for another column.
-        prose = {i for i, column in enumerate(self.profiles) if column.is_prose}
-        if any(len(matches) != 1 for matches in found) or (
-            by_number and prose and not prose & {*chain(*found)}
-        ):
+        if not found or (by_number and prose and not {*prose} & {*found}):
+            here = f"its text in {listed(prose)}" if found else f"only {listed(self.all)}"
             raise InputError(
-                f"the model read its text from column {', '.join(map(repr, wanted))}, and this table "
-                f"has none like it among {self.title(*range(len(self.names)))}: {remedy('text_column')}"
+                f"the model read its text from column {' and '.join(map(repr, wanted))}, but this table "
+                f"has {here}: {remedy('text_column')}"
             )
-        return list(chain(*found))
+        return found
 
-    def _guessed_text(self) -> list[int]:
-        free, profiles = self.free(), self.profiles
-        worded = [
-            i for i in free if not (profiles[i].is_sparse or profiles[i].is_nested or profiles[i].is_coded)
-        ]
-        worded = [i for i in worded if simplified(self.names[i]) not in ("label", "id")]
-        varied = [i for i in worded if profiles[i].cells and not profiles[i].is_categorical]
-        prose = [i for i in worded if profiles[i].is_prose]
-        prose = sorted({*prose} & {*varied}) or prose
-        if named := self._named("text", worded):
+    def _guessed(self) -> list[Profile]:
+        worded = [c for c in self.free if c.kind in ("prose", "words") and not (c.is_sparse or c.is_nested)]
+        worded = [c for c in worded if c.simple_name not in ("label", "id")]
+        # A few single words, over and over, are labels under any name but `text`.
+        tags = [c for c in worded if c.size >= 20 and c.is_categorical and max(map(words, c.some)) < 2]
+        worded = [c for c in worded if c not in tags or c.simple_name == "text" or len(self.all) == 1]
+        varied = [c for c in worded if c.cells and not c.is_categorical]
+        prose = [c for c in varied if c.kind == "prose"] or [c for c in worded if c.kind == "prose"]
+        if named := _named("text", worded):
             # A name is believed unless another column holds more text: twice as much, for `text` itself.
-            bar = sum(map(len, profiles[named[0]].cells)) * (1 + (simplified(self.names[named[0]]) == "text"))
-            candidates = sorted({*named, *(i for i in prose if sum(map(len, profiles[i].cells)) > bar)})
+            bar = sum(map(len, named[0].cells)) * (2 if named[0].simple_name == "text" else 1)
+            found = [c for c in worded if c in named or (c in prose and sum(map(len, c.cells)) > bar)]
         elif self.is_named:
-            others = {*self._named("id", free), *self._named("label", free)}
-            candidates = (
-                prose or [i for i in varied if i not in others] or (worded if len(self.names) == 1 else [])
-            )
+            found = prose or [c for c in varied if c not in _named("id", varied) + _named("label", varied)]
         else:  # With no names to go by, any further column of words may be a piece of the text.
-            pieces = [i for i in varied if most(" " in cell for cell in profiles[i].some)]
-            candidates = sorted({*prose, *pieces}) or varied or (worded if len(self.names) == 1 else [])
-        if not candidates:
-            raise InputError(
-                f"none of {self.title(*range(len(self.names)))} looks like text: {remedy('text_column')}"
-            )
-        if len(candidates) > 1:
-            self._stop("text", candidates)
-        return candidates
+            unlike_labels = [c for c in worded if c in varied or len(c.counts) == 1]
+            found = [
+                c for c in worded if c in prose or (c in unlike_labels and most(" " in x for x in c.some))
+            ]
+        if not (found := found or (worded if len(self.all) == 1 else [] if self.is_named else varied)):
+            raise InputError(f"none of {listed(self.all)} looks like text: {remedy('text_column')}")
+        self._take("text", found)
+        # A column called `text` is the document. A body, a review and the like are what follows its title.
+        is_part = named and named[0].simple_name != "text"
+        return [c for c in prose if is_part and c.simple_name in TITLE_NAMES] + found
 
     def choose_others(self, partitions: Sequence[str], earlier: "Columns | None") -> None:
         """A later file of one corpus takes its labels where the first did, or else from a usual name."""
-        if earlier and earlier.is_named and self.is_named:
-            labels = [i for key in earlier.keys("label") for i in self.matching(key)]
-            self.chosen.setdefault("label", labels[:1] or self._named("label", self.free())[:1])
-        splits = [i for i in self.free() if self._holds_splits(i)]
-        self._take("split", [i for i in self.free() if simplified(self.names[i]) == "split"])
-        self._take("split", self._named("split", splits))
-        self._take("id", self._named("id", self.free()))
-        if named := self._named("label", self.free()):
-            self._take("label", named, ", whose values hardly repeat" * self._hardly_repeats(named[0]))
-        self._take("split", [i for i in splits if i in self.free()])
+        if earlier and earlier.is_named == self.is_named:
+            labels = [c for c in self._all_of(earlier.keys("label")) if c in self.free]
+            self.chosen.setdefault("label", labels or _named("label", self.free)[:1])
+        splits = [c for c in self.free if c.cells and all(cell.lower() in SPLITS for cell in c.counts)]
+        self._take("split", [c for c in self.free if c.simple_name == "split"] or _named("split", splits))
+        self._take("id", _named("id", self.free))
+        if named := _named("label", self.free):
+            doubtful = _hardly_repeats(named[0]) and not self.options.label_separator
+            self._take("label", named, ", whose values hardly repeat" * doubtful)
+        self._take("split", [c for c in splits if c in self.free])
+        # In a tiny table without names, a word is more likely a class than an id.
+        is_tiny = self.size <= 5 and len(self.all) == 2 and not self.is_named
         repeating = [
-            i
-            for i in self.free()
-            if (self.profiles[i].is_categorical or self.names[i] in partitions or self._is_tiny_label(i))
-            and not self.profiles[i].is_nested
-            and (self.names[i] or not self.is_named)
+            c
+            for c in self.free
+            if c.is_categorical or c.name in partitions or (is_tiny and "".join(c.cells).isalpha())
+            if not (c.is_nested or c.kind == "date") and (c.name or not self.is_named)
         ]
-        self._take("label", [i for i in repeating if self._are_classes(i)])
-        doubtful = [i for i in repeating if not self.profiles[i].is_date]
-        self._take("label", doubtful, ", though the cells are numbers, mostly empty or of many values")
-        self._take("id", [i for i in self.free() if self._are_ids(i)][:1])
-
-    def _take(self, role: str, candidates: list[int], doubt: str = "") -> None:
-        if role in self.chosen or not candidates:
-            return
-        if len(candidates) > 1 or doubt:
-            if role == "id" or not isinstance(self.options, NewDocumentsOptions):
-                self._stop(role, candidates, doubt)
-            candidates = []  # New documents need no label or split.
-        self.chosen[role] = candidates
-
-    def _holds_splits(self, column: int) -> bool:
-        return {*map(str.lower, self.profiles[column].counts)} <= SPLITS.keys() and bool(
-            self.profiles[column].cells
-        )
-
-    def _hardly_repeats(self, column: int) -> bool:
-        found = self.profiles[column]
-        share = 0.5 if found.is_numeric else 0.8
-        return (
-            not found.is_nested
-            and len(found.cells) >= 10
-            and len(found.counts) > max(share * len(found.cells), 10 * share)
-        )
-
-    def _is_tiny_label(self, column: int) -> bool:
-        """A word in a tiny table without names is more likely a class than an id."""
-        cells = self.profiles[column].cells
-        return self.size <= 5 and len(self.names) == 2 and not self.is_named and "".join(cells).isalpha()
-
-    def _are_classes(self, column: int) -> bool:
-        """Numbers are classes only if they say yes and no, or are codes: 01, or small and without a name."""
-        found = self.profiles[column]
-        if found.is_numeric:
-            code = r"0\d+" if self.is_named else r"[-+]?\d{1,3}(\.0)?"
-            codes = most((re.fullmatch(code, cell) for cell in found.some), 0.8)
-            return codes or found.counts.keys() <= {"0", "1", "-1", "+1", "0.0", "1.0"}
-        many = len(found.counts) > max(20, len(found.cells) / 4)
-        return not (found.is_date or (self.is_named and (found.is_sparse or many)))
-
-    def _are_ids(self, column: int) -> bool:
-        found, name = self.profiles[column], self.names[column]
-        is_placed = (column == 0 and not name and found.is_coded) or re.search(r"(?i:[\W_]id)$|Id$", name)
-        return bool(is_placed) and len(found.counts) == self.size and not found.is_prose
+        repeating = [c for c in repeating if len(c.counts) > 1 or c.name in partitions or not self.is_named]
+        self._take("label", list(filter(_are_classes, repeating)))
+        self._take("label", repeating, ", though the cells are numbers, mostly empty or of many values")
+        unique = [c for c in self.free if len(c.counts) == self.size and c.kind != "prose"]
+        first = [c for c in unique if c.place == 0 and not c.name and c.is_key]
+        self._take("id", first or [c for c in unique if re.search(r"(?i:[\W_]id)$|Id$", c.name)][:1])

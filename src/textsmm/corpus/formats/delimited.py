@@ -3,13 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import chain, islice
+from statistics import mode
+from typing import Any
 
-from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, known_names, most
-from textsmm.corpus.formats.headers import MAX_TITLE_ROWS, count_names, filled, grid_table
-from textsmm.corpus.formats.tables import Table
+from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, count_names, given_names, most
+from textsmm.corpus.formats.headers import MAX_TITLE_ROWS, filled, grid_table, shape
+from textsmm.corpus.formats.tables import Rows, Table
 from textsmm.corpus.options import CorpusOptions
 from textsmm.errors import InputError, remedy
 
@@ -26,26 +27,24 @@ def delimited_table(
     head, separator = list(islice(lines, SAMPLE_ROWS)), options.separator
     if declared := head and re.fullmatch(r'"?sep=([^"\n])"?\s*', head[0]):  # Excel's way of naming it.
         head[0], separator = "\n", separator or declared[1]
-    quote = options.quote_char or _find_quote(head[:SNIFF_LINES])
-    usual = {"csv": ",", "tsv": "\t"}.get(kind)
-    found = separator or _find_separator(head[:SNIFF_LINES], usual, quote, known_names(options))
+    quote, usual = options.quote_char or _find_quote(head[:SNIFF_LINES]), {"csv": ",", "tsv": "\t"}.get(kind)
+    found = separator or _find_separator(head[:SNIFF_LINES], usual, quote, given_names(options))
     if not (mark := found or usual):
         return None
     if mark == quote:
         raise InputError(f"{mark!r} cannot both part and enclose cells")
     shown = "tabs" if mark == "\t" else repr(mark)
     notes.append(f"Read as a table separated by {shown}." if found else "Read as a table of one column.")
-    parser = _Parser(mark, quote, head if found else [], options.quoting)
-    rows = parser.rows(chain(head, lines), notes)
-    table = grid_table(
-        rows if found else ((n, [mark.join(row)] if row else row) for n, row in rows), options, notes
-    )
-    if not (table.names or separator) and mark != "\t" and parser.dialect.skipinitialspace:
-        raise InputError(
-            f"{shown} could part columns or belong to the text: {remedy('separator', shown)}, "
-            f"or {remedy('format', 'lines')}"
-        )
-    return replace(table, separator=mark, unit="line")
+    # In some files a space follows every separator. In the others, such a space is part of a text.
+    parsed = csv.reader(head[:SNIFF_LINES] if found else [], delimiter=mark, quotechar=quote)
+    spaced = most((row[1][:1] == " " for row in parsed if len(row) > 1), 0.9)
+    dialect = csv.reader([], delimiter=mark, quotechar=quote, strict=True, skipinitialspace=spaced).dialect
+    rows = _rows(chain(head, lines), dialect, head if found else [], options.quoting, notes)
+    table = grid_table(rows if found else ((n, row and [mark.join(row)]) for n, row in rows), options, notes)
+    if spaced and mark != "\t" and not (table.names or separator):
+        advice = f"{remedy('separator', shown)}, or {remedy('format', 'lines')}"
+        raise InputError(f"{shown} could part columns or belong to the text: {advice}")
+    return table._replace(separator=mark, unit="line")
 
 
 def _find_quote(lines: list[str]) -> str:
@@ -55,19 +54,16 @@ def _find_quote(lines: list[str]) -> str:
     return "'" if single > double and single >= 0.8 * len(re.findall(f"(?<!{edge})'", text)) else '"'
 
 
-def _find_separator(lines: list[str], usual: str | None, quote: str, known: set[str]) -> str | None:
+def _find_separator(lines: list[str], usual: str | None, quote: str, given: set[str]) -> str | None:
     """Prose is full of commas, so a separator needs a header, or a column that is plainly not prose."""
-    scores = {}
-    lone_name = any(count_names([line], known) for line in [line for line in lines if line.strip()][:1])
+    scores, lone_name = {}, count_names(filled(lines)[:1], given)
     for separator in SEPARATORS.replace(quote, ""):
-        parsed = csv.reader(lines, delimiter=separator, quotechar=quote)
-        rows = [row for row in parsed if filled(row)]
+        rows = list(filter(filled, csv.reader(lines, delimiter=separator, quotechar=quote)))
         if not (split := [row for row in rows if len(row) > 1]):
             continue
         top = [row for row in rows[:MAX_TITLE_ROWS] if len(row) > 1 and max(map(len, row)) <= 80]
-        names = max((count_names(row, known) for row in top), default=0)
-        width = Counter(map(len, split)).most_common(1)[0][0]
-        columns = [Profile(split, i) for i in (-1, *range(min(width - 1, 10)))]
+        names = max((count_names(row, given) for row in top), default=0)
+        columns = [Profile(split, i) for i in (-1, *range(min(mode(map(len, split)) - 1, 10)))]
         keyed, share = any(column.is_key for column in columns), len(split) / len(rows)
         tight = separator == "\t" or not most(row[1][:1] == " " for row in split)
         if separator == "\t":  # Rare in prose, except as an indent.
@@ -82,89 +78,55 @@ def _find_separator(lines: list[str], usual: str | None, quote: str, known: set[
     return max(scores, key=scores.__getitem__, default=None)
 
 
-class _Parser:
-    """Parses quotes strictly. A line that cannot be parsed so is taken as written, if it is a whole row."""
+def _rows(
+    source: Iterator[str], dialect: Any, head: list[str], quoting: bool | None, notes: list[str]
+) -> Rows:
+    """Parse quotes strictly, but take a line as written if its quote would fail, or swallow whole rows."""
+    mark, quote, again = dialect.delimiter, dialect.quotechar, list[str]()
+    plain = [line.split(mark) for line in head if mark in line]
+    width = mode(
+        [len(row) for row in csv.reader(head[:SNIFF_LINES], dialect, strict=False) if row[1:]] or [1]
+    )
+    # The shapes of the first and last cells, where labels and ids stand.
+    ends = ((i, shape(row[i])) for row in plain for i in (0, -1) if quote not in row[i])
+    edges = Counter(end for end in ends if end[1])
 
-    def __init__(self, separator: str, quote: str, sample: list[str], quoting: bool | None) -> None:
-        self.separator, self.quote, self.quoting = separator, quote, quoting
-        rows = [line.split(separator) for line in sample if separator in line]
-        # In some files a space follows every separator. In the others, such a space is part of a text.
-        parsed = csv.reader(sample[:SNIFF_LINES], delimiter=separator, quotechar=quote)
-        spaced = most((row[1][:1] == " " for row in parsed if len(row) > 1), 0.9)
-        self.dialect = csv.reader(
-            [], delimiter=separator, quotechar=quote, strict=True, skipinitialspace=spaced
-        ).dialect
-        # A program that quotes a separator or doubles a quote is trusted with a line break.
-        s, q = re.escape(separator), re.escape(quote)
-        needed = f"(?m)(^|{s}){q}[^{q}{s}\n]*({s}|{q}{q})([^{q}\n]|{q}{q})*+{q}({s}|$)"
-        self.is_sound = re.search(needed, "".join(sample))
-        widths = Counter(len(row) for row in rows if quote not in "".join(row))
-        self.width = widths.most_common(1)[0][0] if widths else 1
-        edges = Counter(edge for row in rows for edge in self._edges(row))
-        self.usual_edges = {
-            edge for edge, times in edges.items() if times > 1 and edge[1] and quote not in edge[1]
-        }
+    def signs_of_rows(lines: list[str], tabs: int) -> int:
+        """Two at most: labels or ids at the edge of each line, and tabs, which are rare inside a text."""
+        rows = [line.split(mark) for line in lines if line.strip()]
+        edged = all(len(row) >= width and max(edges[i, shape(row[i])] for i in (0, -1)) > 1 for row in rows)
+        return edged + (mark == "\t" and all(len(filled(row)) > 1 and len(row) > tabs for row in rows))
 
-    @staticmethod
-    def _edges(row: list[str]) -> set[tuple[int, str]]:
-        """The shapes of the first and last cell, where labels and ids stand."""
-        return {(i, re.sub(r"\d+", "0", row[i].strip()[:80])) for i in (0, -1)}
+    def further(taken: list[str]) -> Iterator[str]:
+        while line := again.pop() if again else next(source, ""):
+            taken.append(line)
+            yield line
 
-    def _are_rows(self, lines: list[str]) -> bool:
-        """Whether each line looks like a row of its own, and not like part of one text."""
-        rows = [line.split(self.separator) for line in lines if line.strip()]
-        return all(len(row) >= self.width and self._edges(row) & self.usual_edges for row in rows)
-
-    def _are_tabbed(self, lines: list[str]) -> bool:
-        """Tabs are rare inside a text, so even one between words suggests a row."""
-        return self.separator == "\t" and all("\t" in line.strip() for line in lines if line.strip())
-
-    def rows(self, source: Iterable[str], notes: list[str]) -> Iterator[tuple[int, list[str]]]:
-        lines, again = iter(source), list[str]()
-        number, literal = 1, 0
-
-        def take(taken: list[str]) -> Iterator[str]:
-            while line := again.pop() if again else next(lines, ""):
-                taken.append(line)
-                yield line
-
-        while line := again.pop() if again else next(lines, ""):
-            taken, cells = [line], None
-            if self.quote in line and self.quoting is not False:
-                cells = self._quoted(chain([line], take(taken)), taken, number)
-                if cells is None:
-                    again += reversed(taken[1:])
-                    taken, literal = [line], literal + 1
+    # A program that quotes a separator or doubles a quote is trusted with a line break.
+    s, q, number, stray = re.escape(mark), re.escape(quote), 1, 0
+    needed = f"(?m)(^|{s}){q}[^{q}{s}\n]*({s}|{q}{q})([^{q}\n]|{q}{q})*+{q}({s}|$)"
+    trusted = 2 if re.search(needed, "".join(head)) else 1
+    while line := again.pop() if again else next(source, ""):
+        taken, cells = [line], None
+        if quote in line and quoting is not False:
+            try:
+                cells = next(csv.reader(chain([line], further(taken)), dialect))
+            except csv.Error:
+                if quoting or not signs_of_rows(taken[1:2], 1):
+                    advice = f"mend it, or {remedy('quoting', False)} if quotes are plain text in this file"
+                    raise InputError(f"the quote on line {number} is not closed properly: {advice}") from None
+            if cells and len(taken) > trusted and width > 1 and not quoting:
+                signs = "".join(taken).count(quote) <= 2 and signs_of_rows(taken, len(cells) - 1)
+                if signs == 1:
+                    raise InputError(
+                        f"the quote on line {number} runs to line {number + len(taken) - 1}, over what look "
+                        f"like rows: {remedy('quoting', True)} for one text, or {remedy('quoting', False)}"
+                    )
+                cells = None if signs else cells
             if cells is None:
-                cells = line.rstrip("\n").split(self.separator) if line != "\n" else []
-            yield number, cells
-            number += len(taken)
-        if literal:
-            notes.append(
-                f"Rows whose stray quote was kept as text: {literal:,}; {remedy('quoting', True)} to stop."
-            )
-
-    def _quoted(self, lines: Iterator[str], taken: list[str], number: int) -> list[str] | None:
-        """The cells of a quoted row, or none if its quote is a stray one. `taken` grows as lines are read."""
-        try:
-            cells = next(csv.reader(lines, self.dialect))
-        except csv.Error:
-            if not self.quoting and (self._are_rows(taken[1:2]) or self._are_tabbed(taken[1:2])):
-                return None
-            raise InputError(
-                f"the quote on line {number} is not closed properly: mend it, or {remedy('quoting', False)} "
-                "if quotes are plain text in this file"
-            ) from None
-        trusted = len(taken) <= (2 if self.is_sound else 1) or "".join(taken).count(self.quote) > 2
-        if trusted or self.quoting or self.width == 1:
-            return cells
-        are_full = all(line.count("\t") >= len(cells) - 1 for line in taken if line.strip())
-        are_rows, are_tabbed = self._are_rows(taken), self._are_tabbed(taken) and are_full
-        if are_rows and are_tabbed:
-            return None
-        if not are_rows and not are_tabbed:
-            return cells
-        raise InputError(
-            f"the quote on line {number} runs to line {number + len(taken) - 1}, over what look like rows: "
-            f"{remedy('quoting', True)} for one text, or {remedy('quoting', False)} if quotes are text"
-        )
+                again += reversed(taken[1:])
+                taken, stray = [line], stray + 1
+        yield number, cells or (line.rstrip("\n").split(mark) if line != "\n" else [])
+        number += len(taken)
+    if stray:
+        notes.append(f"Rows with a stray quote, kept as text: {stray:,}; {remedy('quoting', True)} to stop.")

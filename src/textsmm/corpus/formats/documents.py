@@ -1,20 +1,38 @@
 """The text of a file that is one document: plain text, HTML, e-mail, Word or PDF."""
 
 import logging
+import re
+from encodings import search_function
 from pathlib import Path
+from typing import Any
 
 from textsmm.corpus.formats.streams import parsing_as, read_lines, read_whole
 
 KINDS = {".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".eml": "e-mail", ".docx": "Word", ".pdf": "PDF"}
-_INSIDE_WORDS = ["a", "b", "em", "font", "i", "mark", "small", "strong", "sub", "sup", "u", "wbr"]
+_INSIDE_WORDS = "a abbr b code em font i mark small span strong sub sup u wbr"
+# Mail programs give their files no suffix.
+_MIME_HEADERS = re.compile(r"(?i)(From .*\n)?((?!MIME-Version:)([\w-]+:|[ \t]).*\n)*+MIME-Version:")
 
 
 def document_text(path: Path, suffix: str, encoding: str | None, notes: list[str]) -> str:
     if (kind := KINDS.get(suffix)) in (None, "HTML"):
-        text = "".join(read_lines(path, encoding, notes))
-        return _html_text(text) if kind else text
-    with parsing_as(kind, "; save it as text"):
-        return {"e-mail": _mail_text, "Word": _word_text, "PDF": _pdf_text}[kind](path)
+        text = "".join(read_lines(path, encoding, notes, whole=True))
+        if kind or suffix == ".txt" or not _MIME_HEADERS.match(text):
+            return _html_text(text) if kind else text
+    with parsing_as(kind or "e-mail", "; save it as text"):
+        if kind == "Word":
+            import docx2txt
+
+            return str(docx2txt.process(read_whole(path)))
+        if kind == "PDF":
+            from pypdf import PdfReader
+
+            logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of every small flaw that it mends.
+            return "\n".join(page.extract_text() for page in PdfReader(read_whole(path)).pages)
+        from email import message_from_binary_file, policy
+
+        message = message_from_binary_file(read_whole(path), policy=policy.default)
+        return f"{message['subject'] or ''}\n{_mail_body(message)}".replace("\r\n", "\n").strip()
 
 
 def _html_text(html: str) -> str:
@@ -22,32 +40,21 @@ def _html_text(html: str) -> str:
 
     page = LexborHTMLParser(html)
     page.strip_tags(["script", "style", "template", "noscript"])
-    page.unwrap_tags(_INSIDE_WORDS)
+    page.unwrap_tags(_INSIDE_WORDS.split())
     page.merge_text_nodes()
     return "\n".join(filter(None, map(str.strip, page.text(separator="\n").splitlines())))
 
 
-def _mail_text(path: Path) -> str:
-    """The subject and the body, without other headers or attachments."""
-    from email import message_from_binary_file, policy
+def _mail_body(part: Any) -> str:
+    """Every part that is shown as text, and the first of those that say the same. No attachment."""
+    from chardetng_py import detect
 
-    message = message_from_binary_file(read_whole(path), policy=policy.default)
-    text = ""
-    if body := message.get_body(("plain", "html")):
-        if not body.get_content_charset():
-            body.set_param("charset", "utf-8")
-        text = _html_text(body.get_content()) if body.get_content_subtype() == "html" else body.get_content()
-    return f"{message['subject'] or ''}\n{text}".replace("\r\n", "\n").strip()
-
-
-def _word_text(path: Path) -> str:
-    import docx2txt
-
-    return str(docx2txt.process(read_whole(path)))
-
-
-def _pdf_text(path: Path) -> str:
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of every small flaw that it mends.
-    return "\n".join(page.extract_text() for page in PdfReader(read_whole(path)).pages)
+    if part.is_attachment() or not (part.is_multipart() or part.get_content_maintype() == "text"):
+        return ""
+    if part.is_multipart():
+        texts = list(filter(str.strip, map(_mail_body, part.get_payload())))
+        return "\n".join(texts[:1] if part.get_content_subtype() == "alternative" else texts)
+    content, named = part.get_payload(decode=True), part.get_content_charset("us-ascii")
+    is_vague = named in ("us-ascii", "") or not search_function(named)
+    text = content.decode(detect(content, allow_utf8=True) if is_vague else named, "replace")
+    return _html_text(text) if part.get_content_subtype() == "html" else str(text)

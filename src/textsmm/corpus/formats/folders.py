@@ -12,18 +12,23 @@ from urllib.parse import unquote
 
 from textsmm.corpus.disk import DiskCounts
 from textsmm.corpus.formats.documents import KINDS
-from textsmm.corpus.formats.streams import is_hidden, naming_errors, open_bytes, plain_name
+from textsmm.corpus.formats.streams import (
+    is_about_the_corpus,
+    is_hidden,
+    naming_errors,
+    open_bytes,
+    plain_name,
+)
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import SPLIT_NAMES, SPLITS, UNLABELLED_NAMES, Record
 from textsmm.errors import InputError, option, remedy
 
-_DATA = {
-    **{f".{name}": name for name in ("csv", "tsv", "json", "jsonl", "parquet")},
-    **{f".{name}": name for name in ("mm", "uci", "ldac", "svmlight", "npz")},
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
-    **{".tab": "tsv", ".ndjson": "jsonl", ".pq": "parquet"},
-    **{".mtx": "mm", ".lda-c": "ldac", ".blei": "ldac", ".svm": "svmlight", ".libsvm": "svmlight"},
+_SUFFIXES = {
+    **{name: name for name in ("csv", "json", "uci", "npz")},
+    **{"tsv": "tsv tab", "jsonl": "jsonl ndjson", "parquet": "parquet pq", "xlsx": "xlsx xlsm xlsb xls ods"},
+    **{"mm": "mm mtx", "ldac": "ldac lda-c blei", "svmlight": "svmlight svm libsvm"},
 }
+_DATA = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _NOT_TEXT = re.compile(
     r"\.(doc|odt|msg|mbox|pptx?|rtf|epub|css|js|svg|ico|png|jpe?g|gif|webp|mp[34]|wav"
     r"|tar|tgz|7z|rar|zst|zip|pk[lz]|npy|db)"
@@ -42,6 +47,7 @@ _OUR_OUTPUTS = re.compile(
 )
 # The numbers of shards, and words that do not make one corpus differ from another.
 _FILLER = re.compile(r"[\da-f]*\d[\da-f]*|of|part|data|dataset|set|split|docs|documents|texts|corpus")
+_PARTITION = re.compile(r"([^/=]+)=([^/]*)/")
 
 
 @dataclass(frozen=True)
@@ -69,22 +75,18 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test:
     if (path / DiskCounts.MANIFEST).is_file():
         return [Part(path, "disk")]
     everything = list(_walk(str(path), options.skipped - {os.path.realpath(path)}))
-    suffixes = {name: suffix_of(path, name) for name in everything if not _is_about_the_corpus(name)}
+    suffixes = {name: suffix_of(path, name) for name in everything if not is_about_the_corpus(name)}
     kinds = {name: suffix for name, suffix in suffixes.items() if not _is_our_output(path, name, suffix)}
     if not kinds:
         raise InputError("there are no documents in it")
-    parts = [] if options.format == "folder" else _data_files(path, kinds, options)
-    if not parts:
-        texts = [name for name, kind in kinds.items() if not (_NOT_TEXT.fullmatch(kind) or kind in _DATA)]
-        if not texts:
-            raise InputError(
-                f"there are no text files in it; convert files such as {min(kinds)} to text first"
-            )
+    if parts := [] if options.format == "folder" else list(_data_files(path, kinds, options)):
+        read = [part.path.relative_to(path).as_posix() for part in parts]
+    elif texts := [name for name, kind in kinds.items() if not (_NOT_TEXT.fullmatch(kind) or kind in _DATA)]:
         parts = [Part(path, "folder", documents=_documents(texts, options, is_test=is_test))]
-    read = {document.id for document in parts[0].documents} | {
-        part.path.relative_to(path).as_posix() for part in parts
-    }
-    if skipped := sorted(set(everything) - read):
+        read = [document.id for document in parts[0].documents]
+    else:
+        raise InputError(f"there are no text files in it; convert files such as {min(kinds)} to text first")
+    if skipped := sorted(set(everything) - set(read)):
         more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
         notes.append(f"Not read as documents: {', '.join(map(repr, skipped[:3]))}{more}.")
     return parts
@@ -103,24 +105,20 @@ def _file_format(path: Path, options: CorpusOptions) -> str:
     if options.format == "folder":
         raise InputError(f"{option('format')} is folder, but this is a file")
     suffix = suffix_of(path.parent, path.name)
-    with open_bytes(path) as stream:
+    with open_bytes(path, to_the_end=False) as stream:
         start = stream.read(1 << 16)
-    if known := options.format or (not re.match(rb"__label__[^\s,]+ ", start) and _DATA.get(suffix)):
+    if known := options.format or (not re.match(rb"__label__[^\s,]+[ \t]", start) and _DATA.get(suffix)):
         return known
     if _NOT_TEXT.fullmatch(suffix):
         raise InputError(f"{suffix} files are not read: unpack it, or save it as text, CSV or xlsx")
     if binary := {b"PAR1\x15": "parquet", b"PK\x03\x04\x14": "xlsx"}.get(start[:5]):
         return binary
-    head = re.sub(
-        "\r\n?", "\n", start.decode(options.encoding or json.detect_encoding(start), "replace")
-    ).lstrip("\ufeff")
-    head = head.replace("\t", " ")
+    text = start.decode(options.encoding or json.detect_encoding(start), "replace").lstrip("\ufeff")
+    head = re.sub("\r\n?", "\n", text).replace("\t", " ")
     found = next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "text")
     # An LDA-C line starts with its number of entries, and an svmlight line with a label.
-    lines = [words for line in head.split("\n")[:-1] or [head] if (words := line.split())]
-    return (
-        "ldac" if found == "svmlight" and all(words[0] == str(len(words) - 1) for words in lines) else found
-    )
+    lines = filter(None, map(str.split, head.split("\n")[:-1] or [head]))
+    return "ldac" if found == "svmlight" and all(line[0] == str(len(line) - 1) for line in lines) else found
 
 
 def _walk(folder: str, excluded: frozenset[str]) -> Iterator[str]:
@@ -153,75 +151,57 @@ def _is_our_output(folder: Path, name: str, suffix: str) -> bool:
     return _OUR_OUTPUTS.match(opening) is not None
 
 
-def _is_about_the_corpus(name: str) -> bool:
-    return name.lower().partition(".")[0] in ("readme", "license", "licence")
-
-
 def _split_and_rest(name: str) -> tuple[str, str]:
     """The one split that a name such as `news-bydate-test` mentions, if any, and its other telling words."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?i)(train|test|dev|valid)(?=\d|set|data)", r"\1 ", name).lower())
     splits = {SPLITS[word] for word in words if word in SPLIT_NAMES}
-    rest = [
-        word for word in words if not _FILLER.fullmatch(word) and (word not in SPLIT_NAMES or len(splits) > 1)
-    ]
-    return splits.pop() if len(splits) == 1 else "", re.sub(r"\d+", "", " ".join(rest))
+    rest = " ".join(word for word in words if word not in SPLIT_NAMES and not _FILLER.fullmatch(word))
+    return splits.pop() if len(splits) == 1 else "", re.sub(r"\d+", "", rest)
 
 
 def _as_splits(stems: dict[str, str]) -> dict[str, str]:
     """Names that differ only in their split. If they have other words, one must be of training."""
-    families: dict[str, dict[str, str]] = defaultdict(dict)
+    alike: dict[str, dict[str, str]] = defaultdict(dict)
     for name, stem in stems.items():
         split, rest = _split_and_rest(stem)
-        families[rest] |= {name: split} if split else {}
-    found = [
-        f for rest, f in families.items() if len({*f.values()}) > 1 and (not rest or "train" in f.values())
-    ]
+        alike[rest] |= {name: split} if split else {}
+    found = [f for rest, f in alike.items() if len({*f.values()}) > 1 and (not rest or "train" in f.values())]
     return found[0] if len(found) == 1 else {}
 
 
-def _data_files(folder: Path, kinds: dict[str, str], options: CorpusOptions) -> list[Part]:
+def _data_names(kinds: dict[str, str], options: CorpusOptions) -> list[str]:
     """The files that hold many documents each; none for a folder of documents."""
     data = [name for name, kind in kinds.items() if kind in _DATA or name.startswith("docword.")]
-    if beir := [
-        name for name in data if name.startswith("corpus.jsonl") and name.replace("corpus", "queries") in data
-    ]:
-        data = beir
-    elif options.format:
-        data = (
-            data
-            if data and options.format != "lines"
-            else [n for n in kinds if not _NOT_TEXT.fullmatch(kinds[n])]
-        )
-    elif len(kinds) > 3 * len(data):
-        # A few tables among many documents are their metadata. Else look for train.txt beside test.txt.
-        data = (
-            list(_as_splits({name: name.removesuffix(".txt") for name in kinds})) if len(kinds) <= 6 else []
-        )
-        if len(kinds) > len(data) + 3 or "/" in "".join(kinds) or KINDS.keys() & kinds.values():
-            return []
+    if beir := [n for n in data if n.startswith("corpus.jsonl") and n.replace("corpus", "queries") in data]:
+        return beir
+    if options.format == "lines" or (options.format and not data):
+        return [name for name, kind in kinds.items() if not _NOT_TEXT.fullmatch(kind)]
+    if options.format or len(kinds) <= 3 * len(data):
+        return data
+    # A few tables among many documents are their metadata. Else look for train.txt beside test.txt.
+    data = list(_as_splits({name: name.removesuffix(".txt") for name in kinds})) if len(kinds) <= 6 else []
+    is_plain = "/" not in "".join(kinds) and not KINDS.keys() & kinds.values()
+    return data if is_plain and len(kinds) <= len(data) + 3 else []
+
+
+def _data_files(folder: Path, kinds: dict[str, str], options: CorpusOptions) -> Iterator[Part]:
+    data = _data_names(kinds, options)
     # A folder such as label=spam is a column of a Parquet table, and not part of a file's name.
-    bare = {name: re.sub(r"[^/=]+=[^/]*/", "", name) if kinds[name] == ".parquet" else name for name in data}
+    bare = {name: _PARTITION.sub("", name) if kinds[name] == ".parquet" else name for name in data}
     stems = {
-        name: re.sub(r"(?i)\.(?!train|test|dev|val)[^./]*$", "", str(plain_name(Path(bare[name]))))
-        for name in data
+        n: re.sub(r"(?i)\.(?!train|test|dev|val)[^./]*$", "", str(plain_name(Path(bare[n])))) for n in data
     }
     splits = _as_splits(stems)
-    files = sorted(splits, key=lambda name: ("train", "validation", "test").index(splits[name])) or data
     # Shards of one corpus share a folder, and their names differ only in number.
-    shards = {re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", bare[name]) for name in files}
-    are_classes = len(shards) > 1 and not splits
+    are_classes = not splits and len({re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", bare[n]) for n in data}) > 1
     if are_classes and options.format != "lines":
         raise InputError(f"it holds several corpora ({', '.join(data[:6])}): give one of them as the source")
-    parts = []
-    for name in files:
-        pairs = re.findall(r"([^/=]+)=([^/]*)/", name.replace("__HIVE_DEFAULT_PARTITION__", ""))
-        label = stems[name].partition("/")[0] if are_classes else ""
+    for name in sorted(splits, key=lambda name: ("train", "validation", "test").index(splits[name])) or data:
+        pairs = _PARTITION.findall(name.replace("__HIVE_DEFAULT_PARTITION__", ""))
+        label, partition = stems[name].partition("/")[0] * are_classes, {k: unquote(v) for k, v in pairs}
         with naming_errors(name):
             kind = _file_format(folder / name, options)
-        parts.append(
-            Part(folder / name, kind, splits.get(name, ""), (), label, {k: unquote(v) for k, v in pairs})
-        )
-    return parts
+        yield Part(folder / name, kind, splits.get(name, ""), (), label, partition)
 
 
 def _documents(names: Iterable[str], options: CorpusOptions, *, is_test: bool) -> list[Record]:
@@ -230,9 +210,8 @@ def _documents(names: Iterable[str], options: CorpusOptions, *, is_test: bool) -
     # An unpacked archive wraps everything in one folder. Only a test set may have a single class.
     while all(len(path) > depth + 1 + is_test and path[depth] == paths[0][depth] for path in paths):
         depth += 1
-    tops = {
-        path[depth] for path in paths if len(path) > depth + 1 and path[depth].lower() not in UNLABELLED_NAMES
-    }
+    tops = {path[depth] for path in paths if len(path) > depth + 1}
+    tops = {top for top in tops if top.lower() not in UNLABELLED_NAMES}
     splits = _as_splits({top: top for top in tops})
     has_splits, has_classes = len(splits) == len(tops) > 0, any(len(path) > depth + 2 for path in paths)
     if has_splits and not has_classes and ("train" not in splits.values() or _split_and_rest(min(tops))[1]):

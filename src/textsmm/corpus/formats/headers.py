@@ -1,15 +1,23 @@
 """Finding the header of a grid of cells, below any title, and leaving out rows that are not documents."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, islice
 
-from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, is_code, known_names, most, simplified, words
-from textsmm.corpus.formats.tables import Table
+from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, count_names, given_names, kind_of, most, words
+from textsmm.corpus.formats.tables import Rows, Table
 from textsmm.corpus.options import CorpusOptions
 from textsmm.errors import InputError, remedy
 
 MAX_TITLE_ROWS = 30
+ENOUGH_SIGNS = 4  # A row with a sentence in it needs twice as many, or a usual name.
+# Common in headers, but in documents too, so each is only one sign.
+_HINTS = (
+    "area author caption code complaint data department dept details domain emotion entry group input issue "
+    "item kind language line mood msg narrative news note opinion output phrase polarity post priority "
+    "problem product queue rating reason remark reply report request score section snippet source speaker "
+    "stars status story team theme ticket transcript type utterance value words x y"
+)
 Cells = Sequence[str]
 
 
@@ -17,15 +25,15 @@ def filled(row: Cells) -> list[str]:
     return [cell for cell in map(str.strip, row) if cell]
 
 
-def count_names(row: Cells, known: set[str]) -> int:
-    return sum(len(cell) <= 60 and simplified(cell) in known for cell in row)
+def shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell.strip()[:80])
 
 
 def _is_numbering(row: Cells) -> bool:
     """Names such as pandas's 0, 1, 2, or v1, v2."""
     cells, stem = filled(row), re.sub(r"\d+", "", filled(row)[0])
-    starts = (0, 1) if stem and len(filled(row)) > 1 else (0,)
-    return row[-1] != "" and any(cells == [f"{stem}{n + i}" for i in range(len(cells))] for n in starts)
+    starts = (0, 1) if stem and len(cells) > 1 else (0,) if row[-1] else ()
+    return any(cells == [f"{stem}{n + i}" for i in range(len(cells))] for n in starts)
 
 
 def _beside_columns(row: Cells, below: list[Cells]) -> list[tuple[str, Profile]]:
@@ -37,101 +45,86 @@ def _beside_columns(row: Cells, below: list[Cells]) -> list[tuple[str, Profile]]
 def _is_data(row: Cells, below: list[Cells]) -> bool:
     """Whether a cell is like the labels, numbers or dates below it, as no name is."""
     return any(
-        (cell in column.counts and not column.is_prose and len(row) > 1)
-        or (is_code(cell) and (column.is_numeric or not column.cells) and not any(map(str.isalpha, cell)))
-        or (column.is_coded and re.sub(r"\d+", "0", cell) in {re.sub(r"\d+", "0", c) for c in column.some})
+        (cell in column.counts and column.kind != "prose" and len(row) > 1)
+        or (kind_of(cell) in ("number", "date") and (column.kind == "number" or not column.cells))
+        or (column.kind not in ("prose", "words") and shape(cell) in map(shape, column.some))
         for cell, column in _beside_columns(row, below)
     )
 
 
-def _is_header(row: Cells, below: list[Cells], known: set[str]) -> bool | None:
-    """For a row that is not plainly data. None where it could be a header or a document."""
-    pairs, named = _beside_columns(row, below), count_names(row, known)
-    texts = [(cell, column) for cell, column in pairs if column.cells and not column.is_key]
-    keys = [(cell, column) for cell, column in pairs if column.is_key]
-    hinted = count_names(re.split(r"[\W_]", " ".join(row)), known) and words(" ".join(row)) <= 3 * len(row)
-    if len(row) == 1:
-        doubtful = pairs[0][1].is_prose and (words(row[0]) < 2 or (hinted and words(row[0]) < 3))
-        return True if named or (doubtful and "_" in row[0]) else None if doubtful else False
-    if any(column.is_date or (column.is_numeric and not column.is_categorical) for _, column in keys):
-        return True  # A word above ids or dates.
-    # A cell that is unlike all below it may yet be a rare label, if others are rare too.
-    odd = any(
-        column.is_coded
-        or (len(column.cells) >= 20 and min(column.counts.values()) > 1)
-        or cell[0].isupper() not in {label[0].isupper() for label in column.counts}
-        for cell, column in keys
-    )
-    if any(words(cell) >= 3 or len(cell) > 80 for cell, _ in texts or pairs):
-        return True if named and odd else None if named or odd or hinted else False
-    # Above the texts a name is one bare word, and proves nothing where such texts are common.
-    bare = all(
-        not re.search(r"[ !?]|\.$", cell) and not most((words(c) <= words(cell) for c in column.some), 0.1)
-        for cell, column in texts
-    )
-    return True if named or (odd and hinted) or (bare and (texts or odd)) else None if keys else False
+def _signs_of_a_name(cell: str, column: Profile, given: set[str]) -> int:
+    """How much a cell that is not plainly data speaks for a header, by its words and by those below it."""
+    hints = given if " " in cell else {*given, *_HINTS.split()}
+    signs = count_names(re.split(r"[\W_]", cell), hints) if words(cell) <= 3 else 0
+    if column.kind == "date" or (column.kind == "number" and not column.is_categorical):
+        return 2 * ENOUGH_SIGNS  # A word above ids or dates.
+    if column.is_key:  # A label that is not seen again may be a rare one, unless it is written otherwise.
+        is_unlike = column.kind != "words" or cell[0].isupper() not in {x[0].isupper() for x in column.some}
+        return signs + (2 if is_unlike else column.size >= 20 and 1 not in column.counts.values())
+    if re.search(r"[?？:]$|^Q\d", cell):  # A survey's question, above answers.
+        return signs + (not most((other[-1] == cell[-1] for other in column.some), 0.1))
+    is_bare = column.cells and words(cell) < 3 and not re.search(r"[ !]|\.$", cell)
+    is_short = is_bare and not most((words(other) <= words(cell) for other in column.some), 0.1)
+    return signs + (4 if "_" in cell else 2) * bool(is_short)
 
 
-def _find_header(sample: list[tuple[int, Cells]], options: CorpusOptions) -> int | None:
-    places = [place for place, (_, row) in enumerate(sample) if filled(row)]
-    rows, known = [sample[place][1] for place in places], known_names(options)
+def _is_header(row: Cells, below: list[Cells], given: set[str]) -> bool | None:
+    """None where the row could be a header or a document."""
+    pairs, named = _beside_columns(row, below), count_names(row, given) > 0
+    signs = sum(_signs_of_a_name(cell, column, given) for cell, column in pairs)
+    if any((words(cell) >= 3 or len(cell) > 80) and not column.is_key for cell, column in pairs):
+        return True if signs >= (3 if named else 2 * ENOUGH_SIGNS) else None if signs else False
+    is_doubtful = signs or (len(row) > 1 and any(column.is_key for _, column in pairs))
+    return True if named or signs >= ENOUGH_SIGNS else None if is_doubtful else False
+
+
+def _find_header(sample: list[tuple[int, Cells]], options: CorpusOptions) -> int:
+    """The header's number, or 0."""
+    numbers, rows = [n for n, row in sample if filled(row)], [row for _, row in sample if filled(row)]
     if options.header is False or not rows:
-        return None
-    sizes = [len(filled(row)) for row in rows]
+        return 0
+    given, sizes, ranks = given_names(options), [len(filled(row)) for row in rows], {}
     usual = min(sorted(sizes)[len(rows) // 2], 2)
-    ranks = {}
     for i, row in enumerate(rows[:MAX_TITLE_ROWS]):
-        names, is_full = 2 if _is_numbering(row) else min(count_names(row, known), 2), sizes[i] >= usual
+        names, is_full = 2 if _is_numbering(row) else min(count_names(row, given), 2), sizes[i] >= usual
         if names < 2 and not options.header and is_full and _is_data(row, rows[i + 1 :]):
             break
         # A title is narrower than the header, or else it is brief and a name marks the row below it.
-        apart = places[i] - places[i - 1] > 1 or list(map(simplified, row)) == ["text"]
+        apart = numbers[i] - numbers[i - 1] > 1 or row[0].strip().lower() == "text"
         near_top = i <= 3 and names and (sizes[i] > 1 or (usual == 1 and apart))
-        if (
-            (names > 1 and (len(row) > 1 or not i))
-            or near_top
-            or (is_full and max(sizes[:i], default=0) < sizes[i])
-        ):
+        is_widest = is_full and max(sizes[:i], default=0) < sizes[i]
+        if (names > 1 and (len(row) > 1 or not i)) or near_top or is_widest:
             ranks[i] = (names, min(sizes[i], usual + 1), -i)
     top = max(ranks, key=ranks.__getitem__, default=0)
     if ranks and (options.header or ranks[top][0] > 1):
-        return places[top]
-    verdict = _is_header(rows[top], rows[top + 1 :], known) if ranks else False
+        return numbers[top]
+    verdict = _is_header(rows[top], rows[top + 1 :], given) if ranks else False
     # Without a header under it, a title cannot be told from a rare label with an empty text.
     is_lone = sizes[0] == 1 < usual and rows[0][0].strip() and not _is_data(rows[0], rows[1:])
     if is_lone and not verdict and Profile(rows[1:], 0).is_key:
-        raise InputError(
-            f"{rows[0][0]!r:.60} looks like a title: delete it, or {remedy('header', False)} if it is data"
-        )
+        raise InputError(f"{rows[0][0]!r:.60} looks like a title: delete it, or {remedy('header', False)}")
     if verdict is None:
         raise InputError(
-            f"row {sample[places[top]][0]} ({', '.join(filled(rows[top]))!r:.80}) could be a header or a "
-            f"document: {remedy('header', True)}, or {remedy('header', False)}"
+            f"row {numbers[top]} ({', '.join(filled(rows[top]))!r:.80}) could be a header or a document: "
+            f"{remedy('header', True)}, or {remedy('header', False)}"
         )
-    return places[top] if verdict else None
+    return numbers[top] if verdict else 0
 
 
-def grid_table(rows: Iterator[tuple[int, Cells]], options: CorpusOptions, notes: list[str]) -> Table:
+def grid_table(rows: Rows, options: CorpusOptions, notes: list[str]) -> Table:
     """The names are the header's cells, or none."""
-    sample = list(islice(rows, SAMPLE_ROWS))
-    position, header = _find_header(sample, options), None
-    if position is None:
-        notes.append(f"No header was found; {remedy('header', True)} if there is one.")
+    sample, header = list(islice(rows, SAMPLE_ROWS)), None
+    if number := _find_header(sample, options):
+        titled = any(filled(row) for place, row in sample if place < number)
+        notes.append(f"The header is row {number}{', and what is above it was left out' * titled}.")
+        header, sample = dict(sample)[number], [(place, row) for place, row in sample if place > number]
     else:
-        titled = any(filled(row) for _, row in sample[:position])
-        notes.append(
-            f"The header is row {sample[position][0]}{', and what is above it was left out' * titled}."
-        )
-        header, sample = sample[position][1], sample[position + 1 :]
+        notes.append(f"No header was found; {remedy('header', True)} if there is one.")
     one_column = len(header or max((row for _, row in sample), key=len, default=[])) == 1
-    return Table(
-        [name.strip() for name in header or []], _body(chain(sample, rows), header, one_column, notes)
-    )
+    return Table(list(map(str.strip, header or [])), _body(chain(sample, rows), header, one_column, notes))
 
 
-def _body(
-    rows: Iterator[tuple[int, Cells]], header: Cells | None, one_column: bool, notes: list[str]
-) -> Iterator[tuple[int, Cells]]:
+def _body(rows: Rows, header: Cells | None, one_column: bool, notes: list[str]) -> Rows:
     """In a single column, a blank row between documents is an empty document. Elsewhere it is spacing."""
     skipped: list[int] = []
     for place, row in rows:
@@ -142,7 +135,5 @@ def _body(
             yield skipped.pop(), [""]
         yield place, row
     if skipped and not one_column:
-        notes.append(
-            f"Blank rows and repeated headers, which are not documents and get no output row: "
-            f"{len(skipped):,}, the first being row {skipped[0]}."
-        )
+        found = f"{len(skipped):,}, the first being row {skipped[0]}"
+        notes.append(f"Blank rows and repeated headers, which get no output row: {found}.")

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from textsmm.corpus.formats.columns import Columns
 from textsmm.corpus.formats.delimited import delimited_table
@@ -12,7 +11,7 @@ from textsmm.corpus.formats.documents import document_text
 from textsmm.corpus.formats.folders import Part, suffix_of
 from textsmm.corpus.formats.streams import naming_errors, read_lines
 from textsmm.corpus.formats.structured import json_table, parquet_table
-from textsmm.corpus.formats.tables import Table, table_records
+from textsmm.corpus.formats.tables import table_records
 from textsmm.corpus.formats.workbooks import sheet_table
 from textsmm.corpus.options import CorpusOptions, Reading
 from textsmm.corpus.records import Corpus, Record, batched
@@ -24,18 +23,12 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?: ?,)?\s*")
 def read_texts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> Iterator[tuple[Part, Corpus]]:
     choices: list[Columns] = []
     for part in parts:
-        found: list[str] = []
-        corpus = None
+        found, corpus = list[str](), None
         with naming_errors(part.path):
             for batch in batched(_records(part, options, found, choices), lambda record: len(record.text)):
                 corpus = Corpus.from_records(batch)
-                yield (
-                    part,
-                    replace(
-                        corpus,
-                        reading=Reading(text_columns=tuple(choices[0].keys("text")) if choices else ()),
-                    ),
-                )
+                corpus.reading = Reading(text_columns=choices[0].keys("text") if choices else ())
+                yield part, corpus
             if corpus is None:
                 raise InputError("there are no documents in it")
         notes += [f"{part.path.name or part.path}: {note}" for note in dict.fromkeys(found)]
@@ -44,18 +37,13 @@ def read_texts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> I
 def _records(
     part: Part, options: CorpusOptions, notes: list[str], choices: list[Columns]
 ) -> Iterator[Record]:
-    def lines() -> Iterator[str]:
-        return read_lines(part.path, options.encoding, notes)
-
-    table: Table | None = None
+    table = None
     if part.format == "parquet":
         table = parquet_table(part.path, part.partition, options, notes)
-    elif part.format == "xlsx":
-        table = sheet_table(part.path, options, notes)
-    elif part.format in ("json", "jsonl"):
-        table = json_table(lines, options, notes)
+    elif whole := {"xlsx": sheet_table, "json": json_table, "jsonl": json_table}.get(part.format):
+        table = whole(part.path, options, notes)
     elif part.format in ("csv", "tsv", "text"):
-        table = delimited_table(lines(), part.format, options, notes)
+        table = delimited_table(read_lines(part.path, options.encoding, notes), part.format, options, notes)
     if table:
         return table_records(table, options, part.prefix, notes, choices)
     for key, value in options:
@@ -64,38 +52,32 @@ def _records(
                 f"{option(key)} is set, but it has one document a {'file' if part.documents else 'line'} "
                 f"and no columns; {remedy('format')} or {option('separator')} if it has"
             )
-    if part.documents:
-        return _documents(part, options, notes)
+    return (_documents if part.documents else _lines)(part, options, notes)
+
+
+def _lines(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator[Record]:
+    lines, label = read_lines(part.path, options.encoding, notes), _FASTTEXT_LABEL
     if part.format == "fasttext":
         notes.append("Read as fastText's lines, with labels that start with __label__.")
-        return (
-            Record(
-                f"{part.prefix}{number}",
-                _FASTTEXT_LABEL.sub("", line).strip(),
-                tuple(_FASTTEXT_LABEL.findall(line)),
-            )
-            for number, line in enumerate(filter(str.strip, lines()), 1)
-        )
-    notes.append(f"Read as one document a line{f', with the label {part.label!r}' if part.label else ''}.")
-    return (Record(f"{part.prefix}{n}", line.rstrip("\n"), part.label) for n, line in enumerate(lines(), 1))
+        for number, line in enumerate(filter(str.strip, lines), 1):
+            yield Record(f"{part.prefix}{number}", label.sub("", line).strip(), tuple(label.findall(line)))
+    else:
+        notes.append(f"Read as one document a line{f', labelled {part.label!r}' if part.label else ''}.")
+        for number, line in enumerate(lines, 1):
+            yield Record(f"{part.prefix}{number}", line.rstrip("\n"), part.label)
 
 
 def _documents(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator[Record]:
     labelled = options.label_column != "none" and any(document.label for document in part.documents)
     notes.append(f"Read as one document a file{', labelled by folder' if labelled else ''}.")
-    guesses: list[str] = []
-    few, lines, folder = not labelled and 1 < len(part.documents) <= 30, 0, part.folder
-    for document in part.documents:
-        with naming_errors(document.id):
-            text = document_text(
-                folder / document.id, suffix_of(folder, document.id), options.encoding, guesses
-            )
-        lines += text.count("\n") if few and document.id.endswith(".txt") else 0
+    few, lines, folder, guesses = not labelled and 1 < len(part.documents) <= 30, 0, part.folder, list[str]()
+    for file, _, label, split, *_ in part.documents:
+        with naming_errors(file):
+            text = document_text(folder / file, suffix_of(folder, file), options.encoding, guesses)
+        lines += text.count("\n") if few and file.endswith(".txt") else 0
         # macOS stores accents decomposed, and a file's name need not be valid Unicode.
-        name = unicodedata.normalize("NFC", document.id.encode(errors="backslashreplace").decode())
-        yield Record(
-            part.prefix + name, text, document.label, "" if options.split_column == "none" else document.split
-        )
+        name = unicodedata.normalize("NFC", file.encode(errors="backslashreplace").decode())
+        yield Record(part.prefix + name, text, label, "" if options.split_column == "none" else split)
     notes += [f"{guess} Files: {files:,}." for guess, files in Counter(guesses).items()]
     if lines >= 2 * len(part.documents):
         notes.append(f"If each file is a class with one document a line, {remedy('format', 'lines')}.")

@@ -5,60 +5,82 @@ import codecs
 import gzip
 import json
 import lzma
+import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from io import BytesIO, TextIOWrapper
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from zipfile import BadZipFile, ZipFile
 
 from textsmm.errors import InputError, remedy
 from textsmm.memory import require_memory
 
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": None}
+# Text shrinks to a third or a tenth. An archive is refused if it grows past both of these.
+MAX_RATIO, HARMLESS_BYTES = 500, 32_000_000
+PROBE_BYTES = HARMLESS_BYTES // MAX_RATIO
+_TOO_PACKED = f"it unpacks to over {MAX_RATIO} times its size, which is the limit: unpack it first"
 # The detector gives the web's names, which stand for Windows's larger code pages.
 _PYTHON_NAMES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
-_GUESSED = "Not UTF-8, and read as {}; {} to overrule."
+_LITTER = ("thumbs.db", "desktop.ini", "__macosx", "icon\r", "_success", "__pycache__")
 
 
 def is_hidden(name: str) -> bool:
     """Files that systems and editors leave behind."""
-    litter = ("thumbs.db", "desktop.ini", "__macosx", "icon\r", "_success", "__pycache__")
-    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in litter
+    return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _LITTER
 
 
-def _open_zip(path: Path) -> IO[bytes]:
-    with parsing_as("zip"), ZipFile(path) as archive:
-        files = [f for f in archive.infolist() if not f.is_dir() and not is_hidden(Path(f.filename).name)]
-        if len(files) != 1 or files[0].flag_bits & 1:
-            raise InputError("a zip file must hold one file and have no password: unpack it first")
-        return archive.open(files[0])
-
-
-_DECOMPRESSORS: dict[str, Callable[[Path], Any]]
-_DECOMPRESSORS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _open_zip}
+def is_about_the_corpus(name: str) -> bool:
+    return name.lower().partition(".")[0] in ("readme", "license", "licence")
 
 
 def plain_name(path: Path) -> Path:
     """The path without its compression suffix."""
-    return path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
+    return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
 
 
-def open_bytes(path: Path) -> IO[bytes]:
-    decompress = _DECOMPRESSORS.get(path.suffix.lower())
-    return decompress(path) if decompress else path.open("rb")
+def _unpacked_size(archive: ZipFile) -> int:
+    size = sum(file.file_size for file in archive.infolist())
+    packed = sum(file.compress_size for file in archive.infolist())
+    if size > max(HARMLESS_BYTES, MAX_RATIO * packed):
+        raise InputError(_TOO_PACKED)
+    return size
+
+
+def open_bytes(path: Path, *, to_the_end: bool = True) -> IO[bytes]:
+    if (suffix := path.suffix.lower()) not in _UNPACKERS:
+        return path.open("rb")
+    if unpack := _UNPACKERS[suffix]:  # These formats do not give their size, so try their start.
+        with path.open("rb") as file, suppress(EOFError):
+            if to_the_end and unpack(BytesIO(file.read(PROBE_BYTES))).seek(HARMLESS_BYTES) == HARMLESS_BYTES:
+                raise InputError(_TOO_PACKED)
+        return cast("IO[bytes]", unpack(path))
+    with parsing_as("zip"), ZipFile(path) as archive:
+        names = {f: Path(f.filename).name for f in archive.infolist() if not f.is_dir()}
+        files = [f for f, name in names.items() if not (is_hidden(name) or is_about_the_corpus(name))]
+        if len(files) != 1 or files[0].flag_bits & 1:
+            raise InputError("a zip file must hold one file and have no password: unpack it first")
+        _unpacked_size(archive)
+        return archive.open(files[0])
+
+
+def require_room(size: int) -> None:
+    """For what is held whole: as bytes, as text, and as what a parser makes of it."""
+    if size > HARMLESS_BYTES:
+        require_memory(4 * size, "Reading it whole", "save it in parts, or with one document a line")
 
 
 def read_whole(path: Path) -> BytesIO:
     """A file in memory. Workbooks, Word files and `.npz` are zip archives, which must fit when unpacked."""
+    require_room(path.stat().st_size)
     with open_bytes(path) as stream:
-        content = BytesIO(stream.read())
-    if content.getvalue().startswith(b"PK"):
-        size = sum(member.file_size for member in ZipFile(content).infolist())
-        require_memory(4 * size, "Unpacking it", "save it in parts")
-    content.seek(0)
-    return content
+        content = stream.read()
+    if content.startswith(b"PK"):
+        require_room(_unpacked_size(ZipFile(BytesIO(content))))
+    return BytesIO(content)
 
 
 @contextmanager
@@ -83,44 +105,47 @@ def parsing_as(kind: str, advice: str = "") -> Iterator[None]:
         raise InputError(f"it is not valid {kind}: {' '.join(str(error).split()):.200}{advice}") from error
 
 
-def read_lines(path: Path, encoding: str | None, notes: list[str], start: int = 0) -> Iterator[str]:
+def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: bool = False) -> Iterator[str]:
     """Lines that end in a newline character, whatever the file uses. Only a code page costs a second pass."""
     with open_bytes(path) as raw:
-        found = encoding or json.detect_encoding(raw.read(4))  # Tells UTF-8, UTF-16 and UTF-32 apart.
-        is_utf8 = codecs.lookup(found).name in ("utf-8", "utf-8-sig")
-        if not (is_utf8 or encoding):
-            notes.append(_GUESSED.format(found, remedy("encoding")))
+        start = raw.read(4096)
+        if len(start) == 4096 and (whole or not re.search(b"[\n\r]", start + raw.read(1 << 16))):
+            require_room(path.stat().st_size)  # Without a line end so far, it may be all one line.
+        guess: str | None = encoding or json.detect_encoding(start[:4])  # Tells UTF-8, -16 and -32 apart.
+        done, is_ascii = 0, True
+        while guess:
+            name = "utf-8-sig" if codecs.lookup(guess).name == "utf-8" else guess
+            if not encoding and name != "utf-8-sig":
+                notes.append(f"Not UTF-8, and read as {name}; {remedy('encoding')} to overrule.")
+            raw.seek(0)
+            with suppress(UnicodeError):
+                for line in islice(text := TextIOWrapper(raw, name), done, None):
+                    done, is_ascii = done + 1, is_ascii and line.isascii()
+                    yield line
+                return
+            text.detach().seek(0)
+            guess = _code_page(raw) if not encoding and guess == "utf-8" and is_ascii else None
         raw.seek(0)
-        done, is_ascii = start, True
-        try:
-            for line in islice(text := TextIOWrapper(raw, "utf-8-sig" if is_utf8 else found), start, None):
-                done, is_ascii = done + 1, is_ascii and line.isascii()
-                yield line
-            return
-        except UnicodeError:
-            raw.seek(0)
-        if encoding or not (is_utf8 and is_ascii and (encoding := _code_page(raw))):
-            raw.seek(0)
-            lines = enumerate(TextIOWrapper(raw, text.encoding, "replace"), 1)
-            number = next((number for number, line in lines if number > done and "\ufffd" in line), done + 1)
-            raise InputError(
-                f"line {number} is damaged, or does not look like text in {'UTF-8' if is_utf8 else found}: "
-                f"mend it, or {remedy('encoding')}"
-            )
-    notes.append(_GUESSED.format(encoding, remedy("encoding")))
-    yield from read_lines(path, encoding, notes, done)
+        lines = enumerate(TextIOWrapper(raw, name, "replace"), 1)
+        number = next((number for number, line in lines if number > done and "\ufffd" in line), done + 1)
+    problem = f"is damaged, or does not look like text in {name.removesuffix('-sig').upper()}"
+    raise InputError(f"line {number} {problem}: mend it, or {remedy('encoding')}")
 
 
 def _code_page(raw: IO[bytes]) -> str | None:
-    """What Firefox's detector makes of the whole file; none if that is binary, or mostly sound UTF-8."""
+    """What Firefox's detector makes of the whole file; none if that is binary, or in part sound UTF-8."""
     from chardetng_py import EncodingDetector
 
-    detector, lead = EncodingDetector(), 0
-    while block := raw.read(1 << 20):
-        if b"\0" in block:
+    detector, sound, foreign, letters = EncodingDetector(), 0, 0, set[int]()
+    while lines := raw.readlines(1 << 20):
+        if b"\0" in (block := b"".join(lines)):
             return None
         detector.feed(block, last=False)
-        text = block.decode(errors="replace")
-        lead += len(text) - len(text.encode("ascii", "ignore")) - 2 * text.count("\ufffd")
-    name = detector.guess(tld=None, allow_utf8=False)
-    return _PYTHON_NAMES.get(name, name) if lead < 0 else None
+        letters.update(block.translate(None, bytes(range(0x9A)))[:1000])  # Without quotes and dashes.
+        for line in islice(filterfalse(bytes.isascii, lines), 1000):
+            text = line.decode(errors="replace")
+            others = len(text) - len(text.encode("ascii", "ignore"))
+            sound, foreign = sound + (others >= 2 * text.count("\ufffd")), foreign + 1
+    # One or two signs, such as a lone £, fit many code pages, and the Western one is the likeliest.
+    name = detector.guess(tld=b"uk" if len(letters) <= 2 else None, allow_utf8=False)
+    return _PYTHON_NAMES.get(name, name) if 4 * sound < foreign else None

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from textsmm.corpus.formats.cells import ROLE_NAMES, SAMPLE_ROWS, given_names, known_names, simplified
-from textsmm.corpus.formats.streams import parsing_as, plain_name, read_whole
-from textsmm.corpus.formats.tables import Row, Table
+from textsmm.corpus.formats.cells import ROLE_NAMES, SAMPLE_ROWS, count_names, given_names, simplified
+from textsmm.corpus.formats.streams import parsing_as, plain_name, read_lines, read_whole, require_room
+from textsmm.corpus.formats.tables import Rows, Table
 from textsmm.corpus.options import CorpusOptions
 from textsmm.errors import InputError, remedy
 
@@ -28,38 +28,42 @@ def _parse(text: str, line: int = 1) -> Any:
         raise InputError(f"it is not valid JSON on line {where}: {cause}") from error
 
 
-def _json_objects(lines: Iterator[str], known: set[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+def _json_objects(path: Path, options: CorpusOptions, notes: list[str]) -> Iterator[tuple[int, Any]]:
+    lines = read_lines(path, options.encoding, notes)
     numbered = ((number, line) for number, line in enumerate(lines, 1) if not line.isspace())
     head = list(islice(numbered, 2))
-    values: Iterator[tuple[int, Any]] = (
-        (n, _parse(line.rstrip("\n"), n)) for n, line in chain(head, numbered)
-    )
+    values: Rows = ((number, _parse(line.rstrip("\n"), number)) for number, line in chain(head, numbered))
     if head and (len(head) == 1 or not re.fullmatch(r'\s*(\{.*\}|".*")\s*', head[0][1])):
-        values = enumerate(_json_records(_parse("".join(chain((line for _, line in head), lines))), known), 1)
+        require_room(path.stat().st_size)
+        whole = _parse("".join(chain((line for _, line in head), lines)))
+        with parsing_as("JSON for a table"):
+            values = enumerate(_json_records(whole, given_names(options)), 1)
     for number, value in values:
-        if not isinstance(value, dict | list | str):
+        if isinstance(value, dict):
+            yield number, value
+        elif isinstance(value, list | str):
+            yield number, {"": value} if isinstance(value, str) else {str(i): x for i, x in enumerate(value)}
+        else:
             raise InputError(f"record {number} is not a JSON object, list or string")
-        if not isinstance(value, dict):
-            value = {"": value} if isinstance(value, str) else {str(i): cell for i, cell in enumerate(value)}
-        yield number, value
 
 
-def _json_records(whole: Any, known: set[str]) -> list[Any]:
+def _json_records(whole: Any, given: set[str]) -> list[Any]:
     """The records of one JSON value: a list, a list under a key, or any of the layouts that pandas writes."""
     if not isinstance(whole, dict):
         return whole if isinstance(whole, list) else [whole]
     values, lists = list(whole.values()), [value for value in whole.values() if isinstance(value, list)]
-    has_names = bool(known & set(map(simplified, whole)))
-    with parsing_as("JSON for a table"):
-        if {"columns", "data"} <= whole.keys():
-            return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
-        if len(lists) == len(values) > 1 and not any(isinstance(cells[0], dict) for cells in lists):
-            return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
+    if {"columns", "data"} <= whole.keys():
+        return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
+    if len(lists) == len(values) > 1 and not any(isinstance(cells[0], dict) for cells in lists):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
-        if not has_names and not "".join(values[0]).isdigit():
-            return values
+        # The columns are the keys with more usual names, or else are not numbers, or else are fewer.
+        outer, inner = [
+            (count_names(x, given), not "".join(x).isdigit(), -len(x)) for x in (whole, values[0])
+        ]
         rows = dict.fromkeys(chain(max(values, key=len), *values))
-        return [{name: cells.get(row) for name, cells in whole.items()} for row in rows]
+        return values if inner > outer else [{name: whole[name].get(row) for name in whole} for row in rows]
+    has_names = count_names(whole, given)
     if len(lists) > 1 and not has_names:
         raise InputError("a JSON file must hold one list of documents, or one document a line")
     if len(lists) == 1 and (len(values) == 1 or not has_names or any(isinstance(v, dict) for v in lists[0])):
@@ -68,24 +72,22 @@ def _json_records(whole: Any, known: set[str]) -> list[Any]:
     return [{"id": key, "text": text} for key, text in whole.items()] if is_map else [whole]
 
 
-def json_table(lines: Callable[[], Iterator[str]], options: CorpusOptions, notes: list[str]) -> Table:
+def json_table(path: Path, options: CorpusOptions, notes: list[str]) -> Table:
     """The columns are the keys of the first records, and any later key that the user named."""
     notes.append("Read as JSON records.")
-    known, wanted = known_names(options), given_names(options)
-    records = _json_objects(lines(), known)
-    sample = list(islice(records, SAMPLE_ROWS))
+    sample = list(islice(records := _json_objects(path, options, notes), SAMPLE_ROWS))
     names = dict.fromkeys(key for _, record in sample for key in record)
-    if len(sample) == SAMPLE_ROWS and not wanted <= set(map(simplified, names)):
-        names |= dict.fromkeys(key for _, record in _json_objects(lines(), known) for key in record)
+    if len(sample) == SAMPLE_ROWS and not given_names(options) <= set(map(simplified, names)):
+        names |= dict.fromkeys(key for _, record in _json_objects(path, options, notes) for key in record)
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Rows:
         for number, record in chain(sample, records):
             for key in record.keys() - names.keys():
                 if (role := simplified(key)) in ROLE_NAMES and getattr(options, f"{role}_column") is None:
                     raise InputError(f"{key!r} first appears in record {number}: {remedy(f'{role}_column')}")
             yield number, list(map(record.get, names))
 
-    return Table(list(names), rows(), unit="record")
+    return Table(list(names), rows(), "record")
 
 
 def parquet_table(path: Path, partition: dict[str, str], options: CorpusOptions, notes: list[str]) -> Table:

@@ -57,10 +57,10 @@ def test_copies_and_quotations_share_a_fold_and_the_rest_are_stratified():
 def test_calibration_finds_the_slopes_that_made_the_labels():
     random, sure = np.random.default_rng(0), np.ones(20_000)
     scores = random.normal(-0.6, 0.5, (20_000, 4))
-    probabilities = calibration.one_of(scores, np.array([5.0, 1.5]), sure)
+    probabilities = calibration.one_of(scores, np.array([5.0, 1.5, 0]), sure)
     members = np.eye(4, dtype=bool)[(random.random((20_000, 1)) > probabilities.cumsum(axis=1)).sum(axis=1)]
-    found, _ = calibration.fit_sharpness(scores, members, sure, calibration.SHARPNESS)
-    assert found == pytest.approx([5, 1.5], abs=0.15)
+    found, _ = calibration.fit_scaling(scores, members, sure, calibration.SCALING)
+    assert found == pytest.approx([5, 1.5, 0], abs=0.15)
 
     slopes, priors = np.array([3, 1, 0.5, 1.5]), np.array([0.02, 0.1, 0.3, 0.6])
     members = random.random(scores.shape) < calibration.any_of(scores, slopes, priors, sure)
@@ -69,7 +69,9 @@ def test_calibration_finds_the_slopes_that_made_the_labels():
 
 def test_without_held_out_documents_the_slopes_are_the_usual_ones():
     nothing = np.zeros((0, 3)), np.zeros((0, 3), bool)
-    assert calibration.fit_sharpness(*nothing, np.zeros(0), (8.0, 4.0))[0].tolist() == [8, 4]
+    assert calibration.fit_scaling(*nothing, np.zeros(0), calibration.SCALING)[0] == pytest.approx(
+        [8, 4, 0.102]
+    )
     assert tuple(calibration.fit_slopes(*nothing, np.full(3, 0.5))[0]) == calibration.SLOPES
 
 
@@ -93,7 +95,8 @@ def test_labels_spread_without_a_small_class_taking_over_a_large_one():
     means = np.array([vectors[labels == c].mean(axis=0) for c in range(3)])
     scores = -((vectors[:, None] - means) ** 2).sum(axis=2) / 200
     spread = spread_labels(vectors, scores, labels)
-    assert np.mean(scores.argmax(axis=1) == truth) < 0.95 < 0.98 < np.mean(spread == truth)
+    assert np.mean(scores.argmax(axis=1) == truth) < 0.95 < 0.96 < np.mean(spread == truth)
+    assert np.bincount(spread)[1:] == pytest.approx([100, 100], abs=40)
     assert np.array_equal(spread[labels >= 0], labels[labels >= 0])
 
 

@@ -43,6 +43,7 @@ def test_seeds_give_a_learning_curve_and_a_changed_file_is_noticed(seeded):
     assert [point.labels_per_class for point in result.classify.learning_curve] == [0, 2]
     assert all(point.lowest > 0.9 for point in result.classify.learning_curve)
     assert "the training documents lack these seeds: unicorn" in result.notes
+    assert result.metrics()["fit_seconds"] > result.train.fit_seconds
     stamps = [seeded / f"data/fingerprints/{name}" for name in ("score", "train/few")]
     before = [stamp.read_text() for stamp in stamps]
     (seeded / "seeds.yaml").write_text("b: [word1, word2]\nc: [word21, word22]\na: [word41, word42]\n")

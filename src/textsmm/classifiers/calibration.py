@@ -3,7 +3,7 @@
 `members` is a documents × classes array of bool. With few documents, or none, the fits stay near defaults.
 """
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from textsmm.vectors import Array
 # A class's logit rises with its score by one slope below the bend and another above it: that a class has
 # some claim says more than how strong the claim is. One temperature leaves twice the error.
 BEND = -0.5
-SHARPNESS = (8.0, 4.0)
-# A classifier that learnt from guesses is as sure of its mistakes as of the rest.
-SHARPNESS_OF_GUESSES = (5.0, 2.0)
-# The spread of the prior on the slopes' logarithms.
-SHARPNESS_SPREAD = 0.4
+# The third number is the doubt: the share of documents whose scores say nothing, however high they are.
+# Each comes with the spread of the prior on its logarithm.
+SCALING = ((8.0, 0.4), (4.0, 0.4), (0.002, 0.5))
+# A classifier that learnt from guesses is as sure of its mistakes as of the rest, and alike on any corpus.
+SCALING_OF_GUESSES = ((6.5, 0.2), (2.5, 0.2), (0.02, 0.5))
+# The prior's doubt rises by this number over that of the held-out documents: few can prove no certainty.
+UNSEEN_ERRORS = 2
+# The final fit has more documents than a fold's, which lengthens its margins more than it helps.
+FINAL_SLOPES = 0.95
 # Of a label's score, the score's distance below the document's best, the label's log share, and 1.
 SLOPES = (4.0, 0.0, 0.0, 0.0)
 # A document is trusted in full if as large a share of its words is known as in nearly all training
@@ -35,29 +39,32 @@ def trust(known: Array, familiar: float) -> Array:
     return np.asarray(np.minimum(known / familiar, 1) ** 3)
 
 
-def one_of(scores: Array, sharpness: Array, trusted: Array) -> Array:
+def one_of(scores: Array, scaling: Array, trusted: Array) -> Array:
     """Probabilities that sum to 1. Distrust evens them out, and changes no label."""
-    return softmax(_bent(scores, trusted) @ sharpness)
+    *slopes, doubt = scaling
+    return np.asarray((1 - doubt) * softmax(_bent(scores, trusted) @ slopes) + doubt / scores.shape[1])
 
 
-def fit_sharpness(
-    scores: Array, members: Array, trusted: Array, usual: Sequence[float]
-) -> tuple[Array, float]:
-    """The slopes for `one_of`, and their loss."""
+def fit_scaling(scores: Array, members: Array, trusted: Array, prior: Any) -> tuple[Array, float]:
+    """The two slopes and the doubt for `one_of`, and their loss."""
     from scipy.optimize import minimize
-    from scipy.special import log_softmax
 
-    parts = _bent(scores, trusted)
+    parts, chance = _bent(scores, trusted), 1 / scores.shape[1]
+    usual, spreads = np.transpose(prior)
+    centre = np.add(usual, [0, 0, UNSEEN_ERRORS / (len(scores) + 20)])
 
     def loss(exponents: Array) -> tuple[float, Array]:
-        sharpness = usual * np.exp(exponents)
-        logs = log_softmax(parts @ sharpness, axis=1)
-        value = exponents @ exponents / SHARPNESS_SPREAD**2 / 2 - logs[members].sum()
-        gradient = sharpness * np.tensordot(np.exp(logs) - members, parts)
-        return value, gradient + exponents / SHARPNESS_SPREAD**2
+        *slopes, doubt = scaling = centre * np.exp(exponents)
+        sure = softmax(parts @ slopes)
+        of_truth = (1 - doubt) * sure[members] + doubt * chance
+        pulls = (sure - members) * ((1 - doubt) * sure[members] / of_truth)[:, None]
+        gradient = np.append(np.tensordot(pulls, parts), np.sum((sure[members] - chance) / of_truth))
+        value = np.sum((exponents / spreads) ** 2) / 2 - np.log(of_truth).sum()
+        return value, scaling * gradient + exponents / spreads**2
 
-    best = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", bounds=[(-8, 3)] * 2, tol=1e-5)
-    return usual * np.exp(best.x), float(best.fun)
+    bounds = [(-8, 3), (-8, 3), (-8, np.log(0.9 / centre[2]))]
+    best = minimize(loss, [0, 0, 0], jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6)
+    return centre * np.exp(best.x), float(best.fun)
 
 
 def _bent(scores: Array, trusted: Array) -> Array:

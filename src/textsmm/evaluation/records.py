@@ -84,6 +84,7 @@ class ClassifyResult(Record):
     calibration_error: float | None = None
     precision_at_10: float | None = None
     validation_accuracy: float | None = None
+    classifier_seconds: float = 0.0
     documents: int = 0
     classes: Annotated[list[ClassScore], Field(repr=False)] = []
     learning_curve: list[CurvePoint] = []
@@ -159,6 +160,8 @@ class ModelResult(Record):
             for name, value in part
             if isinstance(value, float)
         }
+        if "fit_seconds" in found:
+            found["fit_seconds"] += self.classify.classifier_seconds
         return {name: found[name] for name in METRICS if name in found}
 
     @property

@@ -39,6 +39,8 @@ def marks_caption(results: Sequence[ModelResult]) -> str:
 
 def comparison_caption(results: Sequence[ModelResult]) -> str:
     ranges = {"accuracy_low": "the 95% interval of accuracy", "nmi_std": "the spread of NMI"}
+    if "accuracy" not in quality_metrics(results):
+        del ranges["accuracy_low"]
     lines = " and ".join(text for key, text in ranges.items() if any(key in r.metrics() for r in results))
     return "The models side by side." + f" Lines show {lines}." * bool(lines) + marks_caption(results)
 

@@ -19,7 +19,7 @@ from textsmm.report.tables import Cell, Table, setting, symbol
 
 CLUSTER_MATCHES = ("nmi", "ari", "purity")
 FURTHER_SCORES = (
-    *(*VALIDATION_SCORES, "macro_f1", "log_loss", "precision_at_10", "ari", "purity"),
+    *(*VALIDATION_SCORES, "macro_f1", "log_loss", "calibration_error", "precision_at_10", "ari", "purity"),
     *("cluster_coherence", "topic_coherence", "perplexity", "text_perplexity"),
 )
 
@@ -82,7 +82,7 @@ def leaderboard(standings: Sequence[Standing], corpus: CorpusFacts) -> Table:
                 "Model": name_cell(result),
                 "Classifier": Cell(result.classify.classifier or BLANK, postprocess),
                 "K": Cell(f"{result.train.dimensions:,}" if result.train.dimensions else BLANK),
-                **score_cells(result, ["accuracy"], results),
+                **score_cells(result, ["micro_f1", "accuracy"], results),
                 **quoted_cells(quote, "accuracy"),
                 "Against the leader": gap_cell(standing),
                 **score_cells(result, ["nmi"], results),
@@ -118,7 +118,14 @@ def brief_table(results: Sequence[ModelResult]) -> Table:
 
 
 def sweep_table(sweep: Sweep) -> Table:
-    scores = [sweep.criterion or "validation_accuracy", "accuracy", "nmi", "perplexity", "fit_seconds"]
+    scores = [
+        sweep.criterion or "validation_accuracy",
+        "micro_f1",
+        "accuracy",
+        "nmi",
+        "perplexity",
+        "fit_seconds",
+    ]
     rows = [
         {
             "Point": Cell(point.name, style="best" if point is sweep.best else ""),
@@ -136,8 +143,13 @@ def lead_sentence(rows: Sequence[Standing]) -> str:
     if leader := next((row.result for row in rows if row.leads), None):
         tested = [row for row in rows if row.p_value is not None]
         close = [row.result.name for row in tested if (row.p_value or 0) >= SIGNIFICANCE]
-        accuracy = shown("accuracy", leader.classify.accuracy)
-        sentences.append(f"{leader.name} has {'the highest' if tested else 'an'} accuracy of {accuracy}%.")
+        if (f1 := leader.classify.micro_f1) is not None:
+            sentences.append(f"{leader.name} has the highest micro F1, {shown('micro_f1', f1)}%.")
+        else:
+            accuracy = shown("accuracy", leader.classify.accuracy)
+            sentences.append(
+                f"{leader.name} has {'the highest' if tested else 'an'} accuracy of {accuracy}%."
+            )
         if close:
             names = ", ".join(close) if len(close) <= 4 else f"{len(close)} other models"
             sentences.append(f"Its lead over {names} is not significant.")

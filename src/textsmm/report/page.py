@@ -10,6 +10,7 @@ from textsmm.evaluation.records import Findings, ModelResult
 from textsmm.report import charts
 from textsmm.report.confusion import find_confusion
 from textsmm.report.drawing import as_data_uri, as_png, house_style, label, narrow_figures
+from textsmm.report.labels import CURVE_CAPTION, class_table, learning_curves
 from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboard, scores_table, sweep_table
 from textsmm.report.maps import MAP_SIZE, map_panels
 from textsmm.report.paper import CAPTIONS, PaperStudy
@@ -29,7 +30,7 @@ def comparison_tables(models: Sequence[ModelResult]) -> list[Table]:
 def model_tables(model: ModelResult) -> list[Table]:
     """The tables that follow one model's confusion matrix. One that has no rows is not shown."""
     chosen = [{"Setting": Cell(name), "Chosen": Cell(setting(to))} for name, to in model.train.chosen.items()]
-    return [Table(chosen, "What tuning chose")]
+    return [class_table(model.classify), Table(chosen, "What tuning chose")]
 
 
 class Chart(NamedTuple):
@@ -68,6 +69,7 @@ def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, d
             tables=comparison_tables(models),
             comparison=comparison,
             timing=chart(partial(charts.quality_against_time, models), charts.time_caption(models)),
+            learning=chart(partial(learning_curves, models), CURVE_CAPTION),
             paper=paper,
             paper_authors=PAPER,
             sweeps=[

@@ -11,7 +11,8 @@ from textsmm.report.scores import SCORES, shown
 
 SIGNIFICANCE = 0.05
 VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")
-QUALITY = ("accuracy", "nmi", "perplexity", "cluster_coherence")
+# Only documents with several labels have a micro F1, which then stands in for accuracy.
+QUALITY = ("micro_f1", "accuracy", "nmi", "perplexity", "cluster_coherence")
 
 
 def merit(result: ModelResult, metric: str) -> float:
@@ -24,7 +25,8 @@ def merit(result: ModelResult, metric: str) -> float:
 def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
     """The two scores that sum a model up: those that need labels, if there are any."""
     found = [metric for metric in QUALITY if any(metric in result.metrics() for result in results)]
-    return [metric for metric in found if metric in QUALITY[:2]] or found
+    found = [metric for metric in found if metric != "accuracy" or "micro_f1" not in found]
+    return [metric for metric in found if metric in QUALITY[:3]] or found
 
 
 def choice_metrics(results: Sequence[ModelResult]) -> list[str]:

@@ -22,7 +22,7 @@ class Score(NamedTuple):
 
 _TOGETHER = "occur together, as normalised pointwise mutual information: from −1 (never) to 1 (always)."
 SCORES = {
-    "accuracy": Score("Accuracy", "%", "The share of test documents that get their true class."),
+    "accuracy": Score("Accuracy", "%", "The share of test documents that get exactly their own labels."),
     "validation_accuracy": Score(
         "Validation accuracy", "%", "Accuracy on documents held out of training. Choose settings by this."
     ),

@@ -94,7 +94,8 @@ class Publisher:
         labelled = any(result.classify.accuracy is not None for _, result in found)
         shared = ["corpus.key"] if labelled else self.keys
         search = " AND ".join(f"tags.`{tag}` = '{self.keys[tag]}'" for tag in shared)
-        client.set_experiment_tag(self.models.id, *store.scores_view(search, labelled=labelled))
+        view = store.scores_view(search, labelled=labelled, several=self.dataset.label_matrix is not None)
+        client.set_experiment_tag(self.models.id, *view)
         return added
 
     def _key(self, result: ModelResult) -> str:
@@ -153,7 +154,7 @@ class Publisher:
         params = self.params.data_params() | result.params | {name: v for name, v in used.items() if v}
         row = store.RunRecord(result.name, self.keys | {name: v for name, v in tags.items() if v})
         row.params = {name: str(value) for name, value in params.items()}
-        seconds, curve = result.train.fit_seconds or 0, result.train.curve
+        seconds, curve = result.metrics().get("fit_seconds", 0), result.train.curve
         row.ended = row.started + seconds
         row.points = [(name, value, row.ended, 0) for name, value in result.metrics().items()]
         for number, (step, value) in enumerate(curve, 1):

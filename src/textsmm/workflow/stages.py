@@ -152,7 +152,8 @@ def _headline(result: ModelResult) -> dict[str, float]:
     """The score to choose by and the test score. `dvc exp show` has a column for each of each model."""
     scores = result.metrics()
     name = "accuracy" if "accuracy" in scores else "perplexity"
-    shown = {"validation": f"validation_{name}", name: name}
+    tested = "micro_f1" if "micro_f1" in scores else name
+    shown = {"validation": f"validation_{name}", tested: tested}
     return {column: round(scores[score], 4) for column, score in shown.items() if score in scores}
 
 
@@ -162,6 +163,6 @@ def _keep(record: TrainResult | ClassifyResult | ClusterResult, folder: Path, lo
     metrics = ModelResult.model_validate({"name": "", "kind": "", part: record}).metrics()
     log.artifacts(write_record(record, folder))
     log.metrics(metrics)
-    shown = ("accuracy", "nmi", "fit_seconds", "embed_seconds")
+    shown = ("micro_f1", "accuracy", "nmi", "fit_seconds", "embed_seconds")
     if line := ", ".join(f"{name} {metrics[name]:.4g}" for name in shown if name in metrics):
         print(line)

@@ -48,10 +48,11 @@ def experiment_name(*, stages: bool = False) -> str:
     return (os.environ.get("MLFLOW_EXPERIMENT_NAME") or "textsmm") + "-stages" * stages
 
 
-def scores_view(search: str = "", *, labelled: bool = True) -> tuple[str, str]:
+def scores_view(search: str = "", *, labelled: bool = True, several: bool = False) -> tuple[str, str]:
     """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
     score = "accuracy" if labelled else "perplexity"
-    metrics = [f"metrics.`{name}`" for name in (f"validation_{score}", score, *["nmi"] * labelled)]
+    tested = ["micro_f1", "macro_f1"] if several else [score, *["nmi"] * labelled]
+    metrics = [f"metrics.`{name}`" for name in (f"validation_{score}", *tested)]
     view = {
         "selectedColumns": [*metrics, "params.`gamma_used`", "tags.`model_file`"],
         # The one to choose by comes first, or it is off a laptop's screen.

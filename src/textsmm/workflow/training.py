@@ -80,6 +80,7 @@ def classify(recipe: Recipe, dataset: Dataset, trained: Path, out: Path) -> Clas
         if model.classifier:
             result.learning_curve = learning_curve(model.classifier, stored, recipe.learning_curve)
             result.notes += model.classifier.notes
+            result.classifier_seconds = model.classifier.seconds
     result.notes += notes
     if model.kind.has_file:
         model.fit_clustering(dataset, recipe, stored).save(out / MODEL_FILE)

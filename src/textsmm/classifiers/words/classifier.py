@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +35,10 @@ class WordsAndVector(Classifier):
         """`labels` may also be a bool CSR matrix, documents × classes. `settings` may have `seeds`."""
         from textsmm.classifiers.words.fitting import fit_words
 
-        return cls(*fit_words(features, labels, classes, **settings))
+        started = perf_counter()
+        fitted = cls(*fit_words(features, labels, classes, **settings))
+        fitted.seconds = perf_counter() - started
+        return fitted
 
     @property
     def multilabel(self) -> bool:
@@ -102,7 +106,7 @@ class WordsAndVector(Classifier):
             "idf": (len(terms.words) + terms.pairs.size + 1,),
             "vector_weights": (n_dense, n_classes),
             "familiar": (),
-            "scaling": (len(calibration.SLOPES if self.multilabel else calibration.SHARPNESS),),
+            "scaling": (len(calibration.SLOPES if self.multilabel else calibration.SCALING),),
             **({"thresholds": (n_classes,)} if self.multilabel else {}),
         }
 

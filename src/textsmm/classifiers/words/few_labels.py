@@ -5,12 +5,15 @@ from scipy.special import softmax
 
 from textsmm.vectors import Array
 
-ROUNDS = 10
+# Later rounds drift from the labels.
+ROUNDS = 4
 # Vectors are not Gaussian, so their log-likelihood counts for less than it claims.
-VECTOR_WEIGHT = 0.5
-SCORE_WEIGHT = 7.5
+VECTOR_WEIGHT = 0.15
+# In full, the shares would let the largest class swallow the rest where the vectors say little.
+SHARE_WEIGHT = 0.5
+SCORE_WEIGHT = 10.0
 # The share of the covariance that is replaced by a sphere.
-SHRINKAGE = 0.1
+SHRINKAGE = 0.5
 STANDARD_ERRORS = 1.5
 
 
@@ -35,7 +38,7 @@ def spread_labels(vectors: Array, scores: Array, labels: Array) -> Array:
         sphere = max(covariance.trace() / len(identity), 1e-6) * identity
         directions = np.linalg.solve((1 - SHRINKAGE) * covariance + SHRINKAGE * sphere, means)
         likelihoods = vectors @ directions - (means * directions).sum(axis=0) / 2
-        evidence = VECTOR_WEIGHT * likelihoods + np.log(sizes) + SCORE_WEIGHT * scores
+        evidence = VECTOR_WEIGHT * likelihoods + SHARE_WEIGHT * np.log(sizes) + SCORE_WEIGHT * scores
     return np.where(labels >= 0, labels, evidence.argmax(axis=1))
 
 

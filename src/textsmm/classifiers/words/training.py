@@ -144,8 +144,10 @@ class Trainer:
         members = self.members[rows].toarray()
         if self.several:
             return calibration.fit_slopes(scores, members, self.sizes / len(self.labelled))
-        usual = calibration.SHARPNESS_OF_GUESSES if guesses else calibration.SHARPNESS
-        return calibration.fit_sharpness(scores, members, self.trusted[rows], usual)
+        prior = calibration.SCALING_OF_GUESSES if guesses else calibration.SCALING
+        scaling, loss = calibration.fit_scaling(scores, members, self.trusted[rows], prior)
+        scaling[:2] *= 1 if guesses else calibration.FINAL_SLOPES
+        return scaling, loss
 
     def _lesson(self, rows: Array, guesses: bool) -> Lesson:
         """These labelled rows, with or without a guess for each unlabelled one."""

@@ -1,23 +1,59 @@
-"""Topics of raw texts: taking boilerplate out before embedding, and a table of documents' topics."""
+"""The part of a `TextModel` that finds and assigns topics, with boilerplate taken out of the texts."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers import Features
 from textsmm.errors import InputError
+from textsmm.textmodel.embedding import Embedding, Input
 from textsmm.topics import Assignment, TopicModel, find_boilerplate, fit_topics, strip_boilerplate
+from textsmm.vectors import Array
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # It gives the features of texts. A kind without a model file has none once its training stage is over.
 Embed = Callable[[list[str]], Features] | None
+
+
+class Clustering(Embedding):
+    """What a model does with `topics`."""
+
+    topics: TopicModel | None = None
+
+    def fit_topics(self, documents: Input, n_topics: int | None = None, *, seed: int = 0) -> Self:
+        """Find the documents' topics, and keep them in `topics`. By default it chooses how many."""
+        if self.classifier:
+            self._check_unchanged()
+        embed = self.features if self.kind.has_file else None
+        self.topics = learn_topics(self.features(documents), embed, n_topics, seed)
+        self._revision = self.kind.revision
+        return self
+
+    def topic_vectors(self, documents: Input) -> Array:
+        """The vectors that `topics` takes: those of the texts without the boilerplate that it found."""
+        features, passages = self.features(documents), self._need_topics().boilerplate
+        return np.asarray(without_boilerplate(features, self.features, passages).vectors)
+
+    def assign_topics(self, documents: Input) -> Any:
+        """A DataFrame of each document's topic, name, strength, outlier, second and third."""
+        topics = self._need_topics()
+        return topic_table(topics, topics.assign(self.topic_vectors(documents)), documents)
+
+    def _need_topics(self) -> TopicModel:
+        if self.topics is None:
+            raise InputError(
+                "this model has no topics: give it some with fit_topics, `textsmm topics --save` or "
+                "`clustering: topics`"
+            )
+        self._check_unchanged()
+        return self.topics
 
 
 def learn_topics(features: Features, embed: Embed, n_topics: int | None, seed: int) -> TopicModel:

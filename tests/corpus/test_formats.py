@@ -126,6 +126,12 @@ def test_parquet_with_pictures_and_partitions(tmp_path):
     assert len(set(corpus.ids)) == 4
 
 
+def test_partitions_are_one_corpus_whatever_their_files_are_called(write, tmp_path):
+    for team, rows in FRAME.groupby("team"):
+        write(f"team={team}/{team}.parquet", rows[["story"]].to_parquet(index=False))
+    assert read_corpus(tmp_path).labels == sorted(LABELS)
+
+
 def test_pages_mail_word_and_pdf_are_read_as_their_text(write, tmp_path):
     from matplotlib import rc_context
     from matplotlib.figure import Figure

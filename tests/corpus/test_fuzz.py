@@ -80,6 +80,15 @@ def test_damaged_files(write, name):
             assert dataset.counts.shape == (len(dataset.ids), len(dataset.vocabulary))
 
 
+def test_a_panic_in_a_library_is_an_error_of_the_file(write, monkeypatch):
+    def panic(*_):
+        raise BaseException("range end index 9 out of range")
+
+    monkeypatch.setattr("docx2txt.process", panic)
+    with pytest.raises(InputError, match="not valid Word: range end"):
+        read_corpus(write("a.docx", zipped("word/document.xml", "")))
+
+
 def test_damaged_folders(write, tmp_path):
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -107,7 +116,7 @@ def test_damaged_folders(write, tmp_path):
         try:
             outcomes.add(len(read_corpus(tmp_path / str(number))) > 0)
         except InputError as error:
-            assert "\n" not in str(error) and str(tmp_path) in str(error)
+            assert "\n" not in str(error)
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
 

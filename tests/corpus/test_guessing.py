@@ -85,6 +85,8 @@ def test_a_usual_name_does_not_outrank_the_contents(write, header, other):
         (table(["video", "image"] * 20, MANY, header="content,id"), "looks like text"),
         (table(MANY, [i % 25 * 37 for i in range(40)], header="text,target"), "hardly repeat"),
         (table(MANY, [1, 5] * 20, ["a", "b"] * 20, header="text,stars,shop"), "could be 'stars', 'shop'"),
+        (table(TEXTS, LABELS, header="text,label") + "No label here, sadly\n", "line 8 seems to be cut"),
+        (table([f"Sales in week {i}.xlsx" for i in range(6)], LABELS, header="document,label"), "like text"),
         (table(TEXTS, header="Thanks"), "row 1 .* header or a document: set header to true"),
         (table(MANY, ["a", "b"] * 20, header="What did you think of us?,Shop"), "header or a document"),
         (table(TEXTS, LABELS, header="Consumer complaint narrative,Product"), "header or a document"),
@@ -123,6 +125,15 @@ def test_numbers_before_a_text_with_commas_are_not_rs_row_names(write):
 @pytest.mark.parametrize("header", [",0", "Number,What did you think of the course?"])
 def test_any_header_above_row_numbers(write, header):
     assert read_corpus(write("a.csv", table(range(6), TEXTS, header=header))).texts == TEXTS
+
+
+def test_a_question_beside_times_is_a_header_and_a_hash_is_none(write):
+    times = [f"3/{day}/2024 9:15:00 AM" for day in range(1, 7)]
+    assert (
+        read_corpus(write("a.csv", table(times, TEXTS, header="When,What went wrong today?"))).texts == TEXTS
+    )
+    hashes = ["a1f3-9c", "77b0-e2", "0c4d-1a", "fe19-0b", "5a5a-3d", "9e0c-44"]
+    assert read_corpus(write("a.csv", table(hashes, TEXTS))).texts == TEXTS
 
 
 def test_the_command_line_gets_flags(write):

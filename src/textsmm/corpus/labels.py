@@ -119,7 +119,7 @@ def _refuse_measurements(sizes: Counter[str]) -> None:
 def _refuse_joined(labels: set[str]) -> None:
     """Cells hold several labels if their parts are also labels alone, or come again in many other cells."""
     for separator in ",;|/+ ":
-        cells = {label: _parted(label, separator) for label in sorted(labels)}
+        cells = {label: list(filter(None, _parted(label, separator))) for label in sorted(labels)}
         alone = {parts[0] for parts in cells.values() if len(parts) == 1}
         uses = Counter(chain.from_iterable(cells.values()))
         # The uses of each part, where there are several.

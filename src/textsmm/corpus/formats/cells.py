@@ -31,9 +31,8 @@ _WORD = re.compile(
 # A cell is of the first kind that fits. Codes are amounts, serial numbers, addresses and file names.
 _KINDS = {
     "number": r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?",
-    "date": r"[\W\dTZ]{6,}",
-    "code": r"[\W\d]*+(?<=\d)(\W*[AP]M)?|[\W\d]*\d\W*|(?=.*[\d/\\@])[!-~]+|\S+\.[a-z][a-z\d]{1,3}"
-    r"|(?i:.*\.(pdf|docx?|txt|html?|eml|jpe?g|png|wav|mp3))",
+    "date": r"(?=.*\d)[\W\dTZ]{6,}([AP]M)? ?(UTC|GMT\S*)?",
+    "code": r"[\W\d]*\d\W*|(?=.*[\d/\\@])[!-~]+|.*\w\.(?!com|org|net)([a-z][a-z\d]{1,3}|PDF|JPG|TXT|DOCX?)",
 }
 _KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 

@@ -142,7 +142,7 @@ class Columns:
                 c for c in worded if c in prose or (c in unlike_labels and most(" " in x for x in c.some))
             ]
         if not (found := found or (worded if len(self.all) == 1 else [] if self.is_named else varied)):
-            raise InputError(f"none of {listed(self.all)} looks like text: {remedy('text_column')}")
+            raise InputError(f"none of {listed(self.all) or 'it'} looks like text: {remedy('text_column')}")
         self._take("text", found)
         # A column called `text` is the document. A body, a review and the like are what follows its title.
         is_part = named and named[0].simple_name != "text"

@@ -192,8 +192,9 @@ def _data_files(folder: Path, kinds: dict[str, str], options: CorpusOptions) -> 
         n: re.sub(r"(?i)\.(?!train|test|dev|val)[^./]*$", "", str(plain_name(Path(bare[n])))) for n in data
     }
     splits = _as_splits(stems)
-    # Shards of one corpus share a folder, and their names differ only in number.
-    are_classes = not splits and len({re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", bare[n]) for n in data}) > 1
+    # Shards of one corpus share a folder, and their names differ only in number, or are partitions.
+    shards = {re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", n) if n == bare[n] else "" for n in data}
+    are_classes = len(shards) > 1 and not splits
     if are_classes and options.format != "lines":
         raise InputError(f"it holds several corpora ({', '.join(data[:6])}): give one of them as the source")
     for name in sorted(splits, key=lambda name: ("train", "validation", "test").index(splits[name])) or data:

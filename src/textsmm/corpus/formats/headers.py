@@ -26,7 +26,8 @@ def filled(row: Cells) -> list[str]:
 
 
 def shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell.strip()[:80])
+    """What serial numbers, hashes and dates of one column have in common."""
+    return re.sub(r"[a-f]*\d[\da-f]*", "0", cell.strip()[:80])
 
 
 def _is_numbering(row: Cells) -> bool:

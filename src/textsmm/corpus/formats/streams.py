@@ -99,9 +99,9 @@ def parsing_as(kind: str, advice: str = "") -> Iterator[None]:
     """Around another library's parser, which may raise anything at a damaged file."""
     try:
         yield
-    except InputError:
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
-    except Exception as error:
+    except BaseException as error:  # A panic of a library in Rust is no Exception.
         raise InputError(f"it is not valid {kind}: {' '.join(str(error).split()):.200}{advice}") from error
 
 

@@ -62,7 +62,7 @@ def _json_records(whole: Any, given: set[str]) -> list[Any]:
             (count_names(x, given), not "".join(x).isdigit(), -len(x)) for x in (whole, values[0])
         ]
         rows = dict.fromkeys(chain(max(values, key=len), *values))
-        return values if inner > outer else [{name: whole[name].get(row) for name in whole} for row in rows]
+        return values if inner >= outer else [{name: whole[name].get(row) for name in whole} for row in rows]
     has_names = count_names(whole, given)
     if len(lists) > 1 and not has_names:
         raise InputError("a JSON file must hold one list of documents, or one document a line")

@@ -87,12 +87,15 @@ def table_records(
     for column in columns.all if wanted in ("all", ["all"]) else columns.find("keep_columns", wanted):
         is_first = column.name and names.index(column.name) == column.place
         kept[column.name if is_first else f"column {column.place + 1}"] = column.place
+    after_text = taken["label"][0].counts if table.separator == "," and label == max(texts) + 1 else None
     for number, (place, row) in enumerate(chain(sample, rows), 1):
         text, tag = row[texts[0]], None if label is None else row[label]
         if len(texts) > 1 or not isinstance(text, str):
             if any(isinstance(row[i], list | dict) for i in texts):
                 raise InputError(f"{table.unit} {place} has a list or an object where a text belongs")
             text = "\n".join([cell_text(row[i]) for i in texts])
+        if after_text and tag and tag[0] == " " and after_text[tag.strip()] < 2 and tag.strip():
+            raise InputError(f"line {place} seems to be cut at a comma, before {tag!r:.40}: quote its text")
         if isinstance(tag, dict):
             raise InputError(f"{table.unit} {place} has an object where a label belongs")
         if (part := "" if split is None else cell_text(row[split]).strip()).lower() not in SPLITS:

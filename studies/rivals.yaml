@@ -1,5 +1,5 @@
 # SMM and every rival on the same counts, splits and scorer: `textsmm init DIR --study rivals`, then
-# `dvc repro` in DIR. It needs textsmm's extras tomotopy and pretrained.
+# `dvc repro` in DIR. It needs textsmm's extras fasttext, lstm, pretrained and tomotopy.
 #
 # `tune: true` is four trials on validation data, and the slow kinds make them on a sample of training.
 # Each model's post-processing is chosen on validation data too.
@@ -16,6 +16,7 @@ models:
   smm: {kind: smm, n_components: 100, tune: true, tune_documents: 2000}
   bayesian_smm: {kind: bayesian_smm, n_components: 100, tune: true, tune_documents: 2000}
   lsa: {kind: lsa, n_components: 100, tune: true}
+  ppca: {kind: ppca, n_components: 100, tune: true}
   nmf: {kind: nmf, n_components: 100, tune: true}
   plsa: {kind: plsa, n_components: 100, tune: true}
   lda: {kind: lda, n_components: 100, tune: true}
@@ -34,6 +35,8 @@ models:
   medstc: {kind: medstc, n_components: 100, tune: true}
   disclda: {kind: disclda, n_components: 110, tune: true}
   ngram_lm: {kind: ngram_lm, tune: true}
+  fasttext: {kind: fasttext, n_components: 100, tune: true}
+  lstm: {kind: lstm, n_components: 100, tune: true}
 
   # Pretrained on other text
   minilm: {kind: pretrained, tune: true}

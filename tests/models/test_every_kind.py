@@ -45,6 +45,8 @@ def build(request):
             kind.require_extra()
         except InputError as error:
             pytest.skip(str(error))
+        if name == "lstm":
+            small |= {"max_tokens": 32, "learning_rate": 0.03}  # few shapes to compile, and few steps
         if kind.pretrained:
             small["model"] = str(request.getfixturevalue("network_folder"))
         return kind(**{k: v for k, v in (small | changes).items() if k in kind.settings_class.model_fields})
@@ -207,4 +209,5 @@ def test_smm_kinds_have_their_estimators_options_and_defaults(name):
 def test_reading_settings_loads_no_heavy_library():
     code = "import sys, textsmm.models as m; [kind() for kind in m.KINDS.values()]; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"scipy", "sklearn", "gensim", "numba", "onnxruntime", "tomotopy"} & set(loaded.split())
+    heavy = {"scipy", "sklearn", "gensim", "numba", "onnxruntime", "tomotopy", "jax", "fasttext"}
+    assert not heavy & set(loaded.split())

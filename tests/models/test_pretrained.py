@@ -16,6 +16,12 @@ def test_states_are_pooled_over_the_first_tokens(network_folder, written, poolin
     np.testing.assert_allclose(model.transform(documents)[0, :3], expected, rtol=1e-6)
 
 
+def test_a_folders_files_are_listed_for_the_pipeline_to_watch(network_folder):
+    files = {file for file in network_folder.rglob("*") if file.is_file()}
+    assert set(Pretrained(model=str(network_folder)).pretrained_files()) == files
+    assert not Pretrained().pretrained_files()
+
+
 def test_a_missing_or_damaged_file_is_named(network_folder, planted, tmp_path):
     with pytest.raises(InputError, match=r"has no tokenizer\.json"):
         Pretrained(model=str(tmp_path)).fit(planted)

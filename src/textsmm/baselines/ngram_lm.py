@@ -1,16 +1,17 @@
 """A classifier from one n-gram language model for each class."""
 
-from itertools import chain, repeat
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
+from textsmm.baselines.sequences import SequenceModel
 from textsmm.errors import InputError
-from textsmm.models.base import Array, Callback, Documents, Model, Sparse
+from textsmm.models.base import Array, Callback, Documents, Sparse
 from textsmm.models.settings import Settings
 
-_UNKNOWN, _END, _START = range(3)
+_END, _START = 1, 2  # 0 is the unknown word
 _BLOCK_CELLS = 2**20
 
 
@@ -37,11 +38,9 @@ def _find(keys: Array, wanted: Array) -> Array:
     return np.where(keys.take(places, mode="clip") == wanted, places, len(keys))
 
 
-class NgramLM(Model[NgramSettings]):
+class NgramLM(SequenceModel[NgramSettings]):
     settings_class = NgramSettings
-    supervised = needs_texts = True
     has_vectors = False
-    classifier = "own"
     trials = ({}, {"order": 3}, {"order": 1, "smoothing": "add_k"}, {"smoothing": "add_k", "k": 0.001})
 
     def _fit(self, documents: Documents, callback: Callback) -> None:
@@ -50,9 +49,7 @@ class NgramLM(Model[NgramSettings]):
         labels = self._labels(documents)
         self._classes, sizes = self._class_sizes(labels)
         self._log_prior = np.log(sizes / sizes.sum())
-        has_phrases = documents.tokenizer is not None and documents.tokenizer.ngrams > 1
-        words = [word for word in documents.vocabulary if not (has_phrases and " " in word)]
-        self._ids = {word: number for number, word in enumerate(words, _START + 1)}
+        self._number_words(documents, first=_START + 1)
         self._base = len(self._ids) + _START + 1
         stream, places, owners = self._encode(documents.subset(np.flatnonzero(labels >= 0)))
         classes = np.searchsorted(self._classes, labels[labels >= 0])[owners]
@@ -126,10 +123,7 @@ class NgramLM(Model[NgramSettings]):
     def _encode(self, documents: Documents) -> tuple[Array, Array, Array]:
         """The padded texts as one stream of word numbers, the places to predict, and each place's text."""
         padding = [_START] * (self.settings.order - 1)
-        written = self._texts(documents)
-        assert documents.tokenizer is not None  # a corpus with texts has one
-        words = documents.tokenizer.model_copy(update={"ngrams": 1})
-        texts = [[*padding, *map(self._ids.get, words(text), repeat(_UNKNOWN)), _END] for text in written]
+        texts = [[*padding, *words, _END] for words in self._sequences(documents)]
         stream = np.fromiter(chain.from_iterable(texts), np.int64)
         places = np.flatnonzero(stream != _START)
         return stream, places, np.repeat(np.arange(len(texts)), [len(text) for text in texts])[places]

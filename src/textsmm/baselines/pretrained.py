@@ -29,6 +29,10 @@ class Pretrained(Model[PretrainedSettings]):
     trials = ({}, {"max_tokens": 128}, {"max_tokens": 64}, {"pooling": "cls"})
     tuning_documents = 1000
 
+    def pretrained_files(self) -> list[Path]:
+        folder = Path(self.settings.model).expanduser()
+        return [folder / "tokenizer.json", folder / self.settings.file] if folder.is_dir() else []
+
     def _fit(self, documents: Documents, callback: Callback) -> None:
         self._texts(documents)
         # Both libraries read these when they are first imported.

@@ -24,6 +24,9 @@ _CLASSES = {
     "disclda": "baselines.disclda:DiscLDA",
     "mgctm": "baselines.mgctm:MGCTM",
     "ngram_lm": "baselines.ngram_lm:NgramLM",
+    "ppca": "baselines.ppca:PPCA",
+    "lstm": "baselines.lstm:LSTM",
+    "fasttext": "baselines.fasttext:FastText",
 }
 
 

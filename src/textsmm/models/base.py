@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
@@ -26,7 +27,12 @@ Callback: TypeAlias = Callable[[int, float], object]
 # A fitted model as JSON and arrays.
 State: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 
-_EXTRA_MODULES = {"tomotopy": ("tomotopy",), "pretrained": ("huggingface_hub", "onnxruntime", "tokenizers")}
+_EXTRA_MODULES = {
+    "fasttext": ("fasttext",),
+    "lstm": ("jax", "optax"),
+    "pretrained": ("huggingface_hub", "onnxruntime", "tokenizers"),
+    "tomotopy": ("tomotopy",),
+}
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -97,6 +103,10 @@ class Model(ABC, Generic[SettingsT]):
         self._fit(documents, follow)
         self.fit_seconds += perf_counter()
         return self
+
+    def pretrained_files(self) -> list[Path]:
+        """The files that the model starts from. The pipeline trains it again when one changes."""
+        return []
 
     def unfitted(self) -> Self:
         """A model with the same settings, and without the checkpoint of this one."""

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from itertools import product
 from math import prod
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field
@@ -104,6 +105,9 @@ class Recipe(CommonSettings):
         """Those that decide the vectors. The classifier does only where it judges the tuning trials."""
         later = {"clustering", "n_clusters", *(() if self.trials else ("classifier", "postprocess", "seeds"))}
         return {key: value for key, value in self.params().items() if key not in later} | self.settings
+
+    def pretrained_files(self, changes: Mapping[str, Any]) -> list[Path]:
+        return self.model_class(**{**self.settings, **changes}).pretrained_files()
 
     def check(self, dataset: "Dataset", where: str = "") -> None:
         """Refuse a corpus that the kind cannot learn from, before any work."""

@@ -4,12 +4,14 @@ DVC watches these instead of the files themselves, which may lie anywhere: the c
 the package may be installed. They hold no path, so a project can be moved and `dvc.lock` shared.
 """
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from textsmm.corpus import source_fingerprint
+from textsmm.errors import InputError
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Entry, Params, digest
 
@@ -38,6 +40,18 @@ def _training_code(entry: Entry) -> tuple[str, ...]:
     return (*_TRAIN, *(("smm",) if entry.recipe.model_class.subspace else _RIVALS))
 
 
+def _pretrained(entry: Entry) -> dict[str, Any]:
+    """A hash of each file that the entry or one of its trials starts from."""
+    recipe, hashes = entry.recipe, []
+    files = (file for trial in recipe.trials or [{}] for file in recipe.pretrained_files(trial))
+    for file in dict.fromkeys(files):
+        if not file.is_file():
+            raise InputError(f"{entry.name} starts from {file}, and there is no such file")
+        with file.open("rb") as stream:
+            hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    return {"pretrained_files": hashes} if hashes else {}
+
+
 def write_fingerprints(params: Params, folder: Path) -> None:
     corpus = source_fingerprint(params.corpus)
     stamps = {
@@ -51,7 +65,9 @@ def write_fingerprints(params: Params, folder: Path) -> None:
         "report": _stamp(*_REPORT, **params.report.model_dump()),
     }
     for key, entry in params.models.items():
-        stamps[f"train/{key}"] = _stamp(*_training_code(entry), **entry.recipe.training_params())
+        stamps[f"train/{key}"] = _stamp(
+            *_training_code(entry), **entry.recipe.training_params(), **_pretrained(entry)
+        )
     for key, points in params.grid.items():
         stamps[f"sweep/{key}"] = {point.key: _point(params, point) for point in points}
     for name, stamp in stamps.items():
@@ -61,7 +77,9 @@ def write_fingerprints(params: Params, folder: Path) -> None:
 
 def _point(params: Params, point: Entry) -> dict[str, Any]:
     is_entry = params.same_entry(point) is not None
-    return _stamp(*_training_code(point), *_SCORE, is_entry=is_entry, **point.recipe.params())
+    return _stamp(
+        *_training_code(point), *_SCORE, is_entry=is_entry, **point.recipe.params(), **_pretrained(point)
+    )
 
 
 def point_stamp(params: Params, point: Entry, layout: Layout) -> str:

@@ -34,7 +34,7 @@ def model_result(entry: Entry, trained: Path, model: Path, clusters: Path) -> Mo
         kind=entry.recipe.kind,
         params=entry.recipe.params() | train.chosen,
         supervised=entry.recipe.model_class.supervised,
-        pretrained=entry.recipe.model_class.pretrained,
+        pretrained=entry.recipe.model_class.pretrained or bool(entry.recipe.pretrained_files(train.chosen)),
         sweep=entry.sweep,
         is_entry=entry.sweep is None,
         train=train,

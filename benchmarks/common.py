@@ -28,6 +28,7 @@ FILES = {
     "IMDB": "imdb/reviews.jsonl.xz",
     "SMS": "sms-spam/spam.csv",
     "Reuters": "reuters/stories.jsonl.xz",
+    "Cranfield": "cranfield",
 }
 
 

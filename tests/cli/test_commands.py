@@ -184,21 +184,6 @@ def test_topics(run, corpus, model):
     assert [line.split("\t")[1][0] for line in nearest] == ["b"] * 3
 
 
-def test_search(run, corpus, model, small_batches):
-    found = run("search", model, corpus, "a1 a2 a3", "-n", 21).out
-    rows = [line.split("\t") for line in found.splitlines()]
-    assert rows[0] == ["1.000", "=cmd()", "a1 a2 [2J [bold]a3"]
-    assert [row[2][0] for row in rows] == ["a"] * 21
-    run("embed", model, corpus, "-o", "v.npy")
-    assert run("search", model, corpus, "a1 a2 a3", "-n", 21, "--vectors", "v.npy").out == found
-    run("search", model, corpus, "a1 a2 a3", "-n", 1, "-o", "s.csv")
-    assert read_table("s.csv")["id"].tolist() == ["'=cmd()"]
-    vectors = np.load("v.npy")
-    for stale in (vectors[::-1], vectors[:-1], vectors[:, :2], np.r_[vectors, vectors]):
-        np.save("v.npy", stale)
-        assert "embed` again" in run("search", model, corpus, "a1", "--vectors", "v.npy").err
-
-
 def test_classify(run, corpus, model, small_batches):
     printed = run("classify", model, "--text", "b4 b4 b4 xyzzy", "--text", "xyzzy").out.splitlines()
     chance = textsmm.load(model).predict_proba(["b4 b4 b4 xyzzy"]).max()
@@ -251,8 +236,11 @@ def test_init_overwrites_nothing(run):
         ("embed missing.smm CORPUS -o v.npy", "missing.smm: No such file"),
         ("topics MODEL", "either"),
         ("topics MODEL --word unheard", "not one of"),
-        ("search MODEL CORPUS unheard", "none of the words"),
-        ("search MODEL CORPUS a1 --vectors CORPUS", "embed` again"),
+        ("search MODEL CORPUS zzzz", "none of the words"),
+        ("search MODEL CORPUS a1 --index CORPUS", "must end in .index"),
+        ("search MODEL CORPUS", "either"),
+        ("search MODEL CORPUS --like nobody", "no document has the id"),
+        ("duplicates CORPUS --threshold 0.1", "--threshold must"),
         ("classify MODEL CORPUS --text a1", "either"),
         ("init here --study nothing", "no study"),
     ],

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, free_name, read_batches
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.terminal import note, print_row
 from textsmm.errors import InputError
@@ -90,10 +90,7 @@ def _classify(
         }
         kept = kept or list(batch.columns)
         for name in kept:
-            column = name
-            while column in table:
-                column = f"input_{column}"
-            table[column] = batch.columns.get(name, [""] * len(batch))
+            table[free_name(name, table)] = batch.columns.get(name, [""] * len(batch))
         yield table
         given = [set(label if isinstance(label, list) else filter(None, [label])) for label in labels]
         tally.update(unknown=int(unknown.sum()), unsure=given.count(set()) - int(unknown.sum()))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from textsmm.cli.flags import validated
 from textsmm.cli.terminal import note, progress
-from textsmm.corpus.options import CorpusOptions
+from textsmm.corpus.options import CorpusOptions, Reading
 from textsmm.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,17 +37,31 @@ def save_model(model: TextModel, output: Path) -> None:
     print(f"Wrote {output}: {model.n_components:,} dimensions, and {classifier}.")
 
 
-def read_batches(corpus: CorpusOptions, model: TextModel, activity: str) -> Iterator[Corpus]:
+def read_batches(corpus: CorpusOptions, model: TextModel | None, activity: str) -> Iterator[Corpus]:
     """New documents, read as the model's training documents were, and then the notes on their reading."""
     from textsmm.corpus import iter_corpus
 
     done, notes = 0, []
     with progress(activity) as advance:
-        for batch in iter_corpus(corpus.for_model(model.reading)):
+        for batch in iter_corpus(corpus.for_model(model.reading if model else Reading())):
             yield batch
             done, notes = done + len(batch), batch.notes
             advance(done)
     note(*notes)
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """For a column of the input, in a table that may have one of that name."""
+    while name in taken:
+        name = f"input_{name}"
+    return name
+
+
+def with_cells(table: dict[str, Any], rows: Sequence[dict[str, str]]) -> dict[str, Any]:
+    """The table, and after its own columns those of the input that each of its rows keeps."""
+    for name in dict.fromkeys(name for row in rows for name in row):
+        table[free_name(name, table)] = [row.get(name, "") for row in rows]
+    return table
 
 
 def check_model_output(output: Path, *inputs: CorpusOptions | str | None) -> None:

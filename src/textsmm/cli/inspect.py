@@ -50,6 +50,7 @@ def _facts(dataset: "Dataset") -> dict[str, Any]:
     import numpy as np
 
     from textsmm.corpus.disk import row_blocks
+    from textsmm.indexing.overlap import count_near_duplicates
 
     lengths = np.concatenate([block @ np.ones(block.shape[1]) for _, block in row_blocks(dataset.counts)])
     sizes = np.bincount(dataset.labels[dataset.labels >= 0], minlength=len(dataset.classes))
@@ -61,6 +62,7 @@ def _facts(dataset: "Dataset") -> dict[str, Any]:
         "median_length": round(np.median(lengths)),
         "training_documents": int(dataset.train.sum()),
         "test_documents": int(dataset.test.sum()),
+        "test_near_duplicates": count_near_duplicates(dataset),
         "unlabelled_documents": int((dataset.labels < 0).sum()),
         "empty_documents": int((lengths == 0).sum()),
         "class_sizes": {dataset.classes[i]: int(sizes[i]) for i in np.argsort(-sizes, kind="stable")},

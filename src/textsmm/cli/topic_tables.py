@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from textsmm.cli.files import read_batches
+from textsmm.cli.files import free_name, read_batches
 from textsmm.corpus import Corpus, CorpusOptions
 from textsmm.errors import InputError
 from textsmm.textmodel import TextModel
@@ -43,7 +43,7 @@ def topic_columns(
     columns |= {"words": list(map(words.get, assigned.topic.tolist())), **table}
     for name, cells in corpus.columns.items():
         if cells != corpus.ids or name != "id":
-            columns[_free(name, columns)] = cells
+            columns[free_name(name, columns)] = cells
     return columns
 
 
@@ -51,10 +51,4 @@ def share_table(topics: TopicModel, assigned: Assignment, grouped: Any, by: str)
     table = shares(assigned.topic, grouped).rename(columns={"topic": "cluster"})
     table.insert(2, "name", table["cluster"].map({topic.number: topic.name for topic in topics.topics}))
     table["share"] = np.round(table["share"], 6)
-    return table.rename(columns={"group": _free(by, table.columns[1:])})
-
-
-def _free(name: str, taken: Any) -> str:
-    while name in taken:
-        name = f"input_{name}"
-    return name
+    return table.rename(columns={"group": free_name(by, table.columns[1:])})

@@ -89,7 +89,7 @@ def renumber(counts: sparse.csr_matrix, columns: NDArray[Any], width: int) -> sp
     return sparse.csr_matrix(entries, shape=(counts.shape[0], width)).tocsc().tocsr()
 
 
-def _checked(texts: Iterable[str]) -> Iterator[str]:
+def checked_texts(texts: Iterable[str]) -> Iterator[str]:
     if isinstance(texts, str):
         raise InputError("expected a list of texts, not one string: write [text]")
     for position, text in enumerate(texts):
@@ -115,13 +115,13 @@ class Vectorizer:
             return self._transform_few(texts)
         blocks = [
             renumber(counts, np.fromiter(map(self.columns.get, terms, repeat(-1)), np.int32), width)
-            for terms, counts in _count_batches(self.tokenizer, batched(_checked(texts), len))
+            for terms, counts in _count_batches(self.tokenizer, batched(checked_texts(texts), len))
         ]
         return sparse.vstack(blocks, "csr") if blocks else self._transform_few([])
 
     def transform_with_tokens(self, texts: Sequence[str]) -> tuple[sparse.csr_matrix, Tokens]:
         """The counts and the tokens, from one reading unless the vocabulary has phrases."""
-        tokens = read_tokens(self.tokenizer, _checked(texts))
+        tokens = read_tokens(self.tokenizer, checked_texts(texts))
         if self.tokenizer.ngrams > 1:
             return self.transform(texts), tokens
         return renumber(tokens.counts, tokens.numbers(self.columns), len(self.vocabulary)), tokens
@@ -131,7 +131,7 @@ class Vectorizer:
         data: list[int] = []
         indices: list[Any] = []
         offsets = [0]
-        for text in _checked(texts):
+        for text in checked_texts(texts):
             tally = Counter(map(self.columns.get, self.tokenizer(text), repeat(-1)))
             del tally[-1]
             columns = sorted(tally)
@@ -214,7 +214,7 @@ def count_corpus(
     The counts are returned in memory; `prepare` keeps them on disk.
     """
     counter = TermCounter(options or VocabularyOptions())
-    blocks = list(counter.count(batched(_checked(texts), len)))
+    blocks = list(counter.count(batched(checked_texts(texts), len)))
     if not blocks:
         raise InputError("there are no texts to count")
     for block in blocks:

@@ -10,7 +10,7 @@ _COMMENT = re.compile(r"(?:^|\s)#.*|(?:^|\s)\|[^|]*$")
 _WORD = re.compile(r"[^\s,;|，、；،]+")
 
 
-def _languages() -> dict[str, str]:
+def languages() -> dict[str, str]:
     from stop_words import LANGUAGE_MAPPING
 
     return {key: name for code, name in LANGUAGE_MAPPING.items() for key in (code, name)}
@@ -20,9 +20,9 @@ def language_list(language: str) -> list[str]:
     """scikit-learn's list for English, and that of the stop-words package for other languages."""
     from stop_words import get_stop_words
 
-    name = _languages().get(language.lower())
+    name = languages().get(language.lower())
     if name is None:
-        known = ", ".join(sorted(set(_languages().values())))
+        known = ", ".join(sorted(set(languages().values())))
         raise InputError(f"{language!r:.80} is neither a file nor the name or code of one of {known}")
     if name == "english":
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -36,7 +36,7 @@ def language_or_words(given: str) -> str | list[str]:
     """The name of a language, or else the words of a file: one a line, or parted by spaces or commas."""
     from textsmm.corpus.formats.streams import naming_errors, read_lines
 
-    if name := _languages().get(given.lower()):
+    if name := languages().get(given.lower()):
         return name
     if not (path := Path(given)).is_file():
         return language_list(given)  # It fails, and lists the languages.

@@ -39,6 +39,11 @@ class TrainResult(Record):
     text_perplexity: float | None = None
     validation_perplexity: float | None = None
     validation_accuracy: float | None = None
+    ndcg_at_10: float | None = None
+    recall_at_100: float | None = None
+    combined_ndcg_at_10: float | None = None
+    combined_recall_at_100: float | None = None
+    validation_ndcg_at_10: float | None = None
     trials: int = 0
     chosen: dict[str, Param] = {}
     topics: list[list[str]] = []
@@ -173,16 +178,30 @@ class ModelResult(Record):
         return list(dict.fromkeys(self.train.notes + self.classify.notes + self.cluster.notes))
 
 
+SEARCH_METRICS = (
+    *(
+        "ndcg_at_10",
+        "recall_at_100",
+        "combined_ndcg_at_10",
+        "combined_recall_at_100",
+        "validation_ndcg_at_10",
+    ),
+)
 METRICS = (
     *("accuracy", "nmi", "accuracy_low", "accuracy_high", "macro_f1", "log_loss", "precision_at_10"),
     *("nmi_std", "ari", "purity", "cluster_coherence", "topic_coherence", "perplexity", "sparsity"),
     *("text_perplexity", "micro_f1", "calibration_error"),
     *("validation_accuracy", "validation_perplexity", "fit_seconds", "embed_seconds"),
+    *SEARCH_METRICS,
 )
 
 
 class CorpusFacts(Record):
-    """`source` is as written in `params.yaml`. `train` includes `validation`."""
+    """`source` is as written in `params.yaml`. `train` includes `validation`.
+
+    `near_duplicates` counts test documents that have one in training. `bm25` has the scores of plain BM25,
+    if the corpus has judged queries.
+    """
 
     source: str
     documents: int
@@ -192,6 +211,8 @@ class CorpusFacts(Record):
     test: int
     folds: int | None = None
     classes: list[str] = []
+    near_duplicates: int | None = None
+    bm25: ModelResult | None = None
     notes: list[str] = []
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from textsmm.evaluation.records import CorpusFacts, ModelResult
+from textsmm.evaluation.records import SEARCH_METRICS, CorpusFacts, ModelResult
 from textsmm.report.quoted import CREDITS, QUOTES, Quote
 from textsmm.report.ranking import (
     SIGNIFICANCE,
@@ -110,6 +110,12 @@ def leaderboard(standings: Sequence[Standing], corpus: CorpusFacts) -> Table:
 
 def scores_table(results: Sequence[ModelResult], metrics: Sequence[str], title: str = "") -> Table:
     return Table([{"Model": name_cell(r), **score_cells(r, metrics, results)} for r in results], title)
+
+
+def search_table(results: Sequence[ModelResult], bm25: ModelResult | None) -> Table:
+    """Empty unless the corpus has judged queries."""
+    scored = [result for result in (*results, bm25) if result and result.train.ndcg_at_10 is not None]
+    return scores_table(scored, SEARCH_METRICS, "Search")
 
 
 def brief_table(results: Sequence[ModelResult]) -> Table:

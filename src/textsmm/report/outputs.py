@@ -52,8 +52,9 @@ def write_report(
 
 
 def summary_columns(findings: Findings) -> dict[str, list[object]]:
-    from textsmm.report.ranking import standings
+    from textsmm.report.ranking import Standing, standings
 
+    baseline = [Standing(findings.corpus.bm25, False)] if findings.corpus.bm25 else []
     rows = [
         {
             "model": (result := standing.result).name,
@@ -70,30 +71,30 @@ def summary_columns(findings: Findings) -> dict[str, list[object]]:
             "pretrained": result.pretrained,
             "sweep": result.sweep,
         }
-        for standing in standings(findings.results)
+        for standing in standings(findings.results) + baseline
     ]
     return {name: [row[name] for row in rows] for name in (rows[0] if rows else ("model", *METRICS))}
 
 
-def print_summary(results: Sequence[ModelResult], folder: Path) -> None:
+def print_summary(results: Sequence[ModelResult], folder: Path, bm25: ModelResult | None = None) -> None:
     """Print the leaderboard, and where to look next."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    from textsmm.report.leaderboard import brief_table
+    from textsmm.report.leaderboard import brief_table, search_table
     from textsmm.report.ranking import sweeps
 
-    table = brief_table(results)
-    first, *rest = table.header or ["Model"]
-    figures = [Column(textwrap.fill(name, 12), justify="right") for name in rest]
-    grid = Table(first, *figures, box=box.SIMPLE_HEAD, pad_edge=False)
-    for name, *scores in table.rows:
-        grid.add_row(Text(name.plain), *(score.text for score in scores))
     # A name is never folded, since `textsmm refit` takes it as it is shown.
     console = Console(markup=False, highlight=False, emoji=False, width=1000)
-    console.print(grid)
+    for table in (brief_table(results), *([search_table(results, bm25)] if bm25 else [])):
+        first, *rest = table.header or ["Model"]
+        figures = [Column(textwrap.fill(name, 12), justify="right") for name in rest]
+        grid = Table(first, *figures, box=box.SIMPLE_HEAD, pad_edge=False)
+        for name, *scores in table.rows:
+            grid.add_row(Text(name.plain), *(score.text for score in scores))
+        console.print(grid)
     lines = [
         *(sweep.verdict for sweep in sweeps(results)),
         f"The report:    {folder / PAGE_FILE}",

@@ -11,7 +11,14 @@ from textsmm.report import charts
 from textsmm.report.confusion import find_confusion
 from textsmm.report.drawing import as_data_uri, as_png, house_style, label, narrow_figures
 from textsmm.report.labels import CURVE_CAPTION, class_table, learning_curves
-from textsmm.report.leaderboard import FURTHER_SCORES, lead_sentence, leaderboard, scores_table, sweep_table
+from textsmm.report.leaderboard import (
+    FURTHER_SCORES,
+    lead_sentence,
+    leaderboard,
+    scores_table,
+    search_table,
+    sweep_table,
+)
 from textsmm.report.maps import MAP_SIZE, map_panels
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
@@ -21,10 +28,10 @@ from textsmm.report.scores import MEANINGS, shown
 from textsmm.report.tables import Cell, Table, setting
 
 
-def comparison_tables(models: Sequence[ModelResult]) -> list[Table]:
+def comparison_tables(models: Sequence[ModelResult], bm25: ModelResult | None) -> list[Table]:
     """The tables that follow the leaderboard. One that has only its first column is not shown."""
     further = [score for score in FURTHER_SCORES if score not in quality_metrics(models)]
-    return [scores_table(models, further, "Further scores")]
+    return [search_table(models, bm25), scores_table(models, further, "Further scores")]
 
 
 def model_tables(model: ModelResult) -> list[Table]:
@@ -66,7 +73,7 @@ def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, d
             explored=explored,
             lead=lead_sentence(rows),
             leaderboard=leaderboard(rows, findings.corpus),
-            tables=comparison_tables(models),
+            tables=comparison_tables(models, findings.corpus.bm25),
             comparison=comparison,
             timing=chart(partial(charts.quality_against_time, models), charts.time_caption(models)),
             learning=chart(partial(learning_curves, models), CURVE_CAPTION),

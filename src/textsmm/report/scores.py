@@ -44,6 +44,17 @@ SCORES = {
         "Validation perplexity", "", "Perplexity on documents held out of training. Choose by this.", True
     ),
     "sparsity": Score("Sparsity", "%", "The share of an SMM's basis that is exactly zero."),
+    "ndcg_at_10": Score(
+        "nDCG at 10", "%", "How near the top the relevant documents come, by the vectors alone or by BM25."
+    ),
+    "recall_at_100": Score("Recall at 100", "%", "The share of the relevant documents in the first 100."),
+    "combined_ndcg_at_10": Score(
+        "Combined nDCG at 10", "%", "By words and vectors, as `textsmm search` ranks."
+    ),
+    "combined_recall_at_100": Score("Combined recall at 100", "%", "Recall by words and vectors."),
+    "validation_ndcg_at_10": Score(
+        "Validation nDCG at 10", "%", "Combined, or by BM25, on the dev queries. Choose a model by this."
+    ),
     "fit_seconds": Score("Fit", "s", "The time of the final fit, without tuning.", True),
     "embed_seconds": Score("Embed", "s", "The time to turn every document into a vector.", True),
 }

@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from textsmm.corpus import source_fingerprint
+from textsmm.corpus.judgements import judgement_files
 from textsmm.errors import InputError
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Entry, Params, digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
-_COMMON = ("corpus", "files.py", "workflow/stages.py")
 _RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/outputs.py")
+_SEARCH = ("search", "indexing/overlap.py", "evaluation/searching.py", "workflow/searching.py")
+_COMMON = ("corpus", "files.py", "workflow/stages.py", *_SEARCH)
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
 _SCORE = (*_TRAIN, "topics", "export.py", "smm/kernels/simd.py")
@@ -54,6 +56,10 @@ def _pretrained(entry: Entry) -> dict[str, Any]:
 
 def write_fingerprints(params: Params, folder: Path) -> None:
     corpus = source_fingerprint(params.corpus)
+    if judged := judgement_files(params.corpus):
+        corpus += digest(
+            {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in judged.items()}
+        )
     stamps = {
         "corpus": {"files": corpus},
         # The params may only name the file of stop words.

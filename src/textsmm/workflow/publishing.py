@@ -18,6 +18,7 @@ from textsmm.textmodel.columns import are_numbered
 from textsmm.workflow import store
 from textsmm.workflow.layout import MODEL_FILE, Layout, report_files, report_key
 from textsmm.workflow.params import Entry, Params, digest
+from textsmm.workflow.searching import read_search_facts
 from textsmm.workflow.stage_log import send_stage_runs, stage_log, unsent
 
 Found = list[tuple[Entry, ModelResult]]
@@ -82,6 +83,8 @@ class Publisher:
                 client.set_tag(row.info.run_id, "sweep", result.sweep)
                 if perplexity := result.train.validation_perplexity:
                     client.log_metric(row.info.run_id, "validation_perplexity", perplexity)
+        if (bm25 := read_search_facts(self.layout.processed).bm25) and self._key(bm25) not in rows:
+            self._add_bm25(bm25)
 
         note = client.get_experiment(self.models.id).tags.get(_DESCRIPTION)
         table, report = store.table_link(self.models.id), f"[the latest report]({self.report_link})"
@@ -92,9 +95,11 @@ class Publisher:
             self.models.id, _DESCRIPTION, re.sub(r"\[the latest report\]\(#[^)]*\)", report, note)
         )
         labelled = any(result.classify.accuracy is not None for _, result in found)
-        shared = ["corpus.key"] if labelled else self.keys
+        shared = ["corpus.key"] if labelled or bm25 else self.keys
         search = " AND ".join(f"tags.`{tag}` = '{self.keys[tag]}'" for tag in shared)
-        view = store.scores_view(search, labelled=labelled, several=self.dataset.label_matrix is not None)
+        view = store.scores_view(
+            search, labelled=labelled, several=self.dataset.label_matrix is not None, judged=bool(bm25)
+        )
         client.set_experiment_tag(self.models.id, *view)
         return added
 
@@ -105,6 +110,16 @@ class Publisher:
         scores = {name: f"{v:.6g}" for name, v in result.metrics().items() if not name.endswith(passing)}
         scores |= {f"at {p.labels_per_class}": f"{p.accuracy:.6g}" for p in result.classify.learning_curve}
         return digest([result.name, self.keys, self.params.data_params() | result.params, scores])
+
+    def _add_bm25(self, result: ModelResult) -> None:
+        """The rival in search, which is no entry and has no model file."""
+        row = store.RunRecord(
+            result.name, self.keys | {"result.key": self._key(result), "model": result.name}
+        )
+        row.params = {name: str(value) for name, value in (self.params.data_params() | result.params).items()}
+        row.points = [(name, value, row.started, 0) for name, value in result.metrics().items()]
+        row.status, row.ended = "FINISHED", row.started
+        self.models.write(row)
 
     def _add_row(self, key: str, entry: Entry, result: ModelResult) -> None:
         from textsmm.report.confusion import confusion_png

@@ -19,6 +19,7 @@ from textsmm.workflow.layout import SCORES_FILE, Layout, report_files, report_ke
 from textsmm.workflow.outputs import gather, write_record
 from textsmm.workflow.params import Entry, Params, in_params
 from textsmm.workflow.project import upgrade_project
+from textsmm.workflow.searching import read_search_facts, write_search_facts
 from textsmm.workflow.stage_log import StageLog, stage_log
 
 
@@ -40,7 +41,14 @@ class Stages:
                 "classes": len(dataset.classes),
             }
             sizes |= {part: int(getattr(dataset, part).sum()) for part in ("train", "validation", "test")}
-            print(*dataset.notes, ", ".join(f"{name}: {size:,}" for name, size in sizes.items()), sep="\n")
+            searched = write_search_facts(dataset, self.params.corpus, out)
+            sizes |= {} if searched.near_duplicates is None else {"near_duplicates": searched.near_duplicates}
+            print(
+                *dataset.notes,
+                *searched.notes,
+                ", ".join(f"{name}: {size:,}" for name, size in sizes.items()),
+                sep="\n",
+            )
             log.metrics(sizes)
             log.artifacts(out / "dataset.json")
             with in_params():
@@ -105,6 +113,9 @@ class Stages:
 
             found, dataset = gather(self.params, self.layout), self._dataset()
             results, facts = [result for _, result in found], corpus_facts(dataset, self.params.corpus.source)
+            searched = read_search_facts(self.layout.processed)
+            facts.near_duplicates, facts.bm25 = searched.near_duplicates, searched.bm25
+            facts.notes += searched.notes
             # It holds the documents' text, so it stays out of MLflow, which may be a team's server.
             explored = write_explorer(found, dataset, facts.title, self.layout, out)
             write_report(results, facts, out, quoted=self.params.report.quoted, explored=explored)
@@ -120,7 +131,8 @@ class Stages:
         found = gather(self.params, self.layout)
         publish(found, self.params, self.layout)
         upgrade_project(self.layout.workspace)
-        print_summary([result for _, result in found], Path(self.layout.reports.name))
+        bm25 = read_search_facts(self.layout.processed).bm25
+        print_summary([result for _, result in found], Path(self.layout.reports.name), bm25)
 
     def _dataset(self) -> Dataset:
         return Dataset.load(self.layout.processed)
@@ -133,7 +145,8 @@ class Stages:
     def _train(self, entry: Entry, dataset: Dataset, out: Path, log: StageLog) -> TrainResult:
         from textsmm.workflow.training import train
 
-        result = train(self._running(entry), dataset, out, log, swept=entry.sweep is not None)
+        judgements = read_search_facts(self.layout.processed).judgements
+        result = train(self._running(entry), dataset, out, log, judgements, swept=entry.sweep is not None)
         log.params({f"chosen.{key}": value for key, value in result.chosen.items()})
         return result
 

@@ -48,11 +48,15 @@ def experiment_name(*, stages: bool = False) -> str:
     return (os.environ.get("MLFLOW_EXPERIMENT_NAME") or "textsmm") + "-stages" * stages
 
 
-def scores_view(search: str = "", *, labelled: bool = True, several: bool = False) -> tuple[str, str]:
+def scores_view(
+    search: str = "", *, labelled: bool = True, several: bool = False, judged: bool = False
+) -> tuple[str, str]:
     """The experiment's tag that `table_link` opens. The table hides every metric and param without one."""
     score = "accuracy" if labelled else "perplexity"
     tested = ["micro_f1", "macro_f1"] if several else [score, *["nmi"] * labelled]
-    metrics = [f"metrics.`{name}`" for name in (f"validation_{score}", *tested)]
+    names = [f"validation_{score}", *tested]
+    searched = ["validation_ndcg_at_10", "combined_ndcg_at_10", "ndcg_at_10"] * judged
+    metrics = [f"metrics.`{name}`" for name in (names + searched if labelled else searched + names)]
     view = {
         "selectedColumns": [*metrics, "params.`gamma_used`", "tags.`model_file`"],
         # The one to choose by comes first, or it is off a laptop's screen.
@@ -60,7 +64,7 @@ def scores_view(search: str = "", *, labelled: bool = True, several: bool = Fals
         "columnWidths": {metrics[0]: 185},
         "searchFilter": search,
         "orderByKey": metrics[0],
-        "orderByAsc": not labelled,
+        "orderByAsc": not (labelled or judged),
     }
     return _VIEW_TAG, json.dumps(view)
 

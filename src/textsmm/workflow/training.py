@@ -17,6 +17,7 @@ from textsmm.evaluation.description import describe_model
 from textsmm.evaluation.embedder import VALIDATION
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, TrainResult
 from textsmm.evaluation.scorer import score
+from textsmm.evaluation.searching import Judgements, score_search
 from textsmm.evaluation.tuning import Validation, tune, validate
 from textsmm.export import write_table
 from textsmm.models.recipe import Recipe
@@ -33,7 +34,9 @@ _WARM_UP_DOCUMENTS = 60
 _WARM_UP_SETTINGS = {"n_components": 3, "max_iter": 2}
 
 
-def train(recipe: Recipe, dataset: Dataset, out: Path, log: StageLog, *, swept: bool = False) -> TrainResult:
+def train(
+    recipe: Recipe, dataset: Dataset, out: Path, log: StageLog, judgements: Judgements, *, swept: bool = False
+) -> TrainResult:
     """Tune, fit on all of training, and embed every document. A `swept` recipe is judged as a trial is."""
     notes, curve = [], []
     if (checkpoint := recipe.runtime.get("checkpoint")) and checkpoint.exists():
@@ -55,6 +58,10 @@ def train(recipe: Recipe, dataset: Dataset, out: Path, log: StageLog, *, swept: 
     if model.kind.has_file:
         model.save(out / VECTORS_FILE)
     result = describe_model(model.kind, dataset, stored.read("vectors"))
+    if judgements and model.kind.has_vectors:
+        result = result.model_copy(
+            update=score_search(model.kind, dataset, stored.read("vectors"), judgements)
+        )
     result.fit_seconds, result.embed_seconds, result.curve = model.kind.fit_seconds, embed_seconds, curve
     result.trials, result.chosen = len(recipe.trials), model.tuning.chosen
     result.notes += model.tuning.notes + notes

@@ -42,8 +42,9 @@ _OPENINGS = {
     "svmlight": r"(#.*\n| *+[^\s#]*+ *\n)*+ *\S+( +(qid|[\d.e+]+):[\d.eE+-]+)+ *(#.*)?(\n|\Z)",
 }
 _OUR_OUTPUTS = re.compile(
-    rb'(?s)PK\x03\x04.{26}model\.json|\x93NUMPY|.*<meta name="generator" content="textsmm|"?query"?,"?id\b'
-    rb'|"?id"?,"?(w0|label"?,"?probability"?,"?words|cluster"?,"?words|similarity"?,"?text)\b'
+    rb"(?s)PK\x03\x04.{26}model\.json|\x93NUMPY|textsmm index\n\0"
+    rb'|.*<meta name="generator" content="textsmm|"?query"?,"?id\b'
+    rb'|"?id"?,"?(w0|label"?,"?probability"?,"?words|cluster"?,"?words|(group"?,"?)?similarity"?,"?(text|exact))\b'
 )
 # The numbers of shards, and words that do not make one corpus differ from another.
 _FILLER = re.compile(r"[\da-f]*\d[\da-f]*|of|part|data|dataset|set|split|docs|documents|texts|corpus")

@@ -1,0 +1,1 @@
+"""A corpus's search index as users meet it: built once, kept in a file, and never used stale."""

@@ -83,16 +83,17 @@ def _rows(
 ) -> Rows:
     """Parse quotes strictly, but take a line as written if its quote would fail, or swallow whole rows."""
     mark, quote, again = dialect.delimiter, dialect.quotechar, list[str]()
-    plain = [line.split(mark) for line in head if mark in line]
+    plain = (line.split(mark) for line in head if mark in line)
     width = mode(
         [len(row) for row in csv.reader(head[:SNIFF_LINES], dialect, strict=False) if row[1:]] or [1]
     )
     # The shapes of the first and last cells, where labels and ids stand.
     ends = ((i, shape(row[i])) for row in plain for i in (0, -1) if quote not in row[i])
-    edges = Counter(end for end in ends if end[1])
+    edges: Counter[tuple[int, str]] = Counter()
 
     def signs_of_rows(lines: list[str], tabs: int) -> int:
         """Two at most: labels or ids at the edge of each line, and tabs, which are rare inside a text."""
+        edges.update(end for end in ends if end[1])  # Counted at the first call, as most files need none.
         rows = [line.split(mark) for line in lines if line.strip()]
         edged = all(len(row) >= width and max(edges[i, shape(row[i])] for i in (0, -1)) > 1 for row in rows)
         return edged + (mark == "\t" and all(len(filled(row)) > 1 and len(row) > tabs for row in rows))

@@ -71,7 +71,7 @@ def _documents(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator
     labelled = options.label_column != "none" and any(document.label for document in part.documents)
     notes.append(f"Read as one document a file{', labelled by folder' if labelled else ''}.")
     few, lines, folder, guesses = not labelled and 1 < len(part.documents) <= 30, 0, part.folder, list[str]()
-    for file, _, label, split, *_ in part.documents:
+    for file, _, label, split, _, _ in part.documents:
         with naming_errors(file):
             text = document_text(folder / file, suffix_of(folder, file), options.encoding, guesses)
         lines += text.count("\n") if few and file.endswith(".txt") else 0

@@ -118,12 +118,13 @@ def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: boo
             if not encoding and name != "utf-8-sig":
                 notes.append(f"Not UTF-8, and read as {name}; {remedy('encoding')} to overrule.")
             raw.seek(0)
-            with suppress(UnicodeError):
+            try:
                 for line in islice(text := TextIOWrapper(raw, name), done, None):
                     done, is_ascii = done + 1, is_ascii and line.isascii()
                     yield line
                 return
-            text.detach().seek(0)
+            except UnicodeError:
+                text.detach().seek(0)
             guess = _code_page(raw) if not encoding and guess == "utf-8" and is_ascii else None
         raw.seek(0)
         lines = enumerate(TextIOWrapper(raw, name, "replace"), 1)

@@ -27,8 +27,12 @@ class CommonSettings(Options):
     learning_curve: list[NonNegativeInt] = Field(
         default=[], max_length=20, description="Also score the classifier with so many labels for each class."
     )
-    clustering: Literal["kmeans", "gmm", "topics"] = "kmeans"
-    n_clusters: int | None = Field(default=None, ge=2)
+    clustering: Literal["kmeans", "gmm", "topics"] = Field(
+        default="kmeans", description="gmm is a Gaussian mixture. topics are also saved in the model file."
+    )
+    n_clusters: int | None = Field(
+        default=None, ge=2, description="By default one for each class, or chosen from the vectors."
+    )
     tune: StrictBool | dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         default=False, description="Try a few settings on validation documents, and fit the best."
     )

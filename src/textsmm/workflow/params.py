@@ -34,9 +34,11 @@ MATRIX = ("models", "penalty", "gamma", "n_components", "seed")
 class Compute(BaseModel):
     """Where SMM runs. Changing these retrains nothing."""
 
-    dask: PositiveInt | Annotated[str, Field(pattern=r"^\S+:\d+$")] | None = None
-    threads: PositiveInt | None = None
-    checkpoints: bool = True
+    dask: PositiveInt | Annotated[str, Field(pattern=r"^\S+:\d+$")] | None = Field(
+        default=None, description="A number of local Dask workers, or a scheduler's address."
+    )
+    threads: PositiveInt | None = Field(default=None, description="By default, one for each core.")
+    checkpoints: bool = Field(default=True, description="An interrupted fit resumes from data/checkpoints.")
 
     def runtime(self, recipe: Recipe) -> dict[str, Any]:
         """The paper's solver has only one process, whatever the other entries do."""
@@ -45,7 +47,9 @@ class Compute(BaseModel):
 
 
 class Report(BaseModel):
-    quoted: Literal["paper"] | None = None
+    quoted: Literal["paper"] | None = Field(
+        default=None, description="Add the paper's tables and figures, with its values beside ours."
+    )
 
 
 @dataclass(frozen=True)

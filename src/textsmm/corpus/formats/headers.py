@@ -27,7 +27,7 @@ def filled(row: Cells) -> list[str]:
 
 def shape(cell: str) -> str:
     """What serial numbers, hashes and dates of one column have in common."""
-    return re.sub(r"[a-f]*\d[\da-f]*", "0", cell.strip()[:80])
+    return re.sub(r"[a-f]*\d[\da-f]*", "0", cell.strip()[:40])
 
 
 def _is_numbering(row: Cells) -> bool:

@@ -114,8 +114,8 @@ def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: boo
         guess: str | None = encoding or json.detect_encoding(start[:4])  # Tells UTF-8, -16 and -32 apart.
         done, is_ascii = 0, True
         while guess:
-            name = "utf-8-sig" if codecs.lookup(guess).name == "utf-8" else guess
-            if not encoding and name != "utf-8-sig":
+            name = "utf-8-sig" if encoding and codecs.lookup(guess).name == "utf-8" else guess
+            if not encoding and not name.startswith("utf-8"):
                 notes.append(f"Not UTF-8, and read as {name}; {remedy('encoding')} to overrule.")
             raw.seek(0)
             try:

@@ -66,3 +66,10 @@ def test_several_labels(run):
     assert [sorted(found) for found in pd.read_parquet("out.parquet")["label"]] == sets
     run("classify", "m.smm", "--text", texts[3], "--text", "zzz", "-o", "out.csv")
     assert pd.read_csv("out.csv", keep_default_na=False)["label"].tolist() in (["a, b", ""], ["b, a", ""])
+
+
+def test_a_model_remembers_what_parts_its_labels(run):
+    rows = [("wheat harvest", "grain"), ("oil wells", "crude"), ("wheat harvest oil wells", "grain;crude")]
+    Path("c.csv").write_text("text,label\n" + "".join(f"{t} n{n},{c}\n" for n in range(8) for t, c in rows))
+    run("fit", "c.csv", "-o", "m.smm", "-k", 2, "--label-separator", ";")
+    assert "Agrees with 100.00% of the corpus's own 24 labels" in run("classify", "m.smm", "c.csv").err

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from textsmm import TextModel, load
+from textsmm import TextModel, explore, load
+from textsmm.corpus import Documents
 from textsmm.errors import InputError
 from textsmm.textmodel.archive import read_archive, write_archive
 from textsmm.textmodel.explore import fit_with_topics
@@ -88,3 +89,34 @@ def test_damaged_topics_are_refused(saved, tmp_path, name):
         write_archive(tmp_path / "damaged.smm", header, arrays | {f"topics/{name}": changed})
         with pytest.raises(InputError, match="damaged model file: topics/"):
             load(tmp_path / "damaged.smm")
+
+
+def test_heavy_footers_give_the_topics_the_vectors_of_a_fit_without_them(corpus, tmp_path):
+    texts = [f"{text}\n{FOOTERS[row % 2]}" for row, text in enumerate(corpus[0])]
+    model = TextModel.fit(texts, n_components=6)
+    before = model.transform(texts)
+    model.fit_topics(texts)
+    model.topics = model.topics.cut(2).rename(1, "First")
+    model.save(tmp_path / "model.smm")
+    again = load(tmp_path / "model.smm")
+    counts = model.counts(corpus[0])
+    clean = model.kind.unfitted().fit(Documents(counts)).transform(Documents(counts))
+    np.testing.assert_allclose(again.topic_vectors(texts), clean, atol=1e-4)
+    np.testing.assert_allclose(again.transform(texts), before, atol=1e-5)
+    assert again.assign_topics([]).empty
+    # Neither an ordinary corpus nor a few documents is worth a second fit.
+    assert model.fit_topics(corpus[0]).topics.own_kind is None
+    assert model.fit_topics(texts[:40]).topics.own_kind is None
+
+
+def test_a_bad_seed_or_text_is_named(model, corpus):
+    with pytest.raises(InputError, match="the seed must be"):
+        model.fit_topics(corpus[0], seed=-1)
+    with pytest.raises(InputError, match="index 1 is None"):
+        fit_with_topics(["cats purr", None])
+
+
+def test_explore_takes_a_models_path_and_refuses_a_name_for_labels(saved, corpus):
+    assert explore(corpus[0][:4], saved).topics.topics == load(saved).topics.topics
+    with pytest.raises(InputError, match="not one string"):
+        explore(corpus[0][:5], saved, labels="label")

@@ -43,6 +43,7 @@ class Reading(_Options):
 
     text_columns: tuple[Column, ...] = ()
     first_index: Literal[0, 1] | None = None
+    label_separator: str | None = None
 
 
 class CorpusOptions(_Options):
@@ -115,7 +116,8 @@ class CorpusOptions(_Options):
 
     def for_model(self, reading: Reading) -> "NewDocumentsOptions":
         """The same options, for documents that go to a model whose own corpus was read so."""
-        return NewDocumentsOptions.model_validate(dict(self) | {"trained_on": reading}).skipping(self.skipped)
+        alike = {"trained_on": reading, "label_separator": self.label_separator or reading.label_separator}
+        return NewDocumentsOptions.model_validate(dict(self) | alike).skipping(self.skipped)
 
     @field_validator("source", "test_source", "vocabulary_file", "labels_file", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """From texts, a table, a corpus or a prepared dataset to its explorer."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -14,7 +15,7 @@ from textsmm.evaluation.embedder import Embedder
 from textsmm.explorer.columns import LABEL, groups_documents
 from textsmm.explorer.contents import Collection
 from textsmm.explorer.page import Explorer, make_explorer
-from textsmm.textmodel import TextModel
+from textsmm.textmodel import TextModel, load
 from textsmm.textmodel.explore import fit_with_topics
 from textsmm.textmodel.inputs import as_texts
 from textsmm.topics.model import check_number
@@ -26,7 +27,7 @@ N_WORDS = 100
 
 def explore(
     documents: Any,
-    model: TextModel | None = None,
+    model: TextModel | str | os.PathLike[str] | None = None,
     *,
     labels: Iterable[Any] | None = None,
     text_column: str | Sequence[str] = (),
@@ -41,7 +42,7 @@ def explore(
     Parameters
     ----------
     documents : texts, a DataFrame or a Corpus
-    model : TextModel, optional
+    model : TextModel or the path of its file, optional
         By default one is fitted, with `vocabulary`. If it has topics, they are shown. It is not changed.
     labels : a label, or a list of them, for each document
         They only colour the map and split the shares.
@@ -52,6 +53,9 @@ def explore(
         By default the number that suits the documents.
     """
     check_number(n_topics)
+    if isinstance(labels, str):
+        raise InputError(f"expected a label for each document, not one string: pass table[{labels!r:.40}]")
+    model = load(model) if isinstance(model, str | os.PathLike) else model
     wanted = [text_column] if isinstance(text_column, str) else list(text_column)
     corpus = _as_corpus(documents, wanted or (model.text_columns if model else []))
     if not len(corpus):

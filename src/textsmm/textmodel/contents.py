@@ -1,6 +1,7 @@
 """What a model file holds, and the checks that its parts agree. docs/model-file.md is the specification."""
 
 import os
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -46,6 +47,7 @@ class _Header(BaseModel):
     classifier: _ClassifierHeader | None = None
     label_type: LabelType = "str"
     topics: state.TopicsHeader | None = None
+    topics_estimator: dict[str, Any] | None = None
     reading: Reading = Reading()
     tokenizer: Tokenizer | None
     vocabulary: list[str] = Field(min_length=1)
@@ -69,6 +71,9 @@ def write_contents(contents: Contents, path: str | os.PathLike[str]) -> None:
     if contents.topics:
         header["topics"], parts = state.get_state(contents.topics)
         arrays |= _into("topics/", parts)
+        if contents.topics.own_kind:
+            header["topics_estimator"], weights = contents.topics.own_kind.get_state()
+            arrays |= _into("topics_estimator/", weights)
     write_archive(path, header, arrays)
 
 
@@ -93,6 +98,11 @@ def _rebuild(header: _Header, arrays: Arrays) -> Contents:
         classifier.check(*kind.shape)
     parts = _under("topics/", arrays)
     topics = state.from_state(header.topics, parts, kind.shape[0]) if header.topics else None
+    if topics and header.topics_estimator:
+        own_kind = KINDS[header.kind].from_state(header.topics_estimator, _under("topics_estimator/", arrays))
+        if own_kind.shape != kind.shape:
+            raise ValueError("its two estimators differ in size")
+        topics = replace(topics, own_kind=own_kind)
     return Contents(
         kind, header.vocabulary, header.tokenizer, header.reading, classifier, header.label_type, topics
     )

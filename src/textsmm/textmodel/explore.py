@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsmm.corpus import VocabularyOptions
+from textsmm.corpus.counting import checked_texts
 from textsmm.errors import InputError
 from textsmm.evaluation import cluster_words, postprocess, top_words
 from textsmm.textmodel.inputs import as_texts, dataset_of, read_labels
@@ -14,6 +15,7 @@ from textsmm.textmodel.model import TextModel
 from textsmm.textmodel.topics import learn_topics
 from textsmm.topics import find_boilerplate, fit_topics, strip_boilerplate
 from textsmm.topics.model import check_number
+from textsmm.topics.repeats import distinct_texts
 from textsmm.topics.terms import is_telling, stop_words
 from textsmm.vectors import Array
 
@@ -68,16 +70,14 @@ def fit_with_topics(
 ) -> tuple[TextModel, Array]:
     """A new model with the texts' topics, and their `topic_vectors`. `settings` are as for `TextModel.fit`.
 
-    Unlike `fit` and then `fit_topics`, it keeps boilerplate and copies out of the vectors' fit as well.
+    It keeps boilerplate and copies out of the model's own vectors, so the topics never need a second fit.
     """
     check_number(n_topics)
     texts, columns = as_texts(texts)
-    passages = find_boilerplate(texts)
+    passages = find_boilerplate(list(checked_texts(texts)))
     texts = [strip_boilerplate(text, passages) for text in texts]
     dataset = dataset_of(texts, read_labels([None] * len(texts)), columns, vocabulary, validation=False)
-    dataset.train = np.isin(
-        np.arange(len(texts)), list({text: row for row, text in enumerate(texts)}.values())
-    )
+    dataset.train = np.isin(np.arange(len(texts)), distinct_texts(texts))
     model = TextModel.fit_dataset(dataset, **settings)
     features = model.kind.features(dataset.documents())
     topics = learn_topics(features, None, n_topics, settings.get("seed", 0))

@@ -114,6 +114,7 @@ class TextModel(Labelling, Clustering):
         validation = bool(recipe.trials) or selection.has_choices(recipe)
         model = cls.fit_dataset(dataset_of(texts, names, columns, vocabulary, validation=validation), recipe)
         model.label_type = names.type
+        model.reading = model.reading.model_copy(update={"label_separator": label_separator})
         return model
 
     @classmethod

@@ -10,10 +10,15 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers import Features
+from textsmm.corpus import Documents
 from textsmm.errors import InputError
+from textsmm.models.base import Model
+from textsmm.models.smm import SubspaceModel
 from textsmm.textmodel.embedding import Embedding, Input
 from textsmm.topics import Assignment, TopicModel, find_boilerplate, fit_topics, strip_boilerplate
-from textsmm.vectors import Array
+from textsmm.topics.model import check_number
+from textsmm.topics.repeats import SHAPING_SHARE, distinct_texts
+from textsmm.vectors import MAX_DOCUMENTS, Array
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,14 +37,17 @@ class Clustering(Embedding):
         if self.classifier:
             self._check_unchanged()
         embed = self.features if self.kind.has_file else None
-        self.topics = learn_topics(self.features(documents), embed, n_topics, seed)
+        self.topics = learn_topics(self.features(documents), embed, n_topics, seed, self.kind)
         self._revision = self.kind.revision
         return self
 
     def topic_vectors(self, documents: Input) -> Array:
         """The vectors that `topics` takes: those of the texts without the boilerplate that it found."""
-        features, passages = self.features(documents), self._need_topics().boilerplate
-        return np.asarray(without_boilerplate(features, self.features, passages).vectors)
+        topics = self._need_topics()
+        features = without_boilerplate(self.features(documents), self.features, topics.boilerplate)
+        if topics.own_kind and len(features):
+            return np.asarray(topics.own_kind.transform(features.documents))
+        return np.asarray(features.vectors)
 
     def assign_topics(self, documents: Input) -> Any:
         """A DataFrame of each document's topic, name, strength, outlier, second and third."""
@@ -56,16 +64,20 @@ class Clustering(Embedding):
         return self.topics
 
 
-def learn_topics(features: Features, embed: Embed, n_topics: int | None, seed: int) -> TopicModel:
-    """The topics of embedded documents, whatever boilerplate their texts have."""
+def learn_topics(
+    features: Features, embed: Embed, n_topics: int | None, seed: int, kind: Model[Any] | None = None
+) -> TopicModel:
+    """The topics of documents that `kind` embedded, whatever boilerplate their texts have."""
+    check_number(n_topics)
     if features.vectors is None or sparse.issparse(features.vectors):
         raise InputError("topics need a model with dense vectors, such as one of the kind smm or lsa")
     texts = features.documents.texts
     passages = find_boilerplate(texts) if embed and texts is not None else []
-    features = without_boilerplate(features, embed, passages)
+    n_words, features = features.counts.sum(), without_boilerplate(features, embed, passages)
     documents = features.documents
+    own_kind = _without_repeats(kind, features, n_words)
     topics = fit_topics(
-        features.vectors,
+        own_kind.transform(documents) if own_kind else features.vectors,
         features.counts,
         documents.vocabulary,
         n_topics,
@@ -73,7 +85,25 @@ def learn_topics(features: Features, embed: Embed, n_topics: int | None, seed: i
         tokenizer=documents.tokenizer,
         seed=seed,
     )
-    return replace(topics, boilerplate=tuple(passages))
+    return replace(topics, boilerplate=tuple(passages), own_kind=own_kind)
+
+
+def _without_repeats(kind: Model[Any] | None, features: Features, n_words: float) -> Model[Any] | None:
+    """The SMM fitted again on the distinct texts, if little of their `n_words` is left in those.
+
+    An SMM that learnt a footer has learnt less of the subjects, and taking the footer out does not mend that.
+    """
+    texts = features.documents.texts
+    if not isinstance(kind, SubspaceModel) or kind.supervised or texts is None:
+        return None
+    # A model of a far larger corpus knows more than these documents could teach.
+    if 2 * len(texts) < min(kind.solution.statistics.n_docs, MAX_DOCUMENTS):
+        return None
+    rows = distinct_texts(texts)
+    counts = features.counts[rows]
+    if counts.sum() > (1 - SHAPING_SHARE) * n_words or np.count_nonzero(np.diff(counts.indptr)) < 2:
+        return None
+    return kind.unfitted().fit(Documents(counts))
 
 
 def without_boilerplate(features: Features, embed: Embed, passages: Sequence[str]) -> Features:

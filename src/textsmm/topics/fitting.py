@@ -42,6 +42,8 @@ def fit_topics(
         With them, topics get phrases too, and lose the words that are pieces of addresses.
     """
     check_number(n_topics)
+    if not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
     if counts is not None and counts.shape != (len(vectors), len(vocabulary)):
         raise InputError(
             f"the counts need a row for each vector and a column for each word, not {counts.shape}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -70,6 +70,7 @@ class TopicModel:
     outlier_limits: tuple[float, float]  # an outlier's `best_fit` is below both
     names: Mapping[int, str] = field(default_factory=dict)  # those that the user gave
     boilerplate: tuple[str, ...] = ()  # passages to take out of a text before it is embedded
+    own_kind: Any = None  # what embeds it, if not the model that holds these topics
 
     def __len__(self) -> int:
         return len(self._in_use)

@@ -27,6 +27,9 @@ SEARCHED_CHARACTERS = 1500
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf" ?(?:[^ {_UNSPACED}]+|[{_UNSPACED}])")
 
+# Where boilerplate and copies are this share of a corpus's words, they have shaped the vectors fitted on it.
+SHAPING_SHARE = 0.2
+
 # Near copies have this cosine between their sets of words. A few of each are kept, because a corpus of
 # short texts can repeat itself honestly.
 COPY_COSINE = 0.8
@@ -98,6 +101,11 @@ def _short_footers(sample: list[list[str]]) -> list[str]:
         for length in range(SHORT_FOOTER_WORDS, min(PASSAGE_WORDS, len(words)))
     )
     return [ending for ending, count in endings.items() if count >= enough]
+
+
+def distinct_texts(texts: Sequence[str]) -> Array:
+    """The row of one of each set of equal texts."""
+    return np.sort(np.fromiter({text: row for row, text in enumerate(texts)}.values(), int))
 
 
 def distinct_rows(points: Array) -> Array:

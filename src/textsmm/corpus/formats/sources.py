@@ -27,7 +27,8 @@ def read_texts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> I
         with naming_errors(part.path):
             for batch in batched(_records(part, options, found, choices), lambda record: len(record.text)):
                 corpus = Corpus.from_records(batch)
-                corpus.reading = Reading(text_columns=choices[0].keys("text") if choices else ())
+                columns = choices[0].keys("text") if choices else ()
+                corpus.reading = Reading(text_columns=columns, label_separator=options.label_separator)
                 yield part, corpus
             if corpus is None:
                 raise InputError("there are no documents in it")

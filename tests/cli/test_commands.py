@@ -350,15 +350,16 @@ def test_empty_documents_keep_their_rows_and_spacing_is_announced(run, model, na
 
 
 @pytest.mark.slow
-def test_dask_workers_give_the_same_vectors(run, corpus, model, write_corpus, tmp_path_factory):
+@pytest.mark.parametrize("embedding", ["ivector", "linear"])
+def test_dask_workers_give_the_same_vectors(embedding, run, corpus, model, write_corpus, tmp_path_factory):
     distributed = pytest.importorskip("distributed")
-    assert run("fit", corpus, "-o", "m.smm", "-k", 4, "--workers", 2).status == 0
+    assert run("fit", corpus, "-o", "m.smm", "-k", 4, "--embedding", embedding, "--workers", 2).status == 0
     corpus = write_corpus(tmp_path_factory.mktemp("many") / "corpus.csv", 3000)  # A few would stay here.
     local = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**local) as cluster:
         result = run("embed", "m.smm", corpus, "-o", "far.parquet", "--scheduler", cluster.scheduler_address)
         assert result.status == 0
-        assert cluster.scheduler.n_tasks
+        assert bool(cluster.scheduler.n_tasks) == (embedding == "ivector")
     far, source = read_table("far.parquet"), read_table(corpus)
     assert far.pop("id").tolist() == source["id"].tolist()
     expected = textsmm.load("m.smm").transform(source["text"])

@@ -31,7 +31,9 @@ def run(
     corpus, runtime = corpus_options(source, flags), Machines(**flags).runtime
     check_output(output, (".npy", *TABLES), model_file, corpus)
     model = load_with_vectors(model_file)
-    here = runtime["cluster"] is None or not model.kind.subspace
+    here = runtime["cluster"] is None or not model.kind.subspace or model.estimator.encoder_ is not None
+    if here and runtime["cluster"] is not None:
+        note("This model embeds faster than documents can be sent to workers, so none is used.")
     if model.kind.subspace and (runtime["n_jobs"] or not here):
         model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
     batches = read_batches(corpus, model, "Embedding" if here else "Reading")

@@ -85,6 +85,12 @@ def test_copies_do_not_flatter_the_account():
     assert model.predict_proba(noisy(100, 1)[0]).max(axis=1).mean() < 0.45
 
 
+def test_texts_of_one_word_are_not_taken_for_copies(themes):
+    single = [(word, label) for label, listed in themes.items() for word in listed]
+    texts, labels = zip(*single, ("cat dog", "pets"), strict=True)
+    assert fit(texts, labels, n_components=2).quality.scores.documents == len(texts)
+
+
 def test_mostly_unknown_text_gets_a_low_probability(model):
     texts = ["the cat and the dog", "le cat dort sur notre lit depuis ce matin", "rien du tout"]
     assert model.predict(texts) == ["pets", "pets", None]
@@ -171,6 +177,9 @@ def test_several_labels_go_through_the_file(several, settings, tmp_path):
     model = textsmm.load(tmp_path / "m")
     assert [sorted(found) for found in model.predict([*texts, "", "zzz"])] == [*labels, [], []]
     assert model.predict_proba(["cat dog moon orbit"]).sum() > 1.5
+    again = fit(texts, labels, **model.settings)
+    assert np.array_equal(again.predict_proba(texts), model.predict_proba(texts))
+    assert again.quality.scores.documents == len(texts)
 
 
 def test_several_labels_keep_their_type_and_are_scored_by_micro_f1(several):

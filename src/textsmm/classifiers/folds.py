@@ -41,6 +41,7 @@ def related_groups(terms: Matrix) -> Array:
     closest[shared.row[close]] = shared.col[close]  # The last assignment, which is the largest, stays.
 
     fingerprints = (terms @ np.random.default_rng(0).random(terms.shape[1])).round(9)
+    fingerprints[lengths == 0] = -1 - np.flatnonzero(lengths == 0)  # Having no terms makes no copy.
     _, originals, copies = np.unique(fingerprints, return_index=True, return_inverse=True)
     links = (np.tile(np.arange(size), 2), np.append(closest, originals[copies]))
     graph = sparse.csr_matrix((np.ones(2 * size), links), (size, size))

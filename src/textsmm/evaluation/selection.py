@@ -53,10 +53,11 @@ def choose_settings(
 def _candidates(recipe: Recipe, several: bool = False) -> tuple[type[Classifier], list[dict[str, Any]]]:
     """Only the linear classifier gives `several` labels. In place of another, it too sees only the vector."""
     if recipe.classifier == "linear" or several:
-        reads = "texts" if recipe.classifier == "linear" else "nothing"
-        return CLASSIFIERS["linear"], [
-            {"reads": reads, "seeds": recipe.seeds, "n_jobs": recipe.runtime.get("n_jobs")}
-        ]
+        settings = {"seeds": recipe.seeds, "n_jobs": recipe.runtime.get("n_jobs")}
+        stand_in = (
+            {} if recipe.classifier == "linear" else {"reads": "nothing", "instead_of": recipe.classifier}
+        )
+        return CLASSIFIERS["linear"], [settings | stand_in]
     family = CLASSIFIERS[recipe.classifier]
     methods = [recipe.postprocess] if recipe.postprocess in family.postprocessing else family.postprocessing
     return family, [{"postprocess": name} for name in methods]

@@ -79,7 +79,7 @@ class TextModel(Labelling, Clustering):
         settings = {"kind": name_of(type(self.kind)), **self.kind.settings.model_dump()}
         if self.classifier:
             settings |= {
-                "classifier": self.classifier.name,
+                "classifier": self.classifier.settings.get("instead_of", self.classifier.name),
                 "postprocess": self.classifier.settings["postprocess"],
             }
             settings |= {key: value for key, value in self.classifier.settings.items() if key == "seeds"}

@@ -11,7 +11,7 @@ from textsmm.classifiers import calibration
 from textsmm.classifiers.base import Features, HeldOut, as_members
 from textsmm.classifiers.words import inputs
 from textsmm.classifiers.words.seeds import Seeds, seed_features, seed_vectors
-from textsmm.classifiers.words.svm import Design
+from textsmm.classifiers.words.svm import BLOCK, Design
 from textsmm.classifiers.words.terms import Bag, Terms
 from textsmm.classifiers.words.training import Trainer, Trial, wants_unlabelled
 from textsmm.corpus.tokenizer import Tokenizer
@@ -22,8 +22,8 @@ from textsmm.vectors import Array, Matrix, sample_rows
 MAX_UNLABELLED = 20_000
 # Non-zero counts of the labelled documents, and of the unlabelled ones. A million take about 100 MB.
 MAX_COUNTS = 10_000_000
-# Each thread holds weights for every term.
-MAX_THREADS = 4
+# Each thread holds four arrays of terms × classes, and all together may hold so many numbers.
+THREADS_BUDGET = 220_000_000
 
 
 def fit_words(
@@ -33,6 +33,7 @@ def fit_words(
     *,
     postprocess: str = "unit",
     reads: inputs.Reads = "texts",
+    instead_of: str | None = None,
     seeds: Seeds | None = None,
     n_jobs: int | None = None,
 ) -> tuple[list[str], dict[str, Any], dict[str, Array], list[str], HeldOut]:
@@ -45,8 +46,8 @@ def fit_words(
     features, members = features if len(rows) == len(features) else features[rows], members[rows]
     if features.documents.texts is None if reads == "texts" else sparse.issparse(features.vectors):
         reads = "counts"
-    if reads == "nothing":
-        notes.append("For several labels, the classifier is the linear one, on the vectors alone.")
+    if instead_of:
+        notes.append(f"For several labels, linear on the vectors alone stands in for {instead_of}.")
     terms, bag = _learn_terms(features, reads)
     design = Design(terms.features(bag), inputs.dense_features(features))
     # How well each document would be known if it were new.
@@ -61,8 +62,12 @@ def fit_words(
         weights[: len(terms.words)] = terms.word_features @ weights
         return weights
 
-    with threads(min(effective_n_jobs(n_jobs or -1), MAX_THREADS)) as pool:
-        passages, trusted = bag.pairs if len(terms.pairs) else bag.words, calibration.trust(known, familiar)
+    affordable = THREADS_BUDGET // (4 * min(len(classes), BLOCK) * len(terms) + 1)
+    with threads(min(effective_n_jobs(n_jobs or -1), max(affordable, 2))) as pool:
+        passages, trusted = (
+            bag.pairs if len(terms.pairs) else features.counts,
+            calibration.trust(known, familiar),
+        )
         trainer = Trainer(design, members, tested, passages, several, trusted, pool)
         trial = trainer.choose()
         term_weights, vector_weights, priors = trainer.finish(trial, fold_in)
@@ -78,8 +83,8 @@ def fit_words(
         arrays["thresholds"] = calibration.fit_thresholds(probabilities, truth, trainer.sizes)
         chosen = calibration.chosen_labels(probabilities, arrays["thresholds"])
     held_out = HeldOut(members[trial.rows], sparse.csr_matrix(chosen & (known[trial.rows, None] > 0)))
-    settings = {"postprocess": postprocess, "reads": reads} | ({"seeds": seeds} if seeds else {})
-    return classes, settings, arrays, notes, held_out
+    settings = {"postprocess": postprocess, "reads": reads, "instead_of": instead_of, "seeds": seeds}
+    return classes, {key: value for key, value in settings.items() if value}, arrays, notes, held_out
 
 
 def _with_seed_classes(members: Matrix, classes: list[str], seeds: Seeds | None) -> tuple[Matrix, list[str]]:

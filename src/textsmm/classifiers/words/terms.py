@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.corpus.tokens import Tokens, known_share, tally
+from textsmm.smm.weighting import damped
 from textsmm.vectors import Array, Matrix
 
 # The lengths of a document's pairs and of a word's pieces, beside 1 for a document's words.
@@ -222,8 +223,7 @@ def _row_sums(matrix: Matrix, values: Array) -> Array:
 
 
 def _tfidf(counts: Matrix, idf: Array, length: float, missing_squares: Any) -> Matrix:
-    # The logarithm starts at 1, so that ready counts may be fractions.
-    values = (np.minimum(counts.data, 1) + np.log(np.maximum(counts.data, 1))) * idf[counts.indices]
+    values = damped(counts.data) * idf[counts.indices]
     norms = np.sqrt(np.maximum(_row_sums(counts, values**2) + missing_squares, 1e-30))
     values *= np.repeat((length / norms).astype(np.float32), np.diff(counts.indptr))
     return sparse.csr_matrix((values, counts.indices, counts.indptr), counts.shape, dtype=np.float32)

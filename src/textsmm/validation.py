@@ -57,6 +57,8 @@ def validate(
         forms = dict.fromkeys(problem["msg"] for problem in problems if problem["loc"][:1] == place)
         message = " or ".join(forms).replace(" or Input should be", " or").replace("Value error, ", "")
         given = f", not {values[str(place[0])]!r:.60}" if place and place[0] in values else ""
+        if given and isinstance(value := values[str(place[0])], str) and f"{value}:" in message:
+            given = ""  # It is a file, and the message is about that.
         where = ".".join([key, *map(str, place)])
         raise refusal(where, message.replace("Input should", "should") + given) from error
     for name, value in values.items():

@@ -29,6 +29,11 @@ def test_fit_says_how_good_it_is_and_keeps_every_document(run, write_corpus, fla
     ]
 
 
+def test_fit_names_the_classes_that_it_cannot_score(run, write_corpus):
+    corpus = write_corpus(Path("c.csv"), extra=[("one", "zebra crossing", "rare")])
+    assert "Too few documents to be scored: rare." in run("fit", corpus, "-o", "m.smm", "-k", 4).out
+
+
 def test_fit_takes_seeds_and_names_those_that_the_corpus_lacks(run, corpus):
     Path("seeds.yaml").write_text("first: [a1]\nsecond: [b1, unicorn]\nthird: [c1]\n")
     flags = ("-k", 4, "--label-column", "none", "--seeds", "seeds.yaml")
@@ -36,7 +41,8 @@ def test_fit_takes_seeds_and_names_those_that_the_corpus_lacks(run, corpus):
     assert run("classify", "m.smm", "--text", "b7 b8").out.splitlines()[1].startswith("1\tsecond\t")
     assert "is also an input" in run("fit", corpus, "-o", "seeds.yaml", *flags).err
     assert (
-        "--seeds: cannot read absent.yaml" in run("fit", corpus, "-o", "m.smm", "--seeds", "absent.yaml").err
+        "--seeds: absent.yaml: No such file"
+        in run("fit", corpus, "-o", "m.smm", "--seeds", "absent.yaml").err
     )
 
 

@@ -158,7 +158,7 @@ def test_seeds_add_a_class_to_the_labels_and_keep_its_type(corpus):
         ({"seeds": {"pets": ["cat"], "myth": ["unicorn"]}}, r"myth \(unicorn\)"),
         ({"seeds": {"pets": ["cat"], "myth": []}}, "'myth' needs a list of words"),
         ({"seeds": ["cat", "moon"]}, "expected classes with their words"),
-        ({"seeds": "absent.yaml"}, "cannot read absent.yaml"),
+        ({"seeds": "absent.yaml"}, "absent.yaml: No such file or directory$"),
         ({"seeds": "{a: [cat], b: [moon"}, "is not YAML"),
         ({"seeds": {"a": "cat", "b": "moon"}, "classifier": "gaussian"}, "only the linear classifier"),
     ],

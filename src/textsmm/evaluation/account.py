@@ -50,6 +50,10 @@ class Account:
             f1 = f"F1 {basis}: {scores.micro_f1:.1%} micro, {scores.macro_f1:.1%} macro"
             lines = [f1, f"Exactly the right labels: {accuracy}", baseline]
         lines += ["", *_class_table(scores)]
+        tested = {row.name for row in scores.classes if row.documents}
+        if untested := [name for name in self.classes if name not in tested]:
+            named = ", ".join(untested[:10]) + (f" and {len(untested) - 10:,} more" if untested[10:] else "")
+            lines.append(f"Too few documents to be scored: {named}.")
         if confusions := self.confusions[:CONFUSIONS_SHOWN]:
             lines += ["", "Commonest confusions:"]
             lines += [f"{times:>9,}  {true} taken for {given}" for true, given, times in confusions]

@@ -17,7 +17,15 @@ def read_seeds(given: Any) -> dict[str, list[str]] | None:
     if given is None:
         return None
     if isinstance(given, str | os.PathLike):
-        given = _parse(os.fspath(given))
+        source = os.fspath(given)
+        try:
+            return _classes(_parse(source))
+        except ValueError as error:
+            raise ValueError(f"{source}: {error}") from error
+    return _classes(given)
+
+
+def _classes(given: Any) -> dict[str, list[str]]:
     if not isinstance(given, Mapping) or not given:
         raise ValueError(f"expected classes with their words, {_EXAMPLE}")
     return {str(name).strip(): _words(name, words) for name, words in given.items()}
@@ -32,11 +40,11 @@ def _parse(source: str) -> Any:
         # The base loader leaves `no`, `null` and `007` as they were typed.
         return YAML(typ="base", pure=True).load(written)
     except OSError as error:
-        raise ValueError(f"cannot read {source}: {error.strerror}") from error
+        raise ValueError(error.strerror) from error
     except YAMLError as error:
         problem = " ".join(str(getattr(error, "problem", None) or error).split())
-        line = f", line {mark.line + 1}," if (mark := getattr(error, "problem_mark", None)) else ""
-        raise ValueError(f"{source}{line} is not YAML in UTF-8, {_EXAMPLE}: {problem}") from error
+        line = f"line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else "it"
+        raise ValueError(f"{line} is not YAML in UTF-8, {_EXAMPLE}: {problem}") from error
 
 
 def _words(name: Any, given: Any) -> list[str]:

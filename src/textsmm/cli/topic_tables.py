@@ -17,17 +17,19 @@ def read_with_column(
 ) -> tuple[Corpus, Any]:
     """The corpus with the columns that the user keeps, and each document's group under the column `by`."""
     kept = options.keep_columns
-    asked = [] if kept is None else kept if isinstance(kept, list) else [kept]
+    wanted = [] if kept is None else kept if isinstance(kept, list) else [kept]
     added = (
-        by is not None and asked != ["all"] and by.casefold() not in {str(name).casefold() for name in asked}
+        by is not None
+        and wanted != ["all"]
+        and by.casefold() not in {str(name).casefold() for name in wanted}
     )
     if added:
-        options = options.model_copy(update={"keep_columns": [*asked, by]})
+        options = options.model_copy(update={"keep_columns": [*wanted, by]})
     corpus = Corpus.join(list(read_batches(options, model, "Reading")))
     if by is None:
         return corpus, None
     name = {name.casefold(): name for name in corpus.columns}.get(by.casefold())
-    if name is None and added and len(corpus.columns) > len(asked):
+    if name is None and added and len(corpus.columns) > len(wanted):
         name = list(corpus.columns)[-1]  # It was given by number.
     if name is None:
         raise InputError(f"--by needs a column of the corpus, which has no {by!r}")

@@ -63,11 +63,9 @@ def _candidates(recipe: Recipe, several: bool = False) -> tuple[type[Classifier]
     return family, [{"postprocess": name} for name in methods]
 
 
-def training_rows(
-    family: type[Classifier], dataset: Dataset, among: Array, limit: int | None = None
-) -> Array:
+def training_rows(family: type[Classifier], dataset: Dataset, among: Array) -> Array:
     """What a classifier learns from: all, or in a large corpus a sample in which every class appears."""
-    labels, limit = dataset.labels, limit or MAX_DOCUMENTS
+    labels, limit = dataset.labels, MAX_DOCUMENTS
     labelled = np.flatnonzero(among & (labels >= 0))
     rows = np.union1d(
         sample_rows(labelled, limit), labelled[np.unique(labels[labelled], return_index=True)[1]]

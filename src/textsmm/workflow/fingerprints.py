@@ -23,7 +23,7 @@ _SEARCH = ("search", "indexing/overlap.py", "evaluation/searching.py", "workflow
 _COMMON = ("corpus", "files.py", "workflow/stages.py", *_SEARCH)
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")
-_SCORE = (*_TRAIN, "topics", "export.py", "smm/kernels/simd.py")
+_SCORE = (*_TRAIN, "topics", "export.py", "smm/kernels/simd.py", "smm/weighting.py")
 _REPORT = (*_SCORE, "report", "explorer", "workflow/exploring.py", "workflow/params.py")
 
 

@@ -120,3 +120,8 @@ def test_explore_takes_a_models_path_and_refuses_a_name_for_labels(saved, corpus
     assert explore(corpus[0][:4], saved).topics.topics == load(saved).topics.topics
     with pytest.raises(InputError, match="not one string"):
         explore(corpus[0][:5], saved, labels="label")
+
+
+def test_a_corpus_that_saved_topics_cannot_place_is_refused(saved):
+    with pytest.raises(InputError, match="no document has a word that the model knows"):
+        explore(["xyzzy", ""], saved)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from textsmm.errors import InputError
 from textsmm.explorer.contents import Collection, gather
 from textsmm.files import atomic_path
 from textsmm.report.rendering import environment, render
@@ -44,6 +45,8 @@ class Explorer:
 
 def make_explorer(collection: Collection, topics: TopicModel, title: str, seed: int = 0) -> Explorer:
     assigned = topics.assign(collection.vectors)
+    if not assigned.topic.any():
+        raise InputError("no document has a word that the model knows")
     contents, size = gather(collection, topics, assigned, seed), len(assigned.topic)
     samples = {
         f"They are a random sample of {collection.sample_of:,}.": size < collection.sample_of,

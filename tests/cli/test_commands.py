@@ -156,6 +156,24 @@ def test_embed_writes_a_row_for_each_document_in_order(run, corpus, model, name,
     np.testing.assert_allclose(found, expected, atol=1e-3 * abs(expected).max())
 
 
+def test_embed_carries_the_inputs_columns(run, corpus, model, small_batches):
+    kept = ("--keep-columns", "label", "--keep-columns", "id")
+    run("embed", model, corpus, "-o", "v.parquet", *kept)
+    table, source = read_table("v.parquet"), read_table(corpus)
+    assert table["label"].tolist() == source["label"].tolist()
+    assert table["input_id"].tolist() == table["id"].tolist()
+    assert "holds only the vectors" in run("embed", model, corpus, "-o", "v.npy", *kept).err
+
+
+def test_columns_stay_with_their_rows_on_the_way_to_a_cluster(corpus, model, tmp_path):
+    from textsmm.cli.embed import _on_cluster
+
+    whole = textsmm.read_corpus(corpus, keep_columns="label")
+    ((batch, vectors),) = _on_cluster(textsmm.load(model), [whole, whole], tmp_path)
+    assert (batch.ids, batch.columns) == (2 * whole.ids, {"label": 2 * whole.columns["label"]})
+    assert len(vectors) == 2 * len(whole)
+
+
 def test_ready_counts_are_aligned_and_can_be_searched(run, corpus, model):
     loaded, texts = textsmm.load(model), read_table(corpus)["text"]
     io.mmwrite("counts.mtx", loaded.counts(texts)[:, ::-1])

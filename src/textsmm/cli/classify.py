@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, free_name, read_batches
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, with_columns
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.terminal import note, print_row
 from textsmm.errors import InputError
@@ -89,9 +89,7 @@ def _classify(
             **{f"p({name})": column for name, column in zip(model.classes, probabilities.T, strict=True)},
         }
         kept = kept or list(batch.columns)
-        for name in kept:
-            table[free_name(name, table)] = batch.columns.get(name, [""] * len(batch))
-        yield table
+        yield with_columns(table, batch, kept)
         given = [set(label if isinstance(label, list) else filter(None, [label])) for label in labels]
         tally.update(unknown=int(unknown.sum()), unsure=given.count(set()) - int(unknown.sum()))
         for own, ours in zip(batch.label_sets, given, strict=True):

@@ -1,13 +1,22 @@
 """`textsmm embed`: one vector for each document, in order, holding a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors, read_batches
+from textsmm.cli.files import (
+    TABLES,
+    check_output,
+    corpus_options,
+    load_with_vectors,
+    read_batches,
+    with_columns,
+)
 from textsmm.cli.flags import MACHINES, READING, Machines, ModelFile, Source, output_option, with_flags
 from textsmm.cli.terminal import note
+from textsmm.errors import InputError
 from textsmm.files import write_npy
 
 if TYPE_CHECKING:
@@ -17,7 +26,7 @@ if TYPE_CHECKING:
 # A cluster is handed enough documents to fill this many numbers, so that reaching it is worth the wait.
 CLUSTER_NUMBERS = 25_000_000
 
-Embedded = Iterable[tuple[Sequence[str], Any]]
+Embedded = Iterable[tuple["Corpus", Any]]
 
 
 @with_flags(READING, MACHINES)
@@ -27,9 +36,10 @@ def run(
     output: Annotated[Path, output_option("A .npy file, or a .csv or .parquet table with ids.")],
     **flags: Any,
 ) -> None:
-
     corpus, runtime = corpus_options(source, flags), Machines(**flags).runtime
     check_output(output, (".npy", *TABLES), model_file, corpus)
+    if corpus.keep_columns and output.suffix.lower() == ".npy":
+        raise InputError("a .npy file holds only the vectors: for --keep-columns, write .csv or .parquet")
     model = load_with_vectors(model_file)
     here = runtime["cluster"] is None or not model.kind.subspace or model.estimator.encoder_ is not None
     if here and runtime["cluster"] is not None:
@@ -41,12 +51,12 @@ def run(
 
     def counted(embedded: Embedded) -> Embedded:
         nonlocal total, empty
-        for ids, vectors in embedded:
+        for batch, vectors in embedded:
             total, empty = total + len(vectors), empty + int((~vectors.any(axis=1)).sum())
-            yield ids, vectors
+            yield batch, vectors
 
     if here:
-        embedded: Embedded = ((batch.ids, model.transform(batch)) for batch in batches)
+        embedded: Embedded = ((batch, model.transform(batch)) for batch in batches)
     else:
         embedded = _on_cluster(model, batches, output.parent)
     if output.suffix.lower() == ".npy":
@@ -60,25 +70,37 @@ def run(
 
 def _on_cluster(model: "TextModel", batches: Iterable["Corpus"], shared: Path) -> Embedded:
     """Count to a folder that the workers can see, and let them read their own shards."""
-    from textsmm.corpus import DiskCounts, DiskStrings
+    from textsmm.corpus import Corpus, DiskCounts, DiskStrings
     from textsmm.vectors import blocks
 
     shared.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=shared) as scratch:
-        stem = Path(scratch) / "ids"
+        stem = Path(scratch) / "rows"
+        names: list[str] = []
 
         def count() -> Iterator[object]:
             for batch in batches:
-                DiskStrings.append(stem, batch.ids)
+                names[:] = names or batch.columns
+                cells = with_columns({}, batch, names).values()
+                DiskStrings.append(stem, list(map(json.dumps, zip(batch.ids, *cells, strict=True))))
                 yield model.counts(batch)
 
-        counts, ids = DiskCounts.write(scratch, count()), DiskStrings(stem)
-        for rows in blocks(len(ids), model.n_components, CLUSTER_NUMBERS):
-            yield ids[rows], model.transform(counts.select(rows))
+        counts, stored = DiskCounts.write(scratch, count()), DiskStrings(stem)
+        for rows in blocks(len(stored), model.n_components, CLUSTER_NUMBERS):
+            ids, *cells = map(list, zip(*map(json.loads, stored[rows]), strict=True))
+            batch = Corpus(ids, None, [None] * len(ids), columns=dict(zip(names, cells, strict=True)))
+            yield batch, model.transform(counts.select(rows))
 
 
 def _write_table(embedded: Embedded, output: Path, n_components: int) -> None:
     from textsmm.export import write_batches
 
     names = [f"w{k}" for k in range(n_components)]
-    write_batches(({"id": ids, **dict(zip(names, rows.T, strict=True))} for ids, rows in embedded), output)
+
+    def tables() -> Iterator[dict[str, Any]]:
+        kept = None
+        for batch, vectors in embedded:
+            kept = kept or list(batch.columns)
+            yield with_columns({"id": batch.ids, **dict(zip(names, vectors.T, strict=True))}, batch, kept)
+
+    write_batches(tables(), output)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -55,6 +55,13 @@ def free_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name = f"input_{name}"
     return name
+
+
+def with_columns(table: dict[str, Any], batch: Corpus, names: Iterable[str]) -> dict[str, Any]:
+    """The table of a batch, and after its own columns those of the input that are named."""
+    for name in names:
+        table[free_name(name, table)] = batch.columns.get(name, [""] * len(batch))
+    return table
 
 
 def with_cells(table: dict[str, Any], rows: Sequence[dict[str, str]]) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from textsmm.lazy import on_first_use
 if TYPE_CHECKING:
     from textsmm.corpus import read_corpus as read_corpus
     from textsmm.explorer import explore as explore
+    from textsmm.indexing.duplicates import find_duplicates as find_duplicates
     from textsmm.indexing.searching import SearchIndex as SearchIndex
-    from textsmm.search.duplicates import find_duplicates as find_duplicates
     from textsmm.smm import SMM as SMM
     from textsmm.smm import BayesianSMM as BayesianSMM
     from textsmm.smm import SupervisedSMM as SupervisedSMM

@@ -1,9 +1,11 @@
 from itertools import combinations, pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from textsmm import find_duplicates
+from textsmm.corpus import Corpus
 from textsmm.errors import InputError
 
 
@@ -68,8 +70,21 @@ def test_thousands_of_variants_of_one_text_make_one_group_from_few_comparisons(m
     assert (found.group == 1).all() and compared[0] <= 40 * 3000
 
 
+def test_texts_as_programs_hold_them():
+    series = pd.Series(["the same text", None, "the same text"], name="body")
+    for texts in (series, series.to_frame(), Corpus(list("abc"), series.fillna("").tolist(), [None] * 3)):
+        assert find_duplicates(texts).group.tolist() == [1, 0, 1]
+
+
 def test_bad_input():
     assert find_duplicates(["only one"]).groups == find_duplicates(["", ""]).groups == []
-    for arguments in ([[]], ["text"], [["a", None]], [["a"], 0.2], [["a"], float("nan")]):
+    for arguments in (
+        [[]],
+        ["text"],
+        [{"text": ["a", "a"]}],
+        [["a", None]],
+        [["a"], 0.2],
+        [["a"], float("nan")],
+    ):
         with pytest.raises(InputError):
             find_duplicates(*arguments)

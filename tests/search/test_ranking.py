@@ -65,7 +65,8 @@ def test_a_name_that_the_model_lacks_leads_and_vectors_alone_miss_it(index, mode
     assert "pompeii" not in model.vocabulary
     assert index.search("Pompeii tour")[0].row == 91
     assert [hit.row for hit in index.search("pompeii", by="words")] == [91]
-    assert {hit.row % 3 for hit in index.search("Pompeii tour", by="vectors")} == {0}
+    with pytest.warns(UnknownWordWarning, match="the model lacks 'pompeii', which"):
+        assert {hit.row % 3 for hit in index.search("Pompeii tour", by="vectors")} == {0}
 
 
 @pytest.mark.parametrize("scanned", [0, 1000])
@@ -75,6 +76,7 @@ def test_vectors_add_the_documents_of_a_theme_that_lack_the_word(index, texts, s
     hits = index.search("rocket", 30)
     assert sorted(hit.row for hit in hits) == list(range(2, 90, 3))
     assert 1 >= hits[0].similarity > hits[-1].similarity
+    assert index.rank("rocket", 1000).scores.min() > 0
 
 
 def test_vectors_alone_give_the_cosine_and_never_an_empty_document(index, model, texts):
@@ -167,7 +169,8 @@ def test_bad_arguments(index, model):
 def test_more_like_this_leaves_the_document_out(index, by):
     rows = [hit.row for hit in index.like("2", 10, by=by)]
     assert (len(rows), {row % 3 for row in rows}, 1 in rows) == (10, {1}, False)
-    assert index.like("91", by=by) == []
+    with pytest.raises(InputError, match="has no words"):
+        index.like("91", by=by)
 
 
 def test_a_whole_text_as_the_query_finds_itself():

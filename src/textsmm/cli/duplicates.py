@@ -27,7 +27,7 @@ def run(
     from textsmm.indexing.file import DiskStore
     from textsmm.indexing.inputs import texts_of
     from textsmm.indexing.listing import Listing, ListingWriter
-    from textsmm.search.duplicates import find_duplicates
+    from textsmm.search.duplicates import group_duplicates
 
     corpus = corpus_options(source, flags)
     check_output(output, TABLES, corpus)
@@ -40,7 +40,7 @@ def run(
                 writer.append(batch, [text[: 2 * PASSAGE_CHARACTERS] for text in found])
                 yield from found
 
-        found = find_duplicates(texts(), threshold, store=store)
+        found = group_duplicates(texts(), threshold, store=store)
         listing = Listing(store)
     groups = found.groups
     rows = [row for group in groups for row in group.tolist()]

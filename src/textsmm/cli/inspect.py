@@ -50,7 +50,7 @@ def _facts(dataset: "Dataset") -> dict[str, Any]:
     import numpy as np
 
     from textsmm.corpus.disk import row_blocks
-    from textsmm.indexing.overlap import count_near_duplicates
+    from textsmm.indexing.duplicates import count_near_duplicates
 
     lengths = np.concatenate([block @ np.ones(block.shape[1]) for _, block in row_blocks(dataset.counts)])
     sizes = np.bincount(dataset.labels[dataset.labels >= 0], minlength=len(dataset.classes))

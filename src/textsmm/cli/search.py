@@ -43,6 +43,7 @@ def run(
         raise InputError("standard input cannot hold both the corpus and the queries")
     corpus, asked = corpus_options(source, flags), queries and corpus_options(queries, {})
     check_output(output, TABLES, model_file, corpus, asked)
+    check_output(None if index is None or index.exists() else index, ())
     wanted = _read_queries(asked) if asked else [("", query or "")]
     path = index or _beside(model_file, corpus)
     found = SearchIndex(model_file, corpus, path, reader=partial(read_batches, activity="Indexing"))

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -38,10 +38,7 @@ class Inputs:
         if isinstance(corpus, str | os.PathLike):
             corpus = CorpusOptions(source=corpus)  # type: ignore[arg-type]
         elif not isinstance(corpus, Corpus | CorpusOptions):
-            from textsmm.corpus.counting import checked_texts
-            from textsmm.textmodel.inputs import as_texts
-
-            texts = list(checked_texts(as_texts(corpus, self.model.text_columns)[0]))
+            texts = given_texts(corpus, self.model.text_columns)
             corpus = Corpus([str(row + 1) for row in range(len(texts))], texts, [None] * len(texts))
         self.corpus: Corpus | CorpusOptions = corpus
 
@@ -105,6 +102,16 @@ def _digest(parts: Iterable[Any]) -> bytes:
     for part in parts:
         digest.update(json.dumps(part).encode())
     return digest.digest()
+
+
+def given_texts(documents: Any, columns: Sequence[str] = ()) -> list[str]:
+    """Those of a list, a Series, a table or a `Corpus`."""
+    from textsmm.corpus.counting import checked_texts
+    from textsmm.textmodel.inputs import as_texts
+
+    if isinstance(documents, Corpus):
+        return texts_of(documents)
+    return list(checked_texts(as_texts(documents, columns)[0]))
 
 
 def texts_of(batch: Corpus) -> list[str]:

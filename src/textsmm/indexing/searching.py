@@ -22,7 +22,7 @@ _MOST_SPELLINGS = 10
 
 
 class UnknownWordWarning(UserWarning):
-    """A query has a word that no document has."""
+    """A query has a word that no document has or, in a search by vectors, that the model lacks."""
 
 
 class Hit(NamedTuple):
@@ -83,6 +83,9 @@ class SearchIndex:
             for word, spelling in self.unknown_words(query).items():
                 offer = f"; the nearest spelling is {spelling!r}" if spelling else ""
                 warnings.warn(f"no document has {word!r:.80}{offer}", UnknownWordWarning, 2)
+        if by == "vectors" and (lost := self._without_vectors(parsed)):
+            message = f"the model lacks {', '.join(map(repr, lost[:10]))}, which a search by words would find"
+            warnings.warn(message, UnknownWordWarning, 2)
         return self._hits(parsed, found)
 
     def rank(self, query: str, n: int = 10, *, by: By = "both") -> Ranking:
@@ -93,6 +96,8 @@ class SearchIndex:
         """The documents most like the one with this id, which is itself left out."""
         row = self._listing.row_of(str(id))
         parsed = self._index.query(self._listing.texts.text(row), ordered=False)
+        if not parsed.names:
+            raise InputError(f"the document {id!r:.80} has no words, so no other is like it")
         rows, scores = self._rank(parsed, self._vectors[row], n, by, spare=1)
         return self._hits(parsed, Ranking(rows[rows != row][:n], scores[rows != row][:n]))
 
@@ -102,6 +107,14 @@ class SearchIndex:
             word: self._index.nearest_spelling(word) if number < _MOST_SPELLINGS else None
             for number, word in enumerate(self._index.unknown(query))
         }
+
+    def _without_vectors(self, query: Query) -> list[str]:
+        """The query's words that documents have and the model has not, stop words aside."""
+        index = self._index
+        lost = (
+            (index.exact.frequencies(query.words) > 0) & (index.vector_of[query.words] < 0) & ~query.is_stop
+        )
+        return [name for name, is_lost in zip(query.names, lost, strict=True) if is_lost]
 
     def _parse(self, query: str) -> Query:
         if not isinstance(query, str):

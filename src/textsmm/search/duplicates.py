@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from textsmm.corpus.counting import checked_texts
 from textsmm.corpus.records import batched
 from textsmm.errors import InputError, option
 from textsmm.search import words
@@ -49,21 +48,21 @@ class Duplicates(NamedTuple):
         return int((np.isin(self.group, self.group[others]) & some & (self.group > 0)).sum())
 
 
-def find_duplicates(
+def group_duplicates(
     texts: Iterable[str], threshold: float = DUPLICATE_THRESHOLD, *, store: Store | None = None
 ) -> Duplicates:
     """Group the documents that are joined by a similarity of `threshold` or more. Empty ones join none.
 
     A `store` on disk takes the four bytes that are kept for each word.
 
-    >>> find_duplicates(["the cat sat on the mat", "dogs bark", "The cat sat on the mat!"]).group.tolist()
+    >>> group_duplicates(["the cat sat on the mat", "dogs bark", "The cat sat on the mat!"]).group.tolist()
     [1, 0, 1]
     """
     if not LEAST_THRESHOLD <= threshold <= 1:
         raise InputError(f"{option('threshold')} must lie between {LEAST_THRESHOLD} and 1, not {threshold}")
     store = store or MemoryStore()
     writer = RaggedWriter(store, "shingles")
-    for batch in batched(checked_texts(texts), len):
+    for batch in batched(texts, len):
         shingles, offsets = _shingles(batch)
         writer.append(shingles, np.diff(offsets))
         store.append("signatures", _signatures(shingles, offsets))

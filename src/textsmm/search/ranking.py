@@ -92,7 +92,7 @@ def rank(
     scores = words / (words.max() or 1) + defaults.LITERAL_WEIGHT * literal**defaults.LITERAL_POWER
     if vectors is not None and target is not None:
         scores += trust * _cosines_after_feedback(vectors[rows], target, scores, trust)
-    chosen = best(scores, n)
+    chosen = _best_matches(scores, n)
     most = 1 + trust + defaults.LITERAL_WEIGHT * literal.max() ** defaults.LITERAL_POWER
     return Ranking(rows[chosen], scores[chosen] / np.float32(most))
 

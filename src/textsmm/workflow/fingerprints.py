@@ -19,7 +19,7 @@ from textsmm.workflow.params import Entry, Params, digest
 PACKAGE = Path(__file__).resolve().parents[1]
 
 _RESULTS = ("vectors.py", "classifiers", "evaluation", "workflow/outputs.py")
-_SEARCH = ("search", "indexing/overlap.py", "evaluation/searching.py", "workflow/searching.py")
+_SEARCH = ("search", "indexing/duplicates.py", "evaluation/searching.py", "workflow/searching.py")
 _COMMON = ("corpus", "files.py", "workflow/stages.py", *_SEARCH)
 _TRAIN = (*_COMMON, *_RESULTS, "models", "textmodel", "workflow/training.py", "workflow/stored.py")
 _RIVALS = ("baselines", "smm/kernels/simd.py", "smm/weighting.py")

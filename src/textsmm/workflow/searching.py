@@ -19,7 +19,7 @@ class SearchFacts(BaseModel):
 
 
 def write_search_facts(dataset: Dataset, corpus: CorpusOptions, out: Path) -> SearchFacts:
-    from textsmm.indexing.overlap import count_near_duplicates
+    from textsmm.indexing.duplicates import count_near_duplicates
 
     facts = SearchFacts(near_duplicates=count_near_duplicates(dataset, out))
     if dataset.texts is not None and (judgements := read_judgements(corpus, dataset.ids, facts.notes)):

@@ -49,7 +49,7 @@ SCORES = {
     ),
     "recall_at_100": Score("Recall at 100", "%", "The share of the relevant documents in the first 100."),
     "combined_ndcg_at_10": Score(
-        "Combined nDCG at 10", "%", "By words and vectors, as `textsmm search` ranks."
+        "Combined nDCG at 10", "%", "By words and vectors, as the search command ranks."
     ),
     "combined_recall_at_100": Score("Combined recall at 100", "%", "Recall by words and vectors."),
     "validation_ndcg_at_10": Score(

@@ -248,3 +248,13 @@ def test_a_label_that_first_appears_late_is_not_lost(write):
 def test_what_is_unclear_gets_a_message(write, name, content, options, message):
     with pytest.raises(InputError, match=message):
         read_corpus(write(name, content), **options)
+
+
+def test_quotes_that_join_the_lines_of_one_column_are_never_silent(write):
+    lines = ["text", '"we met at noon', "it rained all day", 'the screen is 24"', "the shop was shut"]
+    corpus = read_corpus(write("tidy.csv", "\n".join(lines)))
+    assert any("first on line 2" in note for note in corpus.notes)
+    typed = write("typed.csv", "\n".join([*lines, "late again, as ever"]))
+    with pytest.raises(InputError, match="line 2 joins several lines"):
+        read_corpus(typed)
+    assert read_corpus(typed, quoting=False).texts == [*lines[1:], "late again, as ever"]

@@ -67,3 +67,11 @@ def test_mistakes_are_named():
         groups(["north", "south"], "month")
     with pytest.raises(InputError, match="2 documents and 1 values"):
         shares(np.array([1, 2]), ["north"])
+
+
+def test_dates_that_could_have_the_day_or_the_month_first_are_not_guessed():
+    dates = ["05/01/2025", "06/01/2025", "07/01/2025"]
+    with pytest.warns(UserWarning, match="day or the month first"):
+        assert groups(dates).categories.tolist() == dates
+    with pytest.raises(InputError, match="day or the month first"):
+        groups(dates, "month")

@@ -43,7 +43,12 @@ def groups(values: Iterable[Any], period: str | None = None) -> pd.Categorical:
     if (period or cells.str.contains(_HAS_DATE).sum() >= enough) and (
         dates := _dates(cells)
     ).count() >= enough:
-        return _periods(dates, period)
+        if not _could_be_day_first(cells, dates):
+            return _periods(dates, period)
+        doubt = f"dates such as {cells.dropna().iloc[0]} could have the day or the month first"
+        if period:
+            raise InputError(f"{doubt}: write them as 2025-01-31")
+        warnings.warn(f"{doubt}, so each is a group of its own: write them as 2025-01-31", stacklevel=2)
     if period:
         raise InputError(f"a period needs a column of dates, and this has {cells.dropna()[:3].tolist()}")
     return pd.Categorical(cells)
@@ -90,6 +95,16 @@ def _dates(cells: pd.Series) -> pd.Series:
             if readings[-1].count() >= 0.99 * cells.count():
                 break
     return max(readings, key=lambda dates: dates.count())
+
+
+def _could_be_day_first(cells: pd.Series, dates: pd.Series) -> bool:
+    """Whether every date is of numbers with the year last, and none rules either order out."""
+    read = dates.dropna().dt
+    return bool(
+        cells[dates.notna()].str.match(r"\d{1,2}[-/.]\d{1,2}[-/.]\d{2}").all()
+        and read.day.max() <= 12
+        and (read.day != read.month).any()
+    )
 
 
 def _periods(dates: pd.Series, period: str | None) -> pd.Categorical:

@@ -40,11 +40,26 @@ def delimited_table(
     spaced = most((row[1][:1] == " " for row in parsed if len(row) > 1), 0.9)
     dialect = csv.reader([], delimiter=mark, quotechar=quote, strict=True, skipinitialspace=spaced).dialect
     rows = _rows(chain(head, lines), dialect, head if found else [], options.quoting, notes)
-    table = grid_table(rows if found else ((n, row and [mark.join(row)]) for n, row in rows), options, notes)
+    table = grid_table(rows if found else _one_column(rows, mark, options.quoting, notes), options, notes)
     if spaced and mark != "\t" and not (table.names or separator):
         advice = f"{remedy('separator', shown)}, or {remedy('format', 'lines')}"
         raise InputError(f"{shown} could part columns or belong to the text: {advice}")
     return table._replace(separator=mark, unit="line")
+
+
+def _one_column(rows: Rows, mark: str, quoting: bool | None, notes: list[str]) -> Rows:
+    """Two stray quotes look like one text with line breaks, but not where separators go unquoted."""
+    first_break, unquoted, advice = 0, False, f"{remedy('quoting', False)} if each line is a document"
+    for number, row in rows:
+        text, unquoted = mark.join(row), unquoted or len(row) > 1
+        first_break = first_break or number * (quoting is None and "\n" in text)
+        if first_break and unquoted:
+            raise InputError(
+                f"the quote on line {first_break} joins several lines: {advice}, or {remedy('quoting', True)}"
+            )
+        yield number, row and [text]
+    if first_break:
+        notes.append(f"Quotes join lines into one text, first on line {first_break}; {advice}.")
 
 
 def _find_quote(lines: list[str]) -> str:

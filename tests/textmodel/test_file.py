@@ -92,8 +92,6 @@ def test_files_of_every_version_still_load(any_model, version):
         any_model.save(path)
         found = {"vectors": any_model.transform(PROBES).tolist(), "labels": any_model.predict(PROBES)}
         path.with_suffix(".json").write_text(json.dumps(found) + "\n")
-    if version == VERSION and not path.parent.exists():
-        pytest.skip("this version's files are written when it is released")
     kept, expected = load(path), json.loads(path.with_suffix(".json").read_text())
     errors = np.linalg.norm(kept.transform(PROBES) - expected["vectors"], axis=1)
     assert (errors <= 0.02 * np.linalg.norm(expected["vectors"], axis=1)).all()

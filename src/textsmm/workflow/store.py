@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
+MODELS_EXPERIMENT = "textsmm"
 _VIEW_TAG = "mlflow.sharedViewState.scores"
 # Every column in which MLflow keeps an absolute artifact path.
 _PATH_COLUMNS = (
@@ -45,7 +46,7 @@ def prepare_environment() -> None:
 
 
 def experiment_name(*, stages: bool = False) -> str:
-    return (os.environ.get("MLFLOW_EXPERIMENT_NAME") or "textsmm") + "-stages" * stages
+    return (os.environ.get("MLFLOW_EXPERIMENT_NAME") or MODELS_EXPERIMENT) + "-stages" * stages
 
 
 def scores_view(
@@ -76,6 +77,12 @@ def table_link(experiment_id: str) -> str:
 
 def server_uri() -> str | None:
     return os.environ.get("MLFLOW_TRACKING_URI") or None
+
+
+def database_uri(path: Path) -> str:
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=str(path)).render_as_string()
 
 
 def artifact_uri(root: Path) -> str:

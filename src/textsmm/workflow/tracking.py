@@ -15,7 +15,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
 from textsmm.errors import InputError
@@ -52,7 +51,7 @@ def open_client(root: Path) -> mlflow.MlflowClient:
             raise OSError(f"MLFLOW_TRACKING_URI: {error}") from error
 
     def client(path: Path) -> mlflow.MlflowClient:
-        return mlflow.MlflowClient(URL.create("sqlite", database=str(path)).render_as_string())
+        return mlflow.MlflowClient(store.database_uri(path))
 
     # Two processes that create the database at once can ruin it, and so can a kill halfway.
     with lock(root, "open"):

@@ -23,6 +23,7 @@ MAX_SPAN = 1000
 N_RANGES = 10
 # A column is of dates or numbers if this share of its filled cells are. The rest then count as blank.
 MOSTLY = 0.9
+LONGEST_DATE = 60  # In characters. Searching whole texts for a date takes time with their length squared.
 _HAS_DATE = (
     r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2}|\d[ -][A-Za-z]{3,9}[ ,.-]+\d{2}|[A-Za-z]{3}.* \d{4}"
 )
@@ -40,9 +41,8 @@ def groups(values: Iterable[Any], period: str | None = None) -> pd.Categorical:
     numbers = pd.to_numeric(cells, errors="coerce").astype(float).replace([np.inf, -np.inf], np.nan)
     if numbers.count() >= enough and period is None:
         return _ranges(cells, numbers)
-    if (period or cells.str.contains(_HAS_DATE).sum() >= enough) and (
-        dates := _dates(cells)
-    ).count() >= enough:
+    dated = period or cells[cells.str.len().fillna(0) <= LONGEST_DATE].str.contains(_HAS_DATE).sum() >= enough
+    if dated and (dates := _dates(cells)).count() >= enough:
         if not _could_be_day_first(cells, dates):
             return _periods(dates, period)
         doubt = f"dates such as {cells.dropna().iloc[0]} could have the day or the month first"

@@ -9,13 +9,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from textsmm.evaluation.clusters import score_topics
 from textsmm.evaluation.description import corpus_facts
 from textsmm.evaluation.records import ClassifyResult, ClusterResult, ModelResult, TrainResult
 from textsmm.report import print_summary, write_report
 from textsmm.report.charts import sweep_curves
 from textsmm.report.confusion import confusion_png, find_confusion
 from textsmm.report.leaderboard import brief_table, lead_sentence, scores_table
+from textsmm.report.maps import map_panels
 from textsmm.report.ranking import standings, sweeps
+from textsmm.topics import fit_topics
 
 MARKUP = '"><script>a("&")</script>'
 
@@ -186,3 +189,13 @@ def test_printing_the_summary_loads_no_heavy_library():
         "sys.exit(bool({'sklearn', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_documents_without_a_topic_are_a_group_of_the_map(planted):
+    dataset, vectors, _ = planted()
+    dataset = replace(dataset, labels=np.full(240, -1), classes=[])
+    vectors[-5:] = 0
+    topics = fit_topics(vectors, dataset.counts, dataset.vocabulary, 3)
+    *named, rest = map_panels(score_topics(dataset, topics, vectors), [])["Principal components"]
+    assert [group.name[:3] for group in named] == ["1: ", "2: ", "3: "]
+    assert (rest.name, rest.size) == ("no topic", 5)

@@ -28,6 +28,7 @@ def map_panels(result: ClusterResult, classes: list[str]) -> dict[str, list[Dots
     # A bare number would be taken for that of a cluster.
     classes = [f"class {name}" if name.isdigit() else name for name in classes]
     names = [f"{number}: {', '.join(cluster.words[:2])}" for number, cluster in enumerate(result.clusters, 1)]
+    names.append("no topic")  # `score_topics` numbers the documents without one after the last topic.
     codes, sizes = np.unique(found.groups, return_counts=True)
     largest = np.sort(codes[np.argsort(-sizes, kind="stable")[: len(COLOURS)]])
     groups = [(f"{len(codes) - len(largest)} others", OTHER, ~np.isin(found.groups, largest))]

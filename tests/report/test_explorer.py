@@ -118,3 +118,12 @@ def test_any_few_documents_and_their_copies_get_places_of_their_own(n_distinct, 
 def test_a_name_goes_on_the_larger_of_two_islands():
     places = np.random.default_rng(0).normal(np.repeat([[0, 0], [1, 1]], [60, 40], axis=0), 0.02)
     assert anchor(places) == pytest.approx([0, 0], abs=0.02)
+
+
+def test_a_column_called_label_does_not_replace_the_labels(themed, model, unpack):
+    table = pd.DataFrame({"text": themed[0].texts, LABEL: ["old", "new"] * 120})
+    page = textsmm.explore(table, model, text_column="text", labels=themed[0].columns[LABEL])
+    assert [column["groups"] for column in unpack(page.html)["columns"]] == [
+        ["money", "pets", "space"],
+        ["new", "old"],
+    ]

@@ -1,6 +1,6 @@
 """The labels and the input's own columns, as the page shows them, colours by them and counts them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,15 @@ LABEL = "Label"
 MAX_GROUPS = 100
 
 
-def groups_documents(cells: Sequence[Any]) -> bool:
+def with_labels(labels: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    """The labels, if there are any, as the first column. Another of their name must not replace them."""
+    if _values(labels).empty:
+        return dict(columns)
+    renamed = {f"{name} (column)" if name == LABEL else name: cells for name, cells in columns.items()}
+    return {LABEL: labels, **renamed}
+
+
+def is_groupable(cells: Sequence[Any]) -> bool:
     """Whether the column is of dates or of a few values, and so is no name, address or account number."""
     values = _values(cells)
     if values.nunique() <= min(MAX_GROUPS, len(values) / 2):

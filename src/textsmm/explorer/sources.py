@@ -12,7 +12,7 @@ import pandas as pd
 from textsmm.corpus import Corpus, Dataset, VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.evaluation.embedder import Embedder
-from textsmm.explorer.columns import LABEL, groups_documents
+from textsmm.explorer.columns import is_groupable, with_labels
 from textsmm.explorer.contents import Collection
 from textsmm.explorer.page import Explorer, make_explorer
 from textsmm.textmodel import TextModel, load
@@ -64,9 +64,9 @@ def explore(
     if len(labels) != len(corpus):
         raise InputError(f"there are {len(corpus):,} documents and {len(labels):,} labels")
     # A reader that keeps every column also keeps those that gave the ids, the texts and the labels.
-    known = corpus.ids, corpus.texts, ["" if label is None else str(label) for label in labels]
+    repeated = corpus.ids, corpus.texts, ["" if label is None else str(label) for label in labels]
     chosen = _chosen_columns(corpus.columns, columns)
-    shown = {LABEL: labels} | {name: cells for name, cells in chosen.items() if not _is_among(cells, known)}
+    chosen = {name: cells for name, cells in chosen.items() if not _is_among(cells, repeated)}
 
     if model is None and corpus.texts is not None:
         model, vectors = fit_with_topics(corpus.texts, n_topics, vocabulary=vocabulary, seed=seed)
@@ -80,7 +80,8 @@ def explore(
         vectors = model.topic_vectors(features)
     assert model.topics
     texts = corpus.texts or _bags_of_words(corpus.counts, corpus.vocabulary or [])
-    return make_explorer(Collection(corpus.ids, texts, shown, vectors), model.topics, title, seed)
+    collection = Collection(corpus.ids, texts, with_labels(labels, chosen), vectors)
+    return make_explorer(collection, model.topics, title, seed)
 
 
 def explore_dataset(model: TextModel, embedder: Embedder, title: str) -> Explorer | None:
@@ -97,7 +98,7 @@ def explore_dataset(model: TextModel, embedder: Embedder, title: str) -> Explore
     collection = Collection(
         [dataset.ids[row] for row in rows.tolist()],
         _bags_of_words(features.counts, dataset.vocabulary) if texts is None else texts,
-        {LABEL: _label_names(dataset, rows), **columns},
+        with_labels(_label_names(dataset, rows), columns),
         model.topic_vectors(features),
         sample_of=len(dataset),
     )
@@ -122,7 +123,7 @@ def _as_corpus(documents: Any, text_columns: list[str]) -> Corpus:
 
 def _chosen_columns(columns: Mapping[str, Sequence[Any]], names: Sequence[str] | None) -> dict[str, Any]:
     if names is None:
-        return {name: cells for name, cells in columns.items() if groups_documents(cells)}
+        return {name: cells for name, cells in columns.items() if is_groupable(cells)}
     names = [names] if isinstance(names, str) else names
     for name in names:
         if name not in columns:

@@ -49,7 +49,7 @@ def gather(collection: Collection, topics: TopicModel, assigned: Assignment, see
     x, y = np.where(np.isnan(places), None, places.round(5)).T.tolist()  # type: ignore[call-overload]
     columns = [describe_column(*column, assigned.leaf, rows) for column in collection.columns.items()]
     columns = [column for column in columns if any(column["values"])]
-    data = {
+    data: dict[str, Any] = {
         "size": len(assigned.topic),
         "outliers": int(assigned.outlier.sum()),
         "colours": COLOURS,
@@ -69,27 +69,28 @@ def gather(collection: Collection, topics: TopicModel, assigned: Assignment, see
     }
     texts = [collection.texts[row][: LONGEST_TEXT + 1] for row in rows.tolist()]
     packed, length = pack(data, texts)
-    n_unknown = int((assigned.topic == 0).sum())
-    notes = {
-        f"Sizes and shares count all {len(assigned.topic):,} documents.": len(rows) < len(assigned.topic),
-        f"Texts are cut after {length:,} characters.": max(map(len, texts)) > length,
-        f"Documents without a word that the model knows, which are not on the map: {n_unknown:,}.": n_unknown,
-        f"Only the first {MAX_COLUMNS} columns are shown.": len(columns) > MAX_COLUMNS,
-    }
-    names = [column["name"] for column in columns[:MAX_COLUMNS]]
-    return Contents(packed, len(rows), names, [note for note, applies in notes.items() if applies])
+    notes = []
+    if len(rows) < len(assigned.topic):
+        notes.append(f"Sizes and shares count all {len(assigned.topic):,} documents.")
+    if max(map(len, texts)) > length:
+        notes.append(f"Texts are cut after {length:,} characters.")
+    if n_empty := np.count_nonzero(assigned.topic == 0):
+        notes.append(f"Documents without a word that the model knows, which are not on the map: {n_empty:,}.")
+    if len(columns) > MAX_COLUMNS:
+        notes.append(f"Only the first {MAX_COLUMNS} columns are shown.")
+    return Contents(packed, len(rows), [column["name"] for column in data["columns"]], notes)
 
 
 def choose_rows(vectors: Array, topics: TopicModel, assigned: Assignment, seed: int) -> Array:
     """The page's documents in the order that it lists them: each topic's typical ones, then by strength."""
-    order = np.random.default_rng(seed).random(len(vectors))
-    merit = assigned.strength.astype(float)
+    lottery = np.random.default_rng(seed).random(len(vectors))
+    priority = assigned.strength.astype(float)
     for number, typical in topics.typical(vectors, assigned).items():
-        order[typical] = -1
-        # Every topic's first, by the topics' numbers, and then every topic's second.
-        merit[typical] = 10 - np.arange(len(typical)) + 1 / (1 + number)
-    rows = np.argsort(order)[:MAX_DOCUMENTS]
-    return np.asarray(rows[np.argsort(-merit[rows], kind="stable")])
+        lottery[typical] = -1  # Sure to be in the sample.
+        # Above any strength: every topic's first, by the topics' numbers, and then every topic's second.
+        priority[typical] = 10 - np.arange(len(typical)) + 1 / (1 + number)
+    rows = np.argsort(lottery)[:MAX_DOCUMENTS]
+    return np.asarray(rows[np.argsort(-priority[rows], kind="stable")])
 
 
 def describe_branches(
@@ -115,6 +116,7 @@ def pack(data: dict[str, Any], texts: list[str]) -> tuple[str, int]:
     budget = float(MAX_CHARACTERS)
     while True:
         while length > 1 and np.minimum(lengths, length).sum() > budget:
+            # A tenth less, to two digits, since the page names it. Rounding alone would stall a short one.
             length = int(float(f"{0.9 * length:.2g}") - (length < 20))
         data["documents"]["text"] = [_cut(text, length) for text in texts]
         for column in data["columns"]:

@@ -22,7 +22,17 @@ BOKEH_SCRIPTS = ("bokeh", "bokeh-gl", "bokeh-api")
 class Explorer:
     """A page on which to browse a corpus by its topics. It contains the documents' text.
 
-    A notebook shows it inline. `topics` and `columns` are those that it shows, and `notes` say what it omits.
+    `textsmm.explore` makes one, and a notebook shows it inline.
+
+    Attributes
+    ----------
+    html : str
+        The whole page.
+    topics : TopicModel
+    columns : list of str
+        The names of the columns that it shows.
+    notes : list of str
+        What it leaves out.
     """
 
     html: str
@@ -48,12 +58,11 @@ def make_explorer(collection: Collection, topics: TopicModel, title: str, seed: 
     if not assigned.topic.any():
         raise InputError("no document has a word that the model knows")
     contents, size = gather(collection, topics, assigned, seed), len(assigned.topic)
-    samples = {
-        f"They are a random sample of {collection.sample_of:,}.": size < collection.sample_of,
-        f"The map, the lists and search use a random sample of {contents.n_shown:,}.": contents.n_shown
-        < size,
-    }
-    sampling = [note for note, applies in samples.items() if applies]
+    sampling = []
+    if size < collection.sample_of:
+        sampling.append(f"They are a random sample of {collection.sample_of:,}.")
+    if contents.n_shown < size:
+        sampling.append(f"The map, the lists and search use a random sample of {contents.n_shown:,}.")
     folder = Path(str(distribution("bokeh").locate_file("bokeh/server/static/js")))
     page = render(
         environment("textsmm.explorer"),

@@ -41,16 +41,30 @@ def explore(
 
     Parameters
     ----------
-    documents : texts, a DataFrame or a Corpus
+    documents : iterable of str, DataFrame or Corpus
     model : TextModel or the path of its file, optional
-        By default one is fitted, with `vocabulary`. If it has topics, they are shown. It is not changed.
-    labels : a label, or a list of them, for each document
-        They only colour the map and split the shares.
-    text_column : the column or columns of a DataFrame that hold the text
-    columns : names of the further columns to put in the page
-        By default those of dates or of a few values, so that addresses and the like stay out.
+        If it has topics, they are shown. It is not changed. By default one is fitted.
+    labels : iterable of shape (documents,), optional
+        A label, or a list of them, for each document. They only colour the map and split the shares.
+    text_column : str or sequence of str
+        The columns of a DataFrame that hold the text.
+    columns : sequence of str, optional
+        The further columns to put in the page. By default those of dates or of a few values, so that
+        addresses and the like stay out.
     n_topics : int, optional
         By default the number that suits the documents.
+    seed : int
+        Of the model, the topics and the map.
+    title : str
+    vocabulary : VocabularyOptions, optional
+        Which words a model that is fitted here keeps.
+
+    Examples
+    --------
+    >>> texts = ["cats purr", "cats nap and purr", "stocks fell", "stocks and bonds fell"]
+    >>> page = explore(texts, labels=["pets", "pets", "money", "money"], n_topics=2)
+    >>> len(page.topics), page.columns
+    (2, ['Label'])
     """
     check_number(n_topics)
     if isinstance(labels, str):

@@ -78,8 +78,9 @@ class Block:
         """count_weight · c_d − N_d φ_d. To save memory, the last use overwrites the logits."""
         dense, rare = self.logits
         out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32), np.empty_like(rare)
-        found = softmax.residuals(docs, self.sampled, self.rare, self.lengths, self.logits, count_weight, out)
-        return Residuals(out, found)
+        counts, likelihoods = (self.sampled, self.rare, self.lengths), np.empty(len(docs))
+        softmax.residuals(docs, *counts, self.logits, count_weight, out, likelihoods)
+        return Residuals(out, likelihoods)
 
     def sum_over_words(self, docs: Indices, pairs: Pairs, words: Words | None = None) -> Floats:
         """Σ_i x_di t_i. Of the residuals, this is the likelihood's gradient in w_d (Eq. 15)."""
@@ -101,8 +102,8 @@ class Block:
 
     def best_steps(self, docs: Indices, change: Pairs, slopes: Floats) -> Floats:
         """Where each objective peaks along `change`, given rows of slope, prior slope and prior curvature."""
-        counts = self.sampled, self.rare, self.lengths
-        steps: Floats = softmax.line_search(docs, *counts, self.logits, change, slopes)
+        steps = np.zeros(len(docs), np.float32)
+        softmax.line_search(docs, self.sampled, self.rare, self.lengths, self.logits, change, slopes, steps)
         return steps
 
     def move(self, docs: Indices, change: Pairs, steps: Floats) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Sparse
-from textsmm.smm.kernels.simd import add_scaled, dot, f32, kernel
+from textsmm.smm.kernels.simd import add_scaled, allocating_kernel, dot, f32, inlined, kernel
 from textsmm.smm.kernels.sparse import Rows
 
 
@@ -40,12 +40,12 @@ def _exp_digamma(x: float) -> float:
     return float((z + 1 / (24 * z) - 37 / (5760 * z**3)) * np.exp(-1 / x - 1 / (x + 1) - 1 / (x + 2)))
 
 
-@kernel
+@inlined
 def _column(layout: Layout, group: int, k: int) -> int:
     return k + layout.n_own * (group if k < layout.n_own else layout.n_groups - 1)
 
 
-@kernel
+@inlined
 def _set_weights(mass: Array, weight: Array, alpha: float, prior: float, normaliser: float) -> None:
     total = mass.sum()
     scale = _exp_digamma(prior + total) / _exp_digamma(alpha * len(mass) + total) / normaliser
@@ -53,7 +53,7 @@ def _set_weights(mass: Array, weight: Array, alpha: float, prior: float, normali
         weight[k] = max(scale * _exp_digamma(alpha + mass[k]), FLOOR)
 
 
-@kernel
+@inlined
 def _set_bound(mass: Array, weight: Array, alpha: float, prior: float) -> float:
     """One set's part of −KL(q(ω, shares) ‖ prior)."""
     total, size = mass.sum(), alpha * len(mass)
@@ -63,7 +63,7 @@ def _set_bound(mass: Array, weight: Array, alpha: float, prior: float) -> float:
     return float(bound)
 
 
-@kernel
+@allocating_kernel
 def _infer(
     first: int,
     last: int,
@@ -113,7 +113,7 @@ def _infer(
                 out.masses[row, group, k] = mass[k]
 
 
-@kernel
+@allocating_kernel
 def _count_words(
     first: int,
     last: int,

@@ -5,11 +5,11 @@ import numpy as np
 from textsmm.baselines.counts import normalize_rows
 from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Callback, Sparse
-from textsmm.smm.kernels.simd import add_scaled, dot, kernel
+from textsmm.smm.kernels.simd import add_scaled, allocating_kernel, dot
 from textsmm.smm.kernels.sparse import Rows
 
 
-@kernel
+@allocating_kernel
 def _expected_counts(
     first: int, last: int, rows: Rows, own: Array, other: Array, likelihoods: Array | None
 ) -> None:

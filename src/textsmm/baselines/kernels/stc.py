@@ -11,7 +11,7 @@ import numpy as np
 
 from textsmm.baselines.kernels.threads import FLOOR, over_rows
 from textsmm.models.base import Array, Sparse
-from textsmm.smm.kernels.simd import add_scaled, f32, kernel
+from textsmm.smm.kernels.simd import add_scaled, allocating_kernel, f32, kernel
 from textsmm.smm.kernels.sparse import Rows
 
 EPSILON = 0.001
@@ -46,7 +46,7 @@ def word_code(count: float, beta: Array, theta: Array, penalties: Penalties, t: 
     return t
 
 
-@kernel
+@allocating_kernel
 def _document_codes(
     first: int,
     last: int,
@@ -77,7 +77,7 @@ def _document_codes(
                 theta[k] = moved
 
 
-@kernel
+@allocating_kernel
 def _word_statistics(
     first: int,
     last: int,

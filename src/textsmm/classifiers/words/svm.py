@@ -65,13 +65,17 @@ def train(
     csr = (terms.indptr, terms.indices, terms.data)
     signs = np.ascontiguousarray(np.where(members, f32(1), f32(-1)))
     factors = penalty_factors(terms, rows, signs) if odds else np.ones((terms.shape[1], signs.shape[1]), f32)
-    norms = _squared_norms(*csr, rows, factors) + np.square(vectors[rows]).sum(axis=1, keepdims=True)
+    norms = np.zeros_like(signs)
+    _add_squared_norms(*csr, rows, factors, norms)
+    norms += np.square(vectors[rows]).sum(axis=1, keepdims=True)
     w, u = np.zeros_like(factors), np.zeros((vectors.shape[1], signs.shape[1]), f32)
     duals, random = np.zeros_like(signs), np.random.default_rng(0)
+    scratch = np.empty((2, signs.shape[1]), f32)
     for cost in costs:
+        ridge = f32(0.5 / cost)
         for _ in range(MAX_PASSES):
             order = random.permutation(len(rows))
-            moved = _descend(*csr, vectors, rows, order, signs, factors, norms, f32(0.5 / cost), duals, w, u)
+            moved = _descend(*csr, vectors, rows, order, signs, factors, norms, ridge, duals, w, u, scratch)
             if moved <= tolerance * duals.sum():
                 break
         yield w, u
@@ -79,7 +83,8 @@ def train(
 
 def penalty_factors(terms: Matrix, rows: Array, signs: Array) -> Array:
     """r, of shape (features, classes), scaled to average 1 over the features' occurrences."""
-    inside, everywhere = _occurrences(terms.indptr, terms.indices, rows, signs, terms.shape[1])
+    inside, everywhere = np.zeros((terms.shape[1], signs.shape[1]), f32), np.zeros(terms.shape[1], f32)
+    _count_occurrences(terms.indptr, terms.indices, rows, signs, inside, everywhere)
     share = ((signs > 0).sum(axis=0, dtype=f32) + 0.5) / (len(rows) + 1)
     # In place, since these are the largest arrays of a fit.
     outside = everywhere[:, None] - inside
@@ -94,8 +99,9 @@ def penalty_factors(terms: Matrix, rows: Array, signs: Array) -> Array:
 
 
 @kernel
-def _occurrences(starts: Array, columns: Array, rows: Array, signs: Array, width: int) -> tuple[Array, Array]:
-    inside, everywhere = np.zeros((width, signs.shape[1]), f32), np.zeros(width, f32)
+def _count_occurrences(
+    starts: Array, columns: Array, rows: Array, signs: Array, inside: Array, everywhere: Array
+) -> None:
     for d in range(rows.size):
         features = columns[starts[rows[d]] : starts[rows[d] + 1]]
         for feature in features:
@@ -104,17 +110,16 @@ def _occurrences(starts: Array, columns: Array, rows: Array, signs: Array, width
             if signs[d, c] > 0:
                 for feature in features:
                     inside[feature, c] += 1
-    return inside, everywhere
 
 
 @kernel
-def _squared_norms(starts: Array, columns: Array, values: Array, rows: Array, factors: Array) -> Array:
-    norms = np.zeros((rows.size, factors.shape[1]), f32)
+def _add_squared_norms(
+    starts: Array, columns: Array, values: Array, rows: Array, factors: Array, norms: Array
+) -> None:
     for d in range(rows.size):
         for p in range(starts[rows[d]], starts[rows[d] + 1]):
             prefetch_row(factors, columns[min(p + LOOK_AHEAD, columns.size - 1)])
             add_scaled(norms[d], values[p] * values[p], factors[np.uint32(columns[p])])
-    return norms
 
 
 @kernel
@@ -132,13 +137,15 @@ def _descend(
     duals: Array,
     w: Array,
     u: Array,
+    scratch: Array,
 ) -> float:
     """One pass: an exact step in each dual variable. Returns how far they moved in all."""
     n_classes = signs.shape[1]
-    scores, steps, moved = np.zeros(n_classes, f32), np.zeros(n_classes, f32), 0.0
+    scores, steps, moved = scratch[0], scratch[1], 0.0
     for d in order:
         first, last, vector = starts[rows[d]], starts[rows[d] + 1], vectors[rows[d]]
-        scores[:] = 0
+        for c in range(n_classes):
+            scores[c] = 0
         for p in range(first, last):
             ahead = columns[min(p + LOOK_AHEAD, last - 1)]
             prefetch_row(w, ahead)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats, aligned_zeros, row_dots, slices
-from textsmm.smm.kernels.simd import add_scaled, exp, f32, kernel, larger
+from textsmm.smm.kernels.simd import add_scaled, allocating_kernel, exp, f32, larger
 from textsmm.smm.kernels.sparse import as_rows, gather
 from textsmm.smm.running.threads import Threads
 
@@ -29,7 +29,7 @@ class Evaluation(NamedTuple):
     in_basis: Floats
 
 
-@kernel
+@allocating_kernel
 def _exponentiate(logits: Floats, offsets: Floats, peaks: Floats, totals: Floats) -> Floats:
     """Turn a words × documents tile into exp(η − peak so far). Return what earlier sums must shrink by."""
     shrink, sums = peaks.copy(), np.zeros_like(peaks)
@@ -49,7 +49,7 @@ def _exponentiate(logits: Floats, offsets: Floats, peaks: Floats, totals: Floats
     return shrink
 
 
-@kernel
+@allocating_kernel
 def _sum_over_words(
     basis: Floats, offsets: Floats, columns: Floats, masses: Floats, sums: Floats, part: Floats
 ) -> tuple[Floats, Floats]:
@@ -76,7 +76,7 @@ def _sum_over_words(
     return peaks[1:], totals
 
 
-@kernel
+@allocating_kernel
 def _sum_over_documents(masses: Floats, scales: Floats, vectors: Floats, out: Floats) -> None:
     """out_i += Σ_d mass_di · scale_d · w_d, with the scales of word i's tile."""
     scaled, part = np.empty_like(vectors[0]), np.empty_like(out[:TILE_WORDS])

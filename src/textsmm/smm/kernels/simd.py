@@ -1,4 +1,4 @@
-"""The `kernel` decorator, and the few operations that Numba would not turn into fast machine code."""
+"""The decorators that compile, and the few operations that Numba would not turn into fast machine code."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,15 +7,33 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 f32 = np.float32
 
+# Unless inlined, a kernel that calls another rounds differently when just compiled than when cached.
+_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "forceinline": True}
+
+# A part of kernels, for which no entry from Python is compiled.
+inlined: Any = register_jitable(**_OPTIONS, _nrt=False)
+
 
 def kernel(function: Any) -> Any:
-    """Compile a loop that releases the GIL, so that threads run it side by side."""
-    # Unless inlined, a kernel that calls another rounds differently when just compiled than when cached.
-    compiled = njit(function, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
+    """Compile a loop that releases the GIL, so that threads run it side by side.
+
+    It cannot make arrays, so its caller does: Numba would compile NumPy's functions for each type and shape,
+    and count the references to every row, which doubles the wait after an install.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def allocating_kernel(function: Any) -> Any:
+    """A kernel that may make arrays and call `np.dot`, and is slower to compile."""
+    return _compiled(function, _nrt=True)
+
+
+def _compiled(function: Any, **options: Any) -> Any:
+    compiled = njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
     # Numba refuses when it can write to no folder, as in a read-only container. Each process then compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()
@@ -58,7 +76,7 @@ from_bits: Any = intrinsic(_from_bits)
 prefetch: Any = intrinsic(_prefetch)
 
 
-@kernel
+@inlined
 def prefetch_row(matrix: Any, row: int) -> None:
     """Start loading a row that will soon be needed. Sparse loops otherwise spend their time waiting."""
     start = np.intp(matrix.ctypes.data) + row * matrix.strides[0]
@@ -66,7 +84,7 @@ def prefetch_row(matrix: Any, row: int) -> None:
         prefetch(start + offset)
 
 
-@kernel
+@inlined
 def exp(x: Any) -> Any:
     """exp(x) for x ≤ 0, to float32 accuracy. Unlike the C library's, it is vectorised."""
     # The floor keeps later products clear of denormal numbers, which are very slow.
@@ -78,13 +96,13 @@ def exp(x: Any) -> Any:
     return series * from_bits(np.int32((np.int32(twos) + 127) << 23))
 
 
-@kernel
+@inlined
 def add_scaled(target: Any, scale: Any, source: Any) -> None:
     for j in range(target.size):
         target[j] += scale * source[j]
 
 
-@kernel
+@inlined
 def dot(left: Any, right: Any) -> Any:
     total = f32(0)
     for j in range(left.size):

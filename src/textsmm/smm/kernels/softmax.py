@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from textsmm.smm.arrays import Floats, Indices
-from textsmm.smm.kernels.simd import add_scaled, exp, f32, kernel, larger
-from textsmm.smm.kernels.sparse import Rows
+from textsmm.smm.kernels.simd import add_scaled, exp, f32, inlined, kernel, larger
+from textsmm.smm.kernels.sparse import Rows, empty_rows
 from textsmm.smm.sampling import Sample
 
 
-@kernel
+@inlined
 def _peak(logits: Floats, change: Floats, step: Any) -> Any:
     peak = f32(-1e30)
     for j in range(logits.size):
@@ -23,7 +23,7 @@ def _peak(logits: Floats, change: Floats, step: Any) -> Any:
     return peak
 
 
-@kernel
+@inlined
 def _moments(logits: Floats, change: Floats, step: Any, peak: Any) -> tuple[Any, Any, Any]:
     total = first = second = f32(0)
     for j in range(logits.size):
@@ -34,7 +34,7 @@ def _moments(logits: Floats, change: Floats, step: Any, peak: Any) -> tuple[Any,
     return total, first, second
 
 
-@kernel
+@inlined
 def _exponentiate(logits: Floats, peak: Any, out: Floats) -> Any:
     # `out` may be `logits`, and a loop over two arrays that overlap is not vectorised.
     if out.ctypes.data != logits.ctypes.data:
@@ -48,13 +48,13 @@ def _exponentiate(logits: Floats, peak: Any, out: Floats) -> Any:
     return total
 
 
-@kernel
+@inlined
 def _scale(target: Floats, scale: Any) -> None:
     for j in range(target.size):
         target[j] *= scale
 
 
-@kernel
+@inlined
 def _observed(d: int, sampled: Rows, dense: Floats, rare: Rows, sparse: Floats) -> float:
     """Σ_i c_di x_di, for the x whose two parts are the row `dense` and the block's `sparse`."""
     total = 0.0
@@ -65,38 +65,56 @@ def _observed(d: int, sampled: Rows, dense: Floats, rare: Rows, sparse: Floats) 
     return total
 
 
-@kernel
 def split(counts: Rows, sampled_words: Indices, n_words: int) -> tuple[Rows, Rows, Floats]:
     """Part the counts into those of sampled words, by column, and the rest, by word. Also give each N_d."""
     column_of = np.full(n_words, -1, np.int32)
-    for column, word in enumerate(sampled_words):
-        column_of[word] = column
+    column_of[sampled_words] = np.arange(len(sampled_words), dtype=np.int32)
     n_docs, size = counts.starts.size - 1, counts.values.size
-    starts = np.zeros((2, n_docs + 1), np.int32)
-    columns, values = np.empty((2, size), np.int32), np.empty((2, size), np.float32)
-    lengths = np.zeros(n_docs, np.float32)
-    for d in range(n_docs):
-        starts[0, d + 1], starts[1, d + 1], length = starts[0, d], starts[1, d], 0.0
-        for n in range(counts.starts[d], counts.starts[d + 1]):
-            word = counts.columns[n]
-            part = int(column_of[word] < 0)
-            at = starts[part, d + 1]
-            columns[part, at] = word if part else column_of[word]
-            values[part, at] = counts.values[n]
-            starts[part, d + 1] = at + 1
-            length += counts.values[n]
-        lengths[d] = length
-    sampled = Rows(starts[0], columns[0, : starts[0, -1]], values[0, : starts[0, -1]])
-    return sampled, Rows(starts[1], columns[1, : starts[1, -1]], values[1, : starts[1, -1]]), lengths
+    parts, lengths = (empty_rows(n_docs, size), empty_rows(n_docs, size)), np.empty(n_docs, np.float32)
+    _split(counts, column_of, *parts, lengths)
+    sampled, rare = (
+        Rows(starts, columns[: starts[-1]], values[: starts[-1]]) for starts, columns, values in parts
+    )
+    return sampled, rare, lengths
 
 
 @kernel
+def _split(counts: Rows, column_of: Indices, sampled: Rows, rare: Rows, lengths: Floats) -> None:
+    n_sampled = n_rare = 0
+    for d in range(lengths.size):
+        length = 0.0
+        for n in range(counts.starts[d], counts.starts[d + 1]):
+            word, count = counts.columns[n], counts.values[n]
+            column = column_of[word]
+            # Written to both and kept by one, since a branch would often be mispredicted.
+            sampled.columns[n_sampled], sampled.values[n_sampled] = column, count
+            rare.columns[n_rare], rare.values[n_rare] = word, count
+            n_sampled += column >= 0
+            n_rare += column < 0
+            length += count
+        sampled.starts[d + 1], rare.starts[d + 1], lengths[d] = n_sampled, n_rare, length
+
+
 def add_offsets(
     logits: tuple[Floats, Floats], offsets: Floats, sample: Sample, sampled: Rows, rare: Rows
 ) -> None:
     """Add m, and the sampled words' log weights. A document's own words are certain, so they lose theirs."""
-    dense, sparse = logits
-    log_weights, weighted = np.empty_like(sample.weights), np.empty_like(sample.weights)
+    _add_offsets(
+        *logits, offsets, sample, sampled, rare.columns, np.empty((2, len(sample.items)), np.float32)
+    )
+
+
+@kernel
+def _add_offsets(
+    dense: Floats,
+    sparse: Floats,
+    offsets: Floats,
+    sample: Sample,
+    sampled: Rows,
+    rare_words: Indices,
+    scratch: Floats,
+) -> None:
+    log_weights, weighted = scratch[0], scratch[1]
     for column, word in enumerate(sample.items):
         log_weights[column] = np.log(sample.weights[column])
         weighted[column] = offsets[word] + log_weights[column]
@@ -104,7 +122,7 @@ def add_offsets(
         add_scaled(dense[d], f32(1), weighted)
         for n in range(sampled.starts[d], sampled.starts[d + 1]):
             dense[d, sampled.columns[n]] -= log_weights[sampled.columns[n]]
-    for n, word in enumerate(rare.columns):
+    for n, word in enumerate(rare_words):
         sparse[n] += offsets[word]
 
 
@@ -117,9 +135,9 @@ def residuals(
     logits: tuple[Floats, Floats],
     count_weight: float,
     out: tuple[Floats, Floats],
-) -> Floats:
-    """Write count_weight · c_d − N_d φ_d, and return each c_d · log φ_d."""
-    likelihoods = np.empty(docs.size)
+    likelihoods: Floats,
+) -> None:
+    """Write count_weight · c_d − N_d φ_d, and each c_d · log φ_d."""
     for a, d in enumerate(docs):
         first, last = rare.starts[d], rare.starts[d + 1]
         dense, sparse = logits[0][d], logits[1][first:last]
@@ -133,7 +151,6 @@ def residuals(
         add_scaled(sparse_out, f32(count_weight), rare.values[first:last])
         for n in range(sampled.starts[d], sampled.starts[d + 1]):
             dense_out[sampled.columns[n]] += count_weight * sampled.values[n]
-    return likelihoods
 
 
 @kernel
@@ -145,9 +162,10 @@ def line_search(
     logits: tuple[Floats, Floats],
     change: tuple[Floats, Floats],
     slopes: Floats,
-) -> Floats:
-    """Each document's best step along `change`, by Newton's method inside a bracket."""
-    steps, prior_slopes, prior_curvatures = np.zeros(docs.size, np.float32), slopes[1], slopes[2]
+    steps: Floats,
+) -> None:
+    """Write each document's best step along `change`, if it has one, by Newton's method inside a bracket."""
+    prior_slopes, prior_curvatures = slopes[1], slopes[2]
     for a, d in enumerate(docs):
         if slopes[0, a] <= 0:
             continue
@@ -170,7 +188,6 @@ def line_search(
             if settled:
                 break
         steps[a] = step
-    return steps
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from textsmm.smm.arrays import Floats, Indices
-from textsmm.smm.kernels.simd import add_scaled, dot, kernel, prefetch_row
+from textsmm.smm.kernels.simd import add_scaled, dot, inlined, kernel, prefetch_row
 
 LOOK_AHEAD = 4
 
@@ -24,34 +24,48 @@ def as_rows(matrix: Any) -> Rows:
     return Rows(starts, columns, np.require(matrix.data, np.float32, ["C", "W"]))
 
 
-@kernel
+@inlined
 def _look_ahead(matrix: Floats, columns: Indices, n: int) -> None:
     prefetch_row(matrix, columns[min(n + LOOK_AHEAD, columns.size - 1)])
 
 
-@kernel
-def take_rows(starts: Indices, columns: Indices, values: Floats, rows: Indices) -> Rows:
+def empty_rows(n_rows: int, size: int) -> Rows:
+    """Room for `size` entries, for a kernel to fill."""
+    return Rows(np.zeros(n_rows + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32))
+
+
+def take_rows(matrix: Any, rows: Indices) -> Rows:
     """Some rows of a CSR matrix. SciPy's indexing would hold the GIL for most of its time."""
-    new_starts = np.zeros(rows.size + 1, np.int32)
-    for a, d in enumerate(rows):
-        new_starts[a + 1] = new_starts[a] + starts[d + 1] - starts[d]
-    taken = Rows(new_starts, np.empty(new_starts[-1], np.int32), np.empty(new_starts[-1], np.float32))
-    for a, d in enumerate(rows):
-        for at, n in enumerate(range(starts[d], starts[d + 1]), new_starts[a]):
-            taken.columns[at], taken.values[at] = columns[n], values[n]
+    firsts = matrix.indptr[rows]
+    sizes = matrix.indptr[rows + 1] - firsts
+    taken = empty_rows(len(rows), sizes.sum())
+    sizes.cumsum(out=taken.starts[1:])
+    _copy_rows(firsts, matrix.indices, matrix.data, taken)
     return taken
 
 
 @kernel
+def _copy_rows(firsts: Indices, columns: Indices, values: Floats, out: Rows) -> None:
+    for a in range(firsts.size):
+        shift = firsts[a] - out.starts[a]
+        for n in range(out.starts[a], out.starts[a + 1]):
+            out.columns[n], out.values[n] = columns[n + shift], values[n + shift]
+
+
 def dots(docs: Indices, pairs: Rows, basis: Floats, vectors: Floats) -> Floats:
     """t_i · w_d for each pair."""
     out = np.empty(pairs.columns.size, np.float32)
+    _dots(docs, pairs, basis, vectors, out)
+    return out
+
+
+@kernel
+def _dots(docs: Indices, pairs: Rows, basis: Floats, vectors: Floats, out: Floats) -> None:
     for a, d in enumerate(docs):
         vector = vectors[a]
         for n in range(pairs.starts[d], pairs.starts[d + 1]):
             _look_ahead(basis, pairs.columns, n)
             out[n] = dot(basis[pairs.columns[n]], vector)
-    return out
 
 
 @kernel
@@ -71,18 +85,23 @@ def tally(counts: Rows, totals: Floats, documents: Floats) -> None:
         documents[word] += 1
 
 
-@kernel
 def by_word(sampled_words: Indices, rare: Rows, n_words: int) -> Rows:
     """The transpose of these rows: one for each sampled word, with a single 1, and then those of `rare`."""
-    size = sampled_words.size + rare.columns.size
-    columns, values = np.empty(size, np.int32), np.empty(size, np.float32)
-    # A counting sort. Each word's next free place ends up as the following word's start.
-    free = np.zeros(n_words + 2, np.int32)
-    for words in (sampled_words, rare.columns):
-        for word in words:
-            free[word + 2] += 1
-    for word in range(n_words):
-        free[word + 2] += free[word + 1]
+    out = empty_rows(n_words + 1, sampled_words.size + rare.columns.size)
+    _sort_by_word(sampled_words, rare, out)
+    return Rows(out.starts[:-1], out.columns, out.values)
+
+
+@kernel
+def _sort_by_word(sampled_words: Indices, rare: Rows, out: Rows) -> None:
+    """A counting sort. Each word's next free place ends up as the following word's start."""
+    free, columns, values = out
+    for word in sampled_words:
+        free[word + 2] += 1
+    for word in rare.columns:
+        free[word + 2] += 1
+    for place in range(2, free.size):
+        free[place] += free[place - 1]
     for column, word in enumerate(sampled_words):
         columns[free[word + 1]], values[free[word + 1]] = column, 1
         free[word + 1] += 1
@@ -91,4 +110,3 @@ def by_word(sampled_words: Indices, rare: Rows, n_words: int) -> Rows:
             at = free[rare.columns[n] + 1]
             columns[at], values[at] = sampled_words.size + d, rare.values[n]
             free[rare.columns[n] + 1] += 1
-    return Rows(free[:-1], columns, values)

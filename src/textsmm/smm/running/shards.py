@@ -30,8 +30,7 @@ class Shard:
         counts = self.counts
         if not sparse.issparse(counts):
             return as_rows(counts[self.rows[part]])
-        rows: Rows = take_rows(counts.indptr, counts.indices, counts.data, self.rows[part].astype(np.int64))
-        return rows
+        return take_rows(counts, self.rows[part])
 
     def portable(self) -> "Shard":
         """As sent to a worker: with its own rows if the corpus is in memory, else their place on disk."""

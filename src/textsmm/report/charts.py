@@ -6,21 +6,26 @@ from math import ceil
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from textsmm.evaluation.records import ModelResult, Param
 from textsmm.report.colours import BLUE, COLOURS, GREY, INK
-from textsmm.report.drawing import fitting, label, panels
+from textsmm.report.drawing import panels, responsive, shorten
 from textsmm.report.ranking import Sweep, quality_metrics
-from textsmm.report.scores import SCORES, shown
+from textsmm.report.scores import SCORES, format_score
 from textsmm.report.tables import setting, symbol
 
 MAX_CURVES = 16
+CURVE_CAPTION = (
+    "Test accuracy when only so many training documents of each class keep their labels. Lines join the "
+    "means of three draws, and bars show their range. 0 is seed words alone."
+)
 
 
-def look(result: ModelResult) -> dict[str, Any]:
+def mark_style(result: ModelResult) -> dict[str, Any]:
     """SMMs are blue. A model that had more than the corpus's words to learn from is a hollow mark."""
     colour = BLUE if result.is_smm else GREY
     marker = "s" if result.pretrained else "D" if result.supervised else "o"
@@ -28,11 +33,11 @@ def look(result: ModelResult) -> dict[str, Any]:
 
 
 def marks_caption(results: Sequence[ModelResult]) -> str:
-    """What `look` means, as far as these models show it."""
+    """What `mark_style` means, as far as these models show it."""
     marks = {
         "SMMs are blue.": len({result.is_smm for result in results}) > 1,
-        "Hollow diamonds are supervised.": any(look(result)["marker"] == "D" for result in results),
-        "Hollow squares are pretrained.": any(look(result)["marker"] == "s" for result in results),
+        "Hollow diamonds are supervised.": any(mark_style(result)["marker"] == "D" for result in results),
+        "Hollow squares are pretrained.": any(mark_style(result)["marker"] == "s" for result in results),
     }
     return "".join(f" {mark}" for mark, is_drawn in marks.items() if is_drawn)
 
@@ -42,14 +47,14 @@ def comparison_caption(results: Sequence[ModelResult]) -> str:
     if "accuracy" not in quality_metrics(results):
         del ranges["accuracy_low"]
     lines = " and ".join(text for key, text in ranges.items() if any(key in r.metrics() for r in results))
-    return "The models side by side." + f" Lines show {lines}." * bool(lines) + marks_caption(results)
+    return "The models side by side." + (f" Lines show {lines}." if lines else "") + marks_caption(results)
 
 
 def comparison(results: Sequence[ModelResult]) -> Figure:
     """Each model's scores with their interval or spread, and its time to fit."""
     metrics = [*quality_metrics(results), "fit_seconds"]
     figure, axes = panels(len(metrics), 0.8 + 0.29 * max(len(results), 2))
-    names = [label(result.name, fitting(36, 22)) for result in results]
+    names = [shorten(result.name, responsive(36, 22)) for result in results]
     for axis, metric in zip(axes, metrics, strict=True):
         for row, result in enumerate(results):
             scores = result.metrics()
@@ -59,11 +64,12 @@ def comparison(results: Sequence[ModelResult]) -> Figure:
             ends = scores.get(f"{metric}_low", value - spread), scores.get(f"{metric}_high", value + spread)
             low, high = (SCORES[metric].scale * end for end in ends)
             if metric == "fit_seconds":
-                axis.barh(row, value, 0.55, color=look(result)["color"])
+                axis.barh(row, value, 0.55, color=mark_style(result)["color"])
             else:
-                axis.plot([low, high], [row, row], color=look(result)["color"], linewidth=1.4)
-                axis.plot(SCORES[metric].scale * value, row, **look(result))
-            axis.annotate(shown(metric, value), (high, row), (6, 0), textcoords="offset points", va="center")
+                axis.plot([low, high], [row, row], color=mark_style(result)["color"], linewidth=1.4)
+                axis.plot(SCORES[metric].scale * value, row, **mark_style(result))
+            text = format_score(metric, value)
+            axis.annotate(text, (high, row), (6, 0), textcoords="offset points", va="center")
         left, right = axis.get_xlim()
         axis.set_xlim(left, right + 0.25 * (right - left))
         axis.set_title(SCORES[metric].heading, loc="left")
@@ -92,8 +98,8 @@ def quality_against_time(results: Sequence[ModelResult]) -> Figure | None:
             if (value := result.metrics().get(metric)) is not None:
                 seconds = result.metrics()["fit_seconds"] + (result.train.embed_seconds or 0)
                 point = (seconds, SCORES[metric].scale * value)
-                axis.plot(*point, **look(result))
-                points.append((label(result.name, 26), point))
+                axis.plot(*point, **mark_style(result))
+                points.append((shorten(result.name, 26), point))
         axis.set(xscale="log", xlabel="Time to fit and embed (s)", ylabel=SCORES[metric].heading)
         axis.margins(0.16, 0.1)
         left, right = axis.get_xlim()
@@ -134,16 +140,40 @@ def name_points(axis: Any, points: list[tuple[str, tuple[float, float]]]) -> Non
             axis.annotate("", point, (5 if dx > 0 else -5, dy), textcoords="offset points", arrowprops=line)
 
 
+def learning_curves(results: Sequence[ModelResult]) -> Figure | None:
+    curved = [result for result in results if result.classify.learning_curve]
+    if not curved:
+        return None
+    sizes = sorted({point.labels_per_class for result in curved for point in result.classify.learning_curve})
+    figure, (axis,) = panels(1, 3.4)
+    for number, result in enumerate(curved):
+        points, colour = result.classify.learning_curve, COLOURS[number % len(COLOURS)]
+        places = [sizes.index(point.labels_per_class) for point in points]
+        means, lows, highs = 100 * np.array([(p.accuracy, p.lowest, p.highest) for p in points]).T
+        axis.plot(places, means, "o-", color=colour, markersize=4, label=shorten(result.name))
+        axis.vlines(places, lows, highs, color=colour, linewidth=1)
+        if result.classify.accuracy is not None:
+            axis.plot(len(sizes), 100 * result.classify.accuracy, "o", color=colour, markersize=4)
+    axis.set_xticks(range(len(sizes) + 1), [*map(str, sizes), "all"])
+    axis.set(xlabel="Labels for each class", ylabel=SCORES["accuracy"].heading)
+    axis.set_ylim(top=min(axis.get_ylim()[1], 100.5))
+    figure.legend(loc="outside lower center", ncols=min(len(curved), responsive(4, 2)))
+    return figure
+
+
 def sweep_caption(sweep: Sweep) -> str:
-    ring = " The ring marks the best point, chosen on validation data." * (sweep.best is not None)
-    seeds = " Lines join the means over seeds, and bars show their range."
-    return f"Scores along the sweep.{ring}{seeds * ('seed' in sweep.varied and len(sweep.varied) > 1)}"
+    caption = "Scores along the sweep."
+    if sweep.best is not None:
+        caption += " The ring marks the best point, chosen on validation data."
+    if "seed" in sweep.varied and len(sweep.varied) > 1:
+        caption += " Lines join the means over seeds, and bars show their range."
+    return caption
 
 
 def sweep_curves(sweep: Sweep) -> Figure | None:
     """Scores along one swept setting, with a line for each choice of the others. Seeds are averaged."""
     swept = [name for name in sweep.varied if name != "seed"] or sweep.varied
-    metrics = [*filter(None, [sweep.criterion]), *quality_metrics(sweep.points)]
+    metrics = ([sweep.criterion] if sweep.criterion else []) + quality_metrics(sweep.points)
     if not swept or not metrics:
         return None
     along = max(swept, key=lambda name: len({point.params.get(name) for point in sweep.points}))
@@ -155,7 +185,7 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
     for point in sorted(sweep.points, key=lambda p: [numbers_first(p.params.get(name)) for name in others]):
         choice = ", ".join(f"{symbol(name)} = {setting(point.params.get(name))}" for name in others)
         lines[choice].append(point)
-    figure, axes = panels(len(metrics), fitting(3, 2))
+    figure, axes = panels(len(metrics), responsive(3, 2))
     for axis, metric in zip(axes, metrics, strict=True):
         for number, (name, points) in enumerate(lines.items()):
             values = defaultdict(list)
@@ -164,21 +194,20 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
                     values[steps.index(point.params.get(along))].append(SCORES[metric].scale * value)
             means = {step: fmean(values[step]) for step in sorted(values)}
             colour = COLOURS[number % len(COLOURS)]
-            axis.plot(
-                list(means), list(means.values()), "o-", color=colour, label=label(name, 50), markersize=4
-            )
+            style = {"color": colour, "markersize": 4, "label": shorten(name, 50)}
+            axis.plot(list(means), list(means.values()), "o-", **style)
             for step, repeats in values.items():
                 if len(repeats) > 1:
                     axis.vlines(step, min(repeats), max(repeats), color=colour, linewidth=1)
             if sweep.best in points and (step := steps.index(sweep.best.params.get(along))) in means:
                 axis.plot(step, means[step], "o", markersize=13, markerfacecolor="none", color=INK)
-        every = ceil(len(steps) / fitting(8, 6))
-        axis.set_xticks(range(0, len(steps), every), [label(setting(step), 10) for step in steps[::every]])
+        every = ceil(len(steps) / responsive(8, 6))
+        axis.set_xticks(range(0, len(steps), every), [shorten(setting(step), 10) for step in steps[::every]])
         axis.set_xlabel(symbol(along))
         axis.set_title(SCORES[metric].heading, loc="left")
         axis.margins(0.07, 0.1)
     if others:
-        across = min(len(lines), fitting(4, 2) if len(others) == 1 else fitting(3, 1))
+        across = min(len(lines), responsive(4, 2) if len(others) == 1 else responsive(3, 1))
         figure.set_figheight(figure.get_figheight() + 0.2 * ceil(len(lines) / across))
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=across)
     return figure
@@ -190,12 +219,14 @@ def numbers_first(value: Param) -> tuple[bool, float, str]:
 
 def training_caption(results: Sequence[ModelResult]) -> str:
     curved = [result for result in results if len(result.train.curve) > 1]
-    notes = {
-        f" These are the first {MAX_CURVES} models.": len(curved) > MAX_CURVES,
-        " An SMM's is its gain over the unigram model.": any(result.is_smm for result in curved),
-        " Objectives differ, so compare shapes and not heights.": len(curved) > 1,
-    }
-    return "The objective during training." + "".join(note for note, applies in notes.items() if applies)
+    caption = "The objective during training."
+    if len(curved) > MAX_CURVES:
+        caption += f" These are the first {MAX_CURVES} models."
+    if any(result.is_smm for result in curved):
+        caption += " An SMM's is its gain over the unigram model."
+    if len(curved) > 1:
+        caption += " Objectives differ, so compare shapes and not heights."
+    return caption
 
 
 def training_curves(results: Sequence[ModelResult]) -> Figure | None:
@@ -203,11 +234,11 @@ def training_curves(results: Sequence[ModelResult]) -> Figure | None:
     curved = [result for result in results if len(result.train.curve) > 1][:MAX_CURVES]
     if not curved:
         return None
-    columns = fitting(3 if len(curved) in (1, 2, 3, 5, 6, 9) else 4, min(len(curved), 2))
+    columns = responsive(3 if len(curved) in (1, 2, 3, 5, 6, 9) else 4, min(len(curved), 2))
     figure, axes = panels(len(curved), 1.9, columns)
     for axis, result in zip(axes, curved, strict=True):
-        axis.plot(*zip(*result.train.curve, strict=True), color=look(result)["color"])
-        axis.set_title(label(result.name, fitting(26, 16)), loc="left")
+        axis.plot(*zip(*result.train.curve, strict=True), color=mark_style(result)["color"])
+        axis.set_title(shorten(result.name, responsive(26, 16)), loc="left")
         axis.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axis.yaxis.set_major_locator(MaxNLocator(4))
         axis.yaxis.set_major_formatter(EngFormatter(sep=""))

@@ -59,20 +59,20 @@ def narrow_figures() -> Iterator[None]:
         _NARROW.reset(token)
 
 
-def fitting(wide: int, narrow: int) -> int:
-    """How many of something go across the figure that is being drawn."""
+def responsive(wide: int, narrow: int) -> int:
+    """The one of these that suits the figure being drawn: for a wide screen, or for a phone."""
     return narrow if _NARROW.get() else wide
 
 
 def panels(count: int, height: float, columns: int | None = None) -> tuple[Figure, list[Any]]:
     """Panels of this height in inches: by default side by side, or on a phone one under the other."""
-    columns = columns or fitting(count, 1)
+    columns = columns or responsive(count, 1)
     rows = ceil(count / columns)
-    figure = Figure((fitting(10, 4), rows * height), layout="constrained")
+    figure = Figure((responsive(10, 4), rows * height), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
 
-def label(name: str, length: int = 36) -> str:
+def shorten(name: str, length: int = 36) -> str:
     """A name that fits in a figure, without the control characters that SVG forbids."""
     name = "".join(character if character.isprintable() else " " for character in name)
     return name if len(name) <= length else f"{name[: length // 2]}…{name[1 - length // 2 :]}"

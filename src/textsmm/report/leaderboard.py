@@ -1,6 +1,6 @@
 """The tables that compare models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from textsmm.evaluation.records import SEARCH_METRICS, CorpusFacts, ModelResult
 from textsmm.report.quoted import CREDITS, QUOTES, Quote
@@ -11,10 +11,10 @@ from textsmm.report.ranking import (
     Sweep,
     by_validation,
     choice_metrics,
-    merit,
     quality_metrics,
+    signed_score,
 )
-from textsmm.report.scores import BLANK, SCORES, shown
+from textsmm.report.scores import BLANK, SCORES, format_score
 from textsmm.report.tables import Cell, Table, setting, symbol
 
 CLUSTER_MATCHES = ("nmi", "ari", "purity")
@@ -35,14 +35,14 @@ def score_cell(result: ModelResult | None, metric: str, among: Sequence[ModelRes
         return Cell()
     detail = ""
     if f"{metric}_low" in scores:
-        detail = f"{shown(metric, scores[f'{metric}_low'])}–{shown(metric, scores[f'{metric}_high'])}"
+        detail = "–".join(format_score(metric, scores[f"{metric}_{end}"]) for end in ("low", "high"))
     if f"{metric}_std" in scores:
-        detail = f"±{shown(metric, scores[f'{metric}_std'])}"
+        detail = f"±{format_score(metric, scores[f'{metric}_std'])}"
     if metric in CLUSTER_MATCHES:  # A supervised model's are of other documents.
         among = [] if result.supervised else [other for other in among if not other.supervised]
-    merits = {merit(other, metric) for other in among if metric in other.metrics()}
-    best = len(merits) > 1 and merit(result, metric) == max(merits)
-    return Cell(shown(metric, scores[metric]), detail, "best" if best else "")
+    rivals = {signed_score(other, metric) for other in among if metric in other.metrics()}
+    best = len(rivals) > 1 and signed_score(result, metric) == max(rivals)
+    return Cell(format_score(metric, scores[metric]), detail, "best" if best else "")
 
 
 def score_cells(
@@ -94,18 +94,21 @@ def leaderboard(standings: Sequence[Standing], corpus: CorpusFacts) -> Table:
         if not quote.kinds:
             rows.append({"Model": Cell(quote.model, "not run"), **quoted_cells(quote, "accuracy", "nmi")})
     table = Table(rows, text_columns=2)
-    notes = {
-        "Accuracy comes with its 95% interval.": any("accuracy_low" in r.metrics() for r in results),
-        "NMI with ± is the mean and spread of 5 clusterings.": any("nmi_std" in r.metrics() for r in results),
-        "A supervised model's NMI is of the test documents alone, and does not compete.": any(
-            r.supervised and "nmi" in r.metrics() for r in results
-        ),
-        "The best of a column is bold.": any(cell.style == "best" for row in table.rows for cell in row),
-    }
-    table.note = " ".join(note for note, applies in notes.items() if applies)
-    if any(heading.endswith("quoted") for heading in table.header):
-        table.note += f" {CREDITS[corpus.source]}"
+    table.note = " ".join(_leaderboard_notes(table, results, corpus.source))
     return table
+
+
+def _leaderboard_notes(table: Table, results: Sequence[ModelResult], source: str) -> Iterator[str]:
+    if any(result.classify.accuracy_low is not None for result in results):
+        yield "Accuracy comes with its 95% interval."
+    if any(result.cluster.nmi_std is not None for result in results):
+        yield "NMI with ± is the mean and spread of 5 clusterings."
+    if any(result.supervised and result.cluster.nmi is not None for result in results):
+        yield "A supervised model's NMI is of the test documents alone, and does not compete."
+    if any(cell.style == "best" for row in table.rows for cell in row):
+        yield "The best of a column is bold."
+    if any(heading.endswith("quoted") for heading in table.header):
+        yield CREDITS[source]
 
 
 def scores_table(results: Sequence[ModelResult], metrics: Sequence[str], title: str = "") -> Table:
@@ -124,14 +127,8 @@ def brief_table(results: Sequence[ModelResult]) -> Table:
 
 
 def sweep_table(sweep: Sweep) -> Table:
-    scores = [
-        sweep.criterion or "validation_accuracy",
-        "micro_f1",
-        "accuracy",
-        "nmi",
-        "perplexity",
-        "fit_seconds",
-    ]
+    criterion = sweep.criterion or "validation_accuracy"
+    scores = [criterion, "micro_f1", "accuracy", "nmi", "perplexity", "fit_seconds"]
     rows = [
         {
             "Point": Cell(point.name, style="best" if point is sweep.best else ""),
@@ -150,24 +147,23 @@ def lead_sentence(rows: Sequence[Standing]) -> str:
         tested = [row for row in rows if row.p_value is not None]
         close = [row.result.name for row in tested if (row.p_value or 0) >= SIGNIFICANCE]
         if (f1 := leader.classify.micro_f1) is not None:
-            sentences.append(f"{leader.name} has the highest micro F1, {shown('micro_f1', f1)}%.")
+            sentences.append(f"{leader.name} has the highest micro F1, {format_score('micro_f1', f1)}%.")
         else:
-            accuracy = shown("accuracy", leader.classify.accuracy)
-            sentences.append(
-                f"{leader.name} has {'the highest' if tested else 'an'} accuracy of {accuracy}%."
+            accuracy, article = (
+                format_score("accuracy", leader.classify.accuracy),
+                "the highest" if tested else "an",
             )
+            sentences.append(f"{leader.name} has {article} accuracy of {accuracy}%.")
         if close:
             names = ", ".join(close) if len(close) <= 4 else f"{len(close)} other models"
             sentences.append(f"Its lead over {names} is not significant.")
         elif tested:
             sentences.append("Its lead over every other model in this table is significant.")
-    clustered = [
-        row.result for row in rows if row.result.cluster.nmi is not None and not row.result.supervised
-    ]
+    results = [row.result for row in rows]
+    clustered = [result for result in results if result.cluster.nmi is not None and not result.supervised]
     if len(clustered) > 1:
         best = max(clustered, key=lambda result: result.cluster.nmi or 0)
-        lead = "Of the models that saw no labels, " if any(row.result.supervised for row in rows) else ""
-        sentences.append(
-            f"{lead}{best.name} has the clusters that match the classes best (NMI {best.cluster.nmi:.3f})."
-        )
+        lead = "Of the models that saw no labels, " if any(result.supervised for result in results) else ""
+        nmi = format_score("nmi", best.cluster.nmi)
+        sentences.append(f"{lead}{best.name} has the clusters that match the classes best (NMI {nmi}).")
     return " ".join(sentences)

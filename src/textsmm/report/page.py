@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 
 from textsmm.evaluation.records import Findings, ModelResult
 from textsmm.report import charts
-from textsmm.report.confusion import find_confusion
-from textsmm.report.drawing import as_data_uri, as_png, house_style, label, narrow_figures
-from textsmm.report.labels import CURVE_CAPTION, class_table, learning_curves
+from textsmm.report.confusion import class_table, find_confusion
+from textsmm.report.drawing import as_data_uri, as_png, house_style, narrow_figures, shorten
 from textsmm.report.leaderboard import (
     FURTHER_SCORES,
     lead_sentence,
@@ -24,7 +23,7 @@ from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
 from textsmm.report.ranking import quality_metrics, standings, sweeps
 from textsmm.report.rendering import environment, render
-from textsmm.report.scores import MEANINGS, shown
+from textsmm.report.scores import MEANINGS, format_score
 from textsmm.report.tables import Cell, Table, setting
 
 
@@ -60,8 +59,8 @@ def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, d
     rows = [row for row in standings(findings.results) if row.headline]
     models, classes = [row.result for row in rows], findings.corpus.classes
     templates = environment("textsmm.report")
-    templates.filters.update(picture=as_data_uri, label=label, setting=setting)
-    templates.globals.update(shown=shown, map_size=MAP_SIZE, meanings=MEANINGS)
+    templates.filters.update(picture=as_data_uri, shorten=shorten, setting=setting)
+    templates.globals.update(format_score=format_score, map_size=MAP_SIZE, meanings=MEANINGS)
     with house_style():
         comparison = chart(partial(charts.comparison, models), charts.comparison_caption(models))
         assert comparison
@@ -76,7 +75,7 @@ def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, d
             tables=comparison_tables(models, findings.corpus.bm25),
             comparison=comparison,
             timing=chart(partial(charts.quality_against_time, models), charts.time_caption(models)),
-            learning=chart(partial(learning_curves, models), CURVE_CAPTION),
+            learning=chart(partial(charts.learning_curves, models), charts.CURVE_CAPTION),
             paper=paper,
             paper_authors=PAPER,
             sweeps=[

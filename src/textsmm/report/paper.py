@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from textsmm.evaluation.records import Findings, Histogram, ModelResult, Param
 from textsmm.report.colours import BLUE, COLOURS, INK, ORANGE
-from textsmm.report.drawing import fitting, panels
+from textsmm.report.drawing import panels, responsive
 from textsmm.report.leaderboard import quoted_cell, score_cell
 from textsmm.report.quoted import (
     GAMMAS,
@@ -151,7 +151,7 @@ class PaperStudy:
         if not legend:
             return None
         figure.legend(
-            legend.values(), legend.keys(), loc="outside lower center", ncols=fitting(len(legend), 2)
+            legend.values(), legend.keys(), loc="outside lower center", ncols=responsive(len(legend), 2)
         )
         return figure
 
@@ -160,7 +160,7 @@ class PaperStudy:
         if not (result and result.train.basis_histogram and result.train.vector_histogram):
             return None
         basis, vectors = result.train.basis_histogram, result.train.vector_histogram
-        figure, axes = panels(4, 2.4, fitting(2, 1))
+        figure, axes = panels(4, 2.4, responsive(2, 1))
         titles = [f"Basis T ({basis.zeros:.0%} exact zeros)", "i-vectors w"]
         for place, axis in enumerate(axes):
             draw_histogram(axis, (basis, vectors)[place % 2], logarithmic=place >= 2)

@@ -7,15 +7,16 @@ from functools import cached_property
 from statistics import fmean
 
 from textsmm.evaluation.records import ModelResult
-from textsmm.report.scores import SCORES, shown
+from textsmm.report.scores import SCORES, format_score
 
 SIGNIFICANCE = 0.05
 VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")
 # Only documents with several labels have a micro F1, which then stands in for accuracy.
-QUALITY = ("micro_f1", "accuracy", "nmi", "perplexity", "cluster_coherence")
+NEED_LABELS = ("micro_f1", "accuracy", "nmi")
+QUALITY = (*NEED_LABELS, "perplexity", "cluster_coherence")
 
 
-def merit(result: ModelResult, metric: str) -> float:
+def signed_score(result: ModelResult, metric: str) -> float:
     """A score, signed so that more is better. A blank is worst."""
     if (value := result.metrics().get(metric)) is None:
         return float("-inf")
@@ -25,8 +26,9 @@ def merit(result: ModelResult, metric: str) -> float:
 def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
     """The two scores that sum a model up: those that need labels, if there are any."""
     found = [metric for metric in QUALITY if any(metric in result.metrics() for result in results)]
-    found = [metric for metric in found if metric != "accuracy" or "micro_f1" not in found]
-    return [metric for metric in found if metric in QUALITY[:3]] or found
+    if "micro_f1" in found and "accuracy" in found:
+        found.remove("accuracy")
+    return [metric for metric in found if metric in NEED_LABELS] or found
 
 
 def choice_metrics(results: Sequence[ModelResult]) -> list[str]:
@@ -37,7 +39,7 @@ def choice_metrics(results: Sequence[ModelResult]) -> list[str]:
 
 def by_validation(results: Sequence[ModelResult]) -> list[ModelResult]:
     metrics = choice_metrics(results)
-    return sorted(results, key=lambda result: [-merit(result, metric) for metric in metrics])
+    return sorted(results, key=lambda result: [-signed_score(result, metric) for metric in metrics])
 
 
 @dataclass
@@ -65,7 +67,9 @@ class Sweep:
         repeats = defaultdict(list)
         for point in self.points:
             repeats[tuple(point.params.get(name) for name in self.varied if name != "seed")].append(point)
-        means = [(fmean(merit(p, criterion) for p in points), points[0]) for points in repeats.values()]
+        means = [
+            (fmean(signed_score(p, criterion) for p in points), points[0]) for points in repeats.values()
+        ]
         top = max(mean for mean, _ in means)
         return [point for mean, point in means if mean == top]
 
@@ -77,12 +81,11 @@ class Sweep:
     def verdict(self) -> str:
         if self.best is None or self.criterion is None:
             return f"Sweep of {self.name}: no best point, since not every point has a validation score."
-        score = shown(self.criterion, self.best.metrics()[self.criterion])
+        score = format_score(self.criterion, self.best.metrics()[self.criterion])
         measure = f"{self.criterion.replace('_', ' ')} {score}{SCORES[self.criterion].unit}"
         tied = [point.name for point in self.winners[1:]]
-        ties = (
-            f" It ties with {', '.join(tied) if len(tied) <= 3 else f'{len(tied)} others'}." if tied else ""
-        )
+        others = ", ".join(tied) if len(tied) <= 3 else f"{len(tied)} others"
+        ties = f" It ties with {others}." if tied else ""
         return f"Sweep of {self.name}: the best point is {self.best.name}, with {measure}.{ties}"
 
 
@@ -113,7 +116,9 @@ def standings(results: Sequence[ModelResult]) -> list[Standing]:
     chosen = {(sweep.best or sweep.points[0]).name for sweep in sweeps(results)}
     table = [
         Standing(result, result.sweep is None or result.is_entry or result.name in chosen)
-        for result in sorted(results, key=lambda result: [-merit(result, metric) for metric in QUALITY])
+        for result in sorted(
+            results, key=lambda result: [-signed_score(result, metric) for metric in QUALITY]
+        )
     ]
     scored = [row for row in table if row.headline and row.result.classify.accuracy is not None]
     if scored:

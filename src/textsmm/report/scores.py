@@ -71,7 +71,7 @@ MEANINGS = {
 }
 
 
-def shown(metric: str, value: float | None) -> str:
+def format_score(metric: str, value: float | None) -> str:
     """A score, to as many digits as it deserves."""
     if value is None:
         return BLANK

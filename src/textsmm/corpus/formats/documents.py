@@ -3,10 +3,11 @@
 import logging
 import re
 from encodings import search_function
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from textsmm.corpus.formats.streams import parsing_as, read_lines, read_whole
+from textsmm.corpus.formats.streams import guess_code_page, parsing_as, read_lines, read_whole, widened
 
 KINDS = {".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".eml": "e-mail", ".docx": "Word", ".pdf": "PDF"}
 _INSIDE_WORDS = "a abbr b code em font i mark small span strong sub sup u wbr"
@@ -15,10 +16,13 @@ _MIME_HEADERS = re.compile(r"(?i)(From .*\n)?((?!MIME-Version:)([\w-]+:|[ \t]).*
 
 
 def document_text(path: Path, suffix: str, encoding: str | None, notes: list[str]) -> str:
-    if (kind := KINDS.get(suffix)) in (None, "HTML"):
+    kind = KINDS.get(suffix)
+    if kind in (None, "HTML"):
         text = "".join(read_lines(path, encoding, notes, whole=True))
-        if kind or suffix == ".txt" or not _MIME_HEADERS.match(text):
-            return _html_text(text) if kind else text
+        if kind == "HTML":
+            return _html_text(text)
+        if suffix == ".txt" or not _MIME_HEADERS.match(text):
+            return text
     with parsing_as(kind or "e-mail", "; save it as text"):
         if kind == "Word":
             import docx2txt
@@ -47,8 +51,6 @@ def _html_text(html: str) -> str:
 
 def _mail_body(part: Any) -> str:
     """Every part that is shown as text, and the first of those that say the same. No attachment."""
-    from chardetng_py import detect
-
     if part.is_attachment() or not (part.is_multipart() or part.get_content_maintype() == "text"):
         return ""
     if part.is_multipart():
@@ -56,5 +58,6 @@ def _mail_body(part: Any) -> str:
         return "\n".join(texts[:1] if part.get_content_subtype() == "alternative" else texts)
     content, named = part.get_payload(decode=True), part.get_content_charset("us-ascii")
     is_vague = named in ("us-ascii", "") or not search_function(named)
-    text = content.decode(detect(content, allow_utf8=True) if is_vague else named, "replace")
+    encoding = (guess_code_page(BytesIO(content)) or "utf-8") if is_vague else widened(named)
+    text = content.decode(encoding, "replace")
     return _html_text(text) if part.get_content_subtype() == "html" else str(text)

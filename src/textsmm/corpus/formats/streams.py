@@ -23,8 +23,8 @@ _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.op
 MAX_RATIO, HARMLESS_BYTES = 500, 32_000_000
 PROBE_BYTES = HARMLESS_BYTES // MAX_RATIO
 _TOO_PACKED = f"it unpacks to over {MAX_RATIO} times its size, which is the limit: unpack it first"
-# The detector gives the web's names, which stand for Windows's larger code pages.
-_PYTHON_NAMES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
+# On the web and in mail, these names stand for Windows's larger code pages.
+_WIDER = {"iso8859-1": "cp1252", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950", "gb2312": "gbk"}
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "icon\r", "_success", "__pycache__")
 
 
@@ -106,7 +106,10 @@ def parsing_as(kind: str, advice: str = "") -> Iterator[None]:
 
 
 def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: bool = False) -> Iterator[str]:
-    """Lines that end in a newline character, whatever the file uses. Only a code page costs a second pass."""
+    """Lines that end in a newline character, whatever the file uses. `whole` says that all will be kept.
+
+    Only a code page costs a second pass, which goes on after the ASCII lines that were already given.
+    """
     with open_bytes(path) as raw:
         start = raw.read(4096)
         if len(start) == 4096 and (whole or not re.search(b"[\n\r]", start + raw.read(1 << 16))):
@@ -125,7 +128,7 @@ def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: boo
                 return
             except UnicodeError:
                 text.detach().seek(0)
-            guess = _code_page(raw) if not encoding and guess == "utf-8" and is_ascii else None
+            guess = guess_code_page(raw) if not encoding and guess == "utf-8" and is_ascii else None
         raw.seek(0)
         lines = enumerate(TextIOWrapper(raw, name, "replace"), 1)
         number = next((number for number, line in lines if number > done and "\ufffd" in line), done + 1)
@@ -133,20 +136,26 @@ def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: boo
     raise InputError(f"line {number} {problem}: mend it, or {remedy('encoding')}")
 
 
-def _code_page(raw: IO[bytes]) -> str | None:
-    """What Firefox's detector makes of the whole file; none if that is binary, or in part sound UTF-8."""
+def guess_code_page(raw: IO[bytes]) -> str | None:
+    """What Firefox's detector makes of the whole stream; none if that is binary, or in part sound UTF-8."""
     from chardetng_py import EncodingDetector
 
-    detector, sound, foreign, letters = EncodingDetector(), 0, 0, set[int]()
+    detector, letters, are_utf8 = EncodingDetector(), set[int](), list[bool]()
     while lines := raw.readlines(1 << 20):
         if b"\0" in (block := b"".join(lines)):
             return None
         detector.feed(block, last=False)
         letters.update(block.translate(None, bytes(range(0x9A)))[:1000])  # Without quotes and dashes.
-        for line in islice(filterfalse(bytes.isascii, lines), 1000):
-            text = line.decode(errors="replace")
-            others = len(text) - len(text.encode("ascii", "ignore"))
-            sound, foreign = sound + (others >= 2 * text.count("\ufffd")), foreign + 1
+        are_utf8 += map(_is_mostly_utf8, islice(filterfalse(bytes.isascii, lines), 1000))
     # One or two signs, such as a lone £, fit many code pages, and the Western one is the likeliest.
     name = detector.guess(tld=b"uk" if len(letters) <= 2 else None, allow_utf8=False)
-    return _PYTHON_NAMES.get(name, name) if 4 * sound < foreign else None
+    return None if are_utf8 and 4 * sum(are_utf8) >= len(are_utf8) else widened(name)
+
+
+def _is_mostly_utf8(line: bytes) -> bool:
+    text = line.decode(errors="replace")
+    return len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd")
+
+
+def widened(encoding: str) -> str:
+    return _WIDER.get(codecs.lookup(encoding).name, encoding)

@@ -211,3 +211,28 @@ def test_a_sign_or_two_are_western(write, text):
 def test_mail_loses_no_text(write, tmp_path, name, headers, body):
     write(name, f"Subject: Hello\n{headers}\n\n{body}\n".encode("cp1252"))
     assert read_corpus(tmp_path).texts == ["Hello\nTrès bon\ncafé"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "body"),
+    [
+        ("us-ascii", "cp1252", "It cost £5"),
+        ("us-ascii", "cp932", "今日は①天気がとても良いので、公園へ散歩に行きました"),
+        ("us-ascii", "utf-8", "It cost £5"),
+        ("us-ascii", "iso-2022-jp", "今日は天気が良い"),
+        ("iso-8859-1", "cp1252", "It’s “fine”"),
+        ("gb2312", "gbk", "朱镕基"),
+    ],
+)
+def test_mail_is_decoded_as_mail_programs_do(write, declared, encoding, body):
+    mail = f"Subject: Hello\nContent-Type: text/plain; charset={declared}\n\n{body}\n"
+    assert read_corpus(write("1.eml", mail.encode(encoding))).texts == [f"Hello\n{body}"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('\n\n[{"text": "a"},\n\n {"text": x}]', "on line 5"), ('{"text": [], "label": []}', "no documents")],
+)
+def test_a_fault_in_json_is_named(write, content, message):
+    with pytest.raises(InputError, match=message):
+        read_corpus(write("a.json", content))

@@ -185,3 +185,9 @@ def test_an_explicit_option_overrules_a_protocol():
     paper = CorpusOptions(source="20newsgroups-paper")
     given = (VocabularyOptions(), VocabularyOptions(min_df=2))
     assert [vocabulary_in_effect(paper, options).min_df for options in given] == [1, 2]
+
+
+def test_a_table_of_queries_is_not_taken_for_search_results(write, tmp_path):
+    write("train.csv", "query,id,label\nwhere is my parcel,1,post\nwhen do you open,2,hours\n")
+    write("found.csv", '"query","id","similarity","text"\n"1","2",0.5,"when do you open"\n')
+    assert read_corpus(tmp_path).labels == ["post", "hours"]

@@ -43,7 +43,7 @@ _OPENINGS = {
 }
 _OUR_OUTPUTS = re.compile(
     rb"(?s)PK\x03\x04.{26}model\.json|\x93NUMPY|textsmm index\n\0"
-    rb'|.*<meta name="generator" content="textsmm|"?query"?,"?id\b'
+    rb'|.*<meta name="generator" content="textsmm|"?query"?,"?id"?,"?similarity\b'
     rb'|"?id"?,"?(w0|label"?,"?probability"?,"?words|cluster"?,"?words|(group"?,"?)?similarity"?,"?(text|exact))\b'
 )
 # The numbers of shards, and words that do not make one corpus differ from another.

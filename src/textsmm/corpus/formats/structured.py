@@ -35,7 +35,8 @@ def _json_objects(path: Path, options: CorpusOptions, notes: list[str]) -> Itera
     values: Rows = ((number, _parse(line.rstrip("\n"), number)) for number, line in chain(head, numbered))
     if head and (len(head) == 1 or not re.fullmatch(r'\s*(\{.*\}|".*")\s*', head[0][1])):
         require_room(path.stat().st_size)
-        whole = _parse("".join(chain((line for _, line in head), lines)))
+        lines = read_lines(path, options.encoding, notes)  # Again, so that an error names the right line.
+        whole = _parse("".join(lines))
         with parsing_as("JSON for a table"):
             values = enumerate(_json_records(whole, given_names(options)), 1)
     for number, value in values:
@@ -54,7 +55,7 @@ def _json_records(whole: Any, given: set[str]) -> list[Any]:
     values, lists = list(whole.values()), [value for value in whole.values() if isinstance(value, list)]
     if {"columns", "data"} <= whole.keys():
         return [dict(zip(map(str, whole["columns"]), row, strict=True)) for row in whole["data"]]
-    if len(lists) == len(values) > 1 and not any(isinstance(cells[0], dict) for cells in lists):
+    if len(lists) == len(values) > 1 and not any(x and isinstance(x[0], dict) for x in lists):
         return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
         # The columns are the keys with more usual names, or else are not numbers, or else are fewer.

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from textsmm.corpus import CorpusOptions, Dataset, DiskCounts, prepare
 from textsmm.corpus.splits import make_splits
 from textsmm.errors import InputError
+from textsmm.textmodel.inputs import dataset_of, read_labels
 
 
 @pytest.fixture
@@ -108,3 +109,47 @@ def test_a_failure_leaves_the_earlier_dataset_whole(source, tmp_path):
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
     with pytest.raises(InputError, match="prepared corpus"):
         Dataset.load(tmp_path)
+
+
+def retold(n_stories, seed=0):
+    """Three versions of each story, which differ in one word of thirty."""
+    stories = np.random.default_rng(seed).integers(500, size=(n_stories, 29))
+    return [" ".join(f"w{n}" for n in story) + f" {end}" for story in stories for end in ("aa", "bb", "cc")]
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": 3}])
+def test_near_duplicates_stay_on_one_side_of_every_cut(source, tmp_path, options):
+    path = source(retold(100), ["a"] * 150 + ["b"] * 150)
+    dataset = prepare(CorpusOptions(source=path, **options), folder=tmp_path / "prepared")
+    for part in (dataset.validation, dataset.folds if options else dataset.test):
+        assert part.any() and (part.reshape(-1, 3) == part[::3, None]).all()
+    assert options or np.bincount(dataset.labels[dataset.test]).tolist() == [30, 30]
+    assert np.bincount(dataset.duplicates).tolist() == [0] + [3] * 100
+
+
+def test_texts_in_memory_get_the_same_validation_part(source):
+    texts, labels = retold(60), ["a", "b"] * 90
+    in_memory = dataset_of(texts, read_labels(labels), (), None, validation=True)
+    on_disk = prepare(CorpusOptions(source=source(texts, labels), test_size=0))
+    assert on_disk.validation.any() and (in_memory.validation == on_disk.validation).all()
+
+
+def test_a_class_written_to_a_template_is_still_split(source):
+    form = [f"your order {n} has been sent and should be with you in a few days" for n in range(100)]
+    dataset = prepare(CorpusOptions(source=source(retold(50) + form, ["story"] * 150 + ["form"] * 100)))
+    assert dataset.test[150:].sum() == 20
+    assert (dataset.test[:150].reshape(-1, 3) == dataset.test[:150:3, None]).all()
+    assert any(note.startswith("100 documents are in chains") for note in dataset.notes)
+
+
+def test_near_duplicates_do_not_chain_all_authors_into_one_group(source):
+    authors = [f"author {(n + 1) // 3}" for n in range(300)]
+    path = source(retold(100), ["a"] * 300, author=authors)
+    dataset = prepare(CorpusOptions(source=path, group_column="author"))
+    assert abs(dataset.test.sum() - 60) <= 2
+    assert not set(np.array(authors)[dataset.test]) & set(np.array(authors)[dataset.train])
+
+
+def test_duplicates_are_not_looked_for_when_nothing_is_cut(source):
+    path = source(retold(10), ["a"] * 30, split=["train", "test"] * 15)
+    assert prepare(CorpusOptions(source=path, validation_size=0)).duplicates is None

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from textsmm import SearchIndex, TextModel, read_corpus
+from textsmm.corpus.arrays import MemoryStore
 from textsmm.errors import InputError
 from textsmm.evaluation.searching import ndcg, recall
 from textsmm.indexing.searching import UnknownWordWarning
 from textsmm.search import bm25, defaults
-from textsmm.search.arrays import MemoryStore
 from textsmm.search.building import build
 from textsmm.search.index import Index
 from textsmm.search.passages import passage

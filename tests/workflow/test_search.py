@@ -18,7 +18,10 @@ def judged(project):
     """Each class is relevant to a query of its words. The last twenty documents repeat the first, nearly."""
     planted = project.planted_rows()
     planted += [row | {"text": row["text"] + " again"} for row in planted[:20]]
-    documents = [{"_id": f"d{n}", "text": row["text"]} for n, row in enumerate(planted)]
+    documents = [
+        {"_id": f"d{n}", "text": row["text"], "split": "train" if n < 135 else "test"}
+        for n, row in enumerate(planted)
+    ]
     queries = [{"_id": name, "text": text} for name, text in QUERIES.items()]
     for name, lines in {"corpus": documents, "queries": queries}.items():
         project.put(f"beir/{name}.jsonl", "\n".join(map(json.dumps, lines)))
@@ -52,12 +55,9 @@ def test_each_model_is_scored_as_it_searches_beside_bm25(judged):
 
     summary = pd.read_csv(judged / "reports/summary.csv", index_col="model")
     assert summary["recall_at_100"]["BM25"] == pytest.approx(runs["BM25"]["recall_at_100"])
-    page, test = (
-        (judged / "reports/report.html").read_text(),
-        np.load(judged / "data/processed/splits.npz")["test"],
-    )
+    page = (judged / "reports/report.html").read_text()
     assert "BM25" in page and "Combined nDCG at 10" in page
-    assert f"near duplicates of training</dt><dd>{(test[:20] != test[150:]).sum()}<" in page
+    assert "near duplicates of training</dt><dd>20<" in page
 
 
 def test_edited_judgements_run_the_stages_again(judged):

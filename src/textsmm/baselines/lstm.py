@@ -102,10 +102,10 @@ class LSTM(SequenceModel[LSTMSettings]):
 
     def _split(self, documents: Documents, rng: np.random.Generator) -> tuple[Array, Array]:
         """The labelled rows to train on and to stop by. Where none can be spared, they are the same."""
-        from textsmm.corpus.splits import Splitter, link, text_keys
+        from textsmm.corpus.splits import Splitter, text_groups
 
         labels = self._labels(documents)
-        duplicates = link(np.frombuffer(text_keys(list(self._texts(documents))), np.uint64))
+        duplicates = text_groups(list(self._texts(documents)), labels)
         held = Splitter(labels, duplicates, rng).cut(labels >= 0, _VALIDATION_SHARE)
         training = np.flatnonzero((labels >= 0) & ~held)
         return training, np.flatnonzero(held) if held.any() else training

@@ -9,7 +9,8 @@ from typer import Option
 from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, with_cells
 from textsmm.cli.flags import READING, Count, Source, output_option, with_flags
 from textsmm.cli.terminal import note, plain
-from textsmm.search.defaults import DUPLICATE_THRESHOLD, PASSAGE_CHARACTERS
+from textsmm.corpus.options import DUPLICATE_THRESHOLD
+from textsmm.search.defaults import PASSAGE_CHARACTERS
 
 SHOWN_MEMBERS = 5
 
@@ -24,10 +25,10 @@ def run(
     output: Annotated[Path | None, output_option("A .csv or .parquet table of every group.")] = None,
     **flags: Any,
 ) -> None:
-    from textsmm.indexing.file import DiskStore
+    from textsmm.corpus.arrays import DiskStore
+    from textsmm.corpus.duplicates import group_duplicates
     from textsmm.indexing.inputs import texts_of
     from textsmm.indexing.listing import Listing, ListingWriter
-    from textsmm.search.duplicates import group_duplicates
 
     corpus = corpus_options(source, flags)
     check_output(output, TABLES, corpus)

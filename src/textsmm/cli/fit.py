@@ -28,12 +28,15 @@ if TYPE_CHECKING:
 def run(source: Source, output: Annotated[Path, output_option("Such as model.smm.")], **flags: Any) -> None:
     from textsmm.cli.work_folder import work_folder
     from textsmm.corpus import prepare
+    from textsmm.evaluation.selection import needs_validation
     from textsmm.models.recipe import Recipe
     from textsmm.textmodel import TextModel
 
     corpus, vocabulary = corpus_options(source, flags), validated(VocabularyOptions, flags)
     recipe = Recipe.of(**model_settings(flags), **Machines(**flags).runtime)
     check_model_output(output, corpus, flags.get("stop_words"), flags.get("seeds"))
+    if not needs_validation(recipe):  # With no part to cut, near duplicates need not be looked for.
+        corpus = corpus.model_copy(update={"validation_size": 0})
     with work_folder(output) as (scratch, checkpoint, spare):
         with progress("Reading") as advance:
             dataset = prepare(corpus, vocabulary, scratch, progress=advance)

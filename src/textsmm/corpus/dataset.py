@@ -59,7 +59,8 @@ class Dataset:
 
     If any document has several labels, `label_matrix` is true for each document and class that go together,
     and `labels` holds each document's rarest, by which the splits are stratified. `columns` holds the cells
-    that `keep_columns` asked for.
+    that `keep_columns` asked for. `duplicates` numbers the groups of near duplicates from 1, with 0 for the
+    other documents, if a cut had to look for them.
     """
 
     ids: Sequence[str]
@@ -77,6 +78,7 @@ class Dataset:
     reading: Reading = field(default_factory=Reading)
     label_matrix: sparse.csr_matrix | None = None
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    duplicates: NDArray[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -101,7 +103,8 @@ class Dataset:
 
     def describe(self, folder: Path) -> None:
         """Write all but the counts, ids, texts and columns."""
-        arrays = {name: getattr(self, name) for name in ("labels", "train", "validation", "test", "folds")}
+        names = ("labels", "train", "validation", "test", "folds", "duplicates")
+        arrays = {name: getattr(self, name) for name in names}
         if self.label_matrix is not None:
             arrays["label_pairs"] = np.array(self.label_matrix.nonzero())
         np.savez(folder / "splits.npz", **{name: rows for name, rows in arrays.items() if rows is not None})

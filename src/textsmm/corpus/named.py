@@ -79,13 +79,17 @@ def _newsgroups(*, paper: bool) -> Iterator[Record]:
 
 @dataclass(frozen=True)
 class NamedCorpus:
-    """`vocabulary` and `min_total` are a protocol's rule for words; the text changes with `packages`."""
+    """`vocabulary` and `min_total` are a protocol's rule for words; the text changes with `packages`.
+
+    A `published_split` is cut as it always was, whatever near duplicates it has, so that scores compare.
+    """
 
     description: str
     records: Callable[[], Iterator[Record]]
     packages: tuple[str, ...] = ()
     vocabulary: dict[str, Any] = field(default_factory=dict)
     min_total: int = 0
+    published_split: bool = False
 
 
 NAMED_CORPORA = {
@@ -99,10 +103,12 @@ NAMED_CORPORA = {
         partial(_newsgroups, paper=True),
         vocabulary={"pattern": _PAPER_WORD, "min_df": 1},
         min_total=2,
+        published_split=True,
     ),
     "20newsgroups-full": NamedCorpus(
         "20 Newsgroups by date, under the full protocol: whole posts, with their headers.",
         partial(_newsgroups, paper=False),
         vocabulary={"ascii_only": True},
+        published_split=True,
     ),
 }

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator
 
+# Changing a tenth of the words leaves about 0.8 of the pairs of neighbours, and 0.75 in a short text.
+DUPLICATE_THRESHOLD = 0.75
+
 if TYPE_CHECKING:
     from textsmm.corpus.tokenizer import Tokenizer
 

@@ -13,12 +13,21 @@ import numpy as np
 from textsmm.corpus.counting import TermCounter, renumber
 from textsmm.corpus.dataset import MANIFEST, Dataset, kept_columns
 from textsmm.corpus.disk import DiskCounts, DiskStrings, Location, row_blocks, staged
+from textsmm.corpus.duplicates import duplicate_groups
 from textsmm.corpus.labels import encode_labels
 from textsmm.corpus.named import NAMED_CORPORA
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
 from textsmm.corpus.reader import iter_corpus
 from textsmm.corpus.records import Corpus
-from textsmm.corpus.splits import PARTS, content_keys, link, make_splits, text_keys
+from textsmm.corpus.splits import (
+    PARTS,
+    content_keys,
+    join_duplicates,
+    link,
+    make_splits,
+    needs_cut,
+    text_keys,
+)
 from textsmm.errors import option
 
 Progress = Callable[[int], object]
@@ -96,7 +105,11 @@ def _build(
 
     classes, labels, label_matrix = encode_labels(list(register.codes), np.asarray(register.labels))
     groups = link(np.asarray(register.contents), np.asarray(register.groups))
-    splits = make_splits(labels, groups, np.asarray(register.parts), corpus, notes, label_matrix)
+    given, duplicates, named = np.asarray(register.parts), None, NAMED_CORPORA.get(corpus.source)
+    if counter and needs_cut(given, corpus) and not (named and named.published_split):
+        duplicates = duplicate_groups(DiskStrings(folder / "texts"), folder)
+        groups = join_duplicates(groups, duplicates, labels, notes)
+    splits = make_splits(labels, groups, given, corpus, notes, label_matrix)
     vocabulary = first.vocabulary or []
     if counter:
         vocabulary, columns = counter.choose(counts, splits["train"], notes, min_total=min_total)
@@ -116,6 +129,7 @@ def _build(
         reading=first.reading,
         label_matrix=label_matrix,
         columns=kept_columns(folder, register.columns),
+        duplicates=duplicates,
     )
     notes += _cautions(dataset, counts)
     return dataset

@@ -9,13 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
+from textsmm.corpus.duplicates import group_duplicates
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import Corpus
 from textsmm.errors import InputError, option, remedy
 
 Mask = NDArray[np.bool_]
 PARTS = ("train", "validation", "test")
+# A chain of near duplicates with more documents than this, and more than this share of their classes, is
+# a template. New documents will be as alike, and on one side it would leave the other without its classes.
+TEMPLATE_DOCUMENTS, TEMPLATE_SHARE = 20, 0.25
 
 
 def content_keys(batch: Corpus) -> bytes:
@@ -38,8 +43,6 @@ def _key(content: bytes) -> bytes:
 
 def link(*keys: NDArray[np.uint64]) -> NDArray[Any]:
     """Number the sets of documents that are joined by any shared key. The key 0 joins nothing."""
-    from scipy.sparse.csgraph import connected_components
-
     size = len(keys[0])
     links = sparse.csr_matrix((size, size), dtype=bool)
     for key in keys:
@@ -47,6 +50,34 @@ def link(*keys: NDArray[np.uint64]) -> NDArray[Any]:
         _, first, inverse = np.unique(key[rows], return_index=True, return_inverse=True)
         links += sparse.csr_matrix((np.ones(len(rows), bool), (rows, rows[first][inverse])), links.shape)
     return np.asarray(connected_components(links, directed=False)[1])
+
+
+def join_duplicates(
+    groups: NDArray[Any], duplicates: NDArray[Any], labels: NDArray[Any], notes: list[str]
+) -> NDArray[Any]:
+    """Join the `groups` that share a number of `duplicates`, except where that would make a template."""
+    keys = (groups + 1).astype(np.uint64)
+    joined, classes = link(keys, duplicates.astype(np.uint64)), labels.astype(np.int64) + 1
+    _, cell, cell_sizes = np.unique(classes * len(joined) + joined, return_inverse=True, return_counts=True)
+    sizes = np.bincount(joined)
+    shares = np.bincount(joined, cell_sizes[cell] / np.bincount(classes)[classes]) / sizes
+    is_template = ((sizes > TEMPLATE_DOCUMENTS) & (shares > TEMPLATE_SHARE))[joined]
+    if parted := int((is_template & (np.bincount(groups)[groups] < sizes[joined])).sum()):
+        notes.append(f"{parted:,} documents are in chains of near duplicates too large to keep together.")
+    return link(keys, np.where(is_template, 0, duplicates).astype(np.uint64))
+
+
+def needs_cut(given: NDArray[Any], options: CorpusOptions) -> bool:
+    """Whether `make_splits` has a part to cut itself."""
+    has_training, has_validation, has_test = np.bincount(given, minlength=len(PARTS)) > 0
+    cuts_validation = options.validation_size and not (has_validation and has_training)
+    return bool(options.folds or cuts_validation or (options.test_size and not has_test))
+
+
+def text_groups(texts: list[str], labels: NDArray[Any]) -> NDArray[Any]:
+    """The groups that `prepare` keeps together, of texts that are in memory."""
+    groups = link(np.frombuffer(text_keys(texts), np.uint64))
+    return join_duplicates(groups, group_duplicates(texts).group, labels, [])
 
 
 @dataclass

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from textsmm.corpus import Dataset, Documents, Vectorizer
+from textsmm.corpus.arrays import MemoryStore
 from textsmm.corpus.judgements import JudgedQuery
 from textsmm.corpus.records import batched
 from textsmm.models.base import Model
-from textsmm.search.arrays import MemoryStore
 from textsmm.search.building import Embed, build
 from textsmm.search.index import Index
 from textsmm.search.ranking import Ranking, by_bm25, by_vectors, rank

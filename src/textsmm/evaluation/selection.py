@@ -32,6 +32,10 @@ def fit_classifier(
     return train(family, embedder.features(rows), dataset.classes, settings), accuracy
 
 
+def needs_validation(recipe: Recipe) -> bool:
+    return bool(recipe.trials) or has_choices(recipe)
+
+
 def has_choices(recipe: Recipe) -> bool:
     return len(_candidates(recipe)[1]) > 1 or bool(CLASSIFIERS[recipe.classifier].trials)
 

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from textsmm.corpus import Dataset
-from textsmm.indexing.file import DiskStore
+from textsmm.corpus.duplicates import Duplicates, duplicate_groups, group_duplicates
+from textsmm.corpus.options import DUPLICATE_THRESHOLD
 from textsmm.indexing.inputs import given_texts
-from textsmm.search.defaults import DUPLICATE_THRESHOLD
-from textsmm.search.duplicates import Duplicates, group_duplicates
 
 
 def find_duplicates(texts: Any, threshold: float = DUPLICATE_THRESHOLD) -> Duplicates:
@@ -22,5 +23,5 @@ def count_near_duplicates(dataset: Dataset, scratch: Path | None = None) -> int 
     """The test documents that share a group of duplicates with a training document; None without any."""
     if dataset.texts is None or not dataset.test.any():
         return None
-    with DiskStore(scratch) as store:
-        return group_duplicates(dataset.texts, store=store).shared(dataset.test, dataset.train)
+    group = duplicate_groups(dataset.texts, scratch) if dataset.duplicates is None else dataset.duplicates
+    return int((np.isin(group, group[dataset.train]) & dataset.test & (group > 0)).sum())

@@ -1,19 +1,15 @@
 """The file of an index: a JSON header and plain arrays, which are memory-mapped."""
 
 import json
-import math
-import mmap
 import os
 import struct
 import time
 import zlib
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
+from textsmm.corpus.arrays import DiskStore, mapped, view
 from textsmm.files import atomic_path
 from textsmm.vectors import Array
 
@@ -23,27 +19,6 @@ _PREFIX = struct.Struct("<16s32sQQII")
 _ALIGNMENT, _CHUNK = 64, 1 << 22
 # A file up to this size is checked on every opening.
 ALWAYS_CHECKED_BYTES = 16_000_000
-
-
-class DiskStore(ExitStack):
-    """Arrays that grow in files without names, so that even `kill -9` leaves nothing behind."""
-
-    def __init__(self, folder: Path | None = None) -> None:
-        super().__init__()
-        self.folder = folder
-        self.files: dict[str, IO[bytes]] = {}
-        self.forms: dict[str, tuple[str, tuple[int, ...]]] = {}
-
-    def append(self, name: str, rows: Array) -> None:
-        if name not in self.files:
-            self.files[name] = self.enter_context(TemporaryFile(dir=self.folder))  # noqa: SIM115
-        dtype, (length, *_) = self.forms.get(name, (rows.dtype.str, (0,)))
-        self.files[name].write(np.ascontiguousarray(rows, dtype).reshape(-1).view(np.uint8).data)
-        self.forms[name] = dtype, (length + len(rows), *rows.shape[1:])
-
-    def __getitem__(self, name: str) -> Array:
-        self.files[name].flush()
-        return _view(_mapped(self.files[name]) if self.files[name].tell() else b"", *self.forms[name], 0)
 
 
 class IndexFile(NamedTuple):
@@ -102,10 +77,10 @@ def read_index(path: Path) -> IndexFile | None:
                     found = zlib.crc32(chunk, found)
                 if found != checksum:
                     return None
-            content, start = _mapped(file), _PREFIX.size + header_size
+            content, start = mapped(file), _PREFIX.size + header_size
         header = json.loads(content[_PREFIX.size : start])
         arrays = {
-            name: _view(content, dtype, shape, start + offset)
+            name: view(content, dtype, shape, start + offset)
             for name, (dtype, shape, offset) in header["arrays"].items()
         }
         # Without its seal it needs stamping again, which is also what seals it.
@@ -122,12 +97,3 @@ def restamp(path: Path, stamp: bytes) -> None:
             file.seek(len(MAGIC))
             file.write(stamp)
         os.utime(path, (seal, seal))
-
-
-def _mapped(file: IO[bytes]) -> mmap.mmap:
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def _view(content: Any, dtype: str, shape: tuple[int, ...], offset: int) -> Array:
-    """`frombuffer` refuses Python objects, and an array that would run past the end."""
-    return np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape)

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from textsmm.corpus.arrays import DiskStore, RaggedWriter
 from textsmm.errors import InputError
-from textsmm.indexing.file import SUFFIX, DiskStore, may_replace, read_index, restamp, write_index
+from textsmm.indexing.file import SUFFIX, may_replace, read_index, restamp, write_index
 from textsmm.indexing.inputs import Inputs, texts_of
 from textsmm.indexing.listing import ListingWriter
-from textsmm.search.arrays import RaggedWriter
 from textsmm.search.cells import write_cells
 from textsmm.vectors import Array
 

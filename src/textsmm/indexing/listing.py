@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from textsmm.corpus import Corpus
+from textsmm.corpus.arrays import Arrays, Ragged, RaggedWriter, Store
 from textsmm.errors import InputError
-from textsmm.search.arrays import Arrays, Ragged, RaggedWriter, Store
 
 _PARTS = ("ids", "texts", "columns")
 

@@ -5,11 +5,11 @@ import warnings
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from textsmm.corpus.arrays import Ragged
 from textsmm.errors import InputError
 from textsmm.indexing.inputs import Inputs, Reader
 from textsmm.indexing.keeping import open_arrays
 from textsmm.indexing.listing import Listing
-from textsmm.search.arrays import Ragged
 from textsmm.search.cells import Cells
 from textsmm.search.defaults import MOST_QUERY_WORDS
 from textsmm.search.index import Index, Query

@@ -1,1 +1,1 @@
-"""Finding documents by their words and vectors, and finding duplicates. It knows arrays, not files."""
+"""Finding documents by their words and vectors. It knows arrays, not files."""

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from textsmm.corpus.arrays import Arrays, Ragged, RaggedWriter, Store, spans
 from textsmm.corpus.tokens import tally
-from textsmm.search.arrays import Arrays, Ragged, RaggedWriter, Store, spans
 from textsmm.search.defaults import K1, B
 from textsmm.vectors import Array
 

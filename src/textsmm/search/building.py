@@ -6,9 +6,10 @@ from itertools import count
 
 import numpy as np
 
+from textsmm.corpus import words
+from textsmm.corpus.arrays import Ragged, RaggedWriter, Store, spans
 from textsmm.errors import InputError
-from textsmm.search import words
-from textsmm.search.arrays import Ragged, RaggedWriter, Store, spans
+from textsmm.search import stemming
 from textsmm.search.bm25 import write_postings
 from textsmm.vectors import Array, blocks, postprocess
 
@@ -52,9 +53,9 @@ def _write_words(store: Store, tokens: Ragged, names: list[str], numbers: dict[s
     totals = np.zeros(len(names), np.int64)
     for first, last in spans(tokens.offsets, 10_000_000):
         totals += np.bincount(tokens.values[tokens.offsets[first] : tokens.offsets[last]], None, len(names))
-    language = words.find_language(numbers, totals)
-    stem_keys, stem_of = np.unique(words.keys(words.stems(names, language)), return_inverse=True)
-    word_keys, stopped = words.keys(names), words.stop_words(language)
+    language = stemming.find_language(numbers, totals)
+    stem_keys, stem_of = np.unique(words.keys(stemming.stems(names, language)), return_inverse=True)
+    word_keys, stopped = words.keys(names), stemming.stop_words(language)
     order = np.argsort(word_keys)
     RaggedWriter(store, "words").append_texts(names)
     RaggedWriter(store, "language").append_texts([language])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from textsmm.search.arrays import Arrays, Ragged, RaggedWriter, Store
+from textsmm.corpus.arrays import Arrays, Ragged, RaggedWriter, Store
 from textsmm.search.defaults import CELL_DOCUMENTS, CELLS
 from textsmm.vectors import Array, blocks, sample_rows
 

@@ -1,4 +1,4 @@
-"""The numbers of the ranking and of duplicate finding.
+"""The numbers of the ranking.
 
 The weights were chosen on Cranfield's dev queries, and on titles, quotations and rare names from training
 documents of Reuters, 20 Newsgroups and the API docs. Each is relative to the best document's score for words.
@@ -31,10 +31,3 @@ SCANNED_DOCUMENTS, CELLS, CELL_DOCUMENTS = 5_000, 256, 1_000
 # A longer query, or a document used as one, keeps its weightiest words.
 MOST_QUERY_WORDS = 64
 PASSAGE_CHARACTERS = 160
-
-# Changing a tenth of the words leaves about 0.8 of the pairs of neighbours, and 0.75 in a short text.
-DUPLICATE_THRESHOLD = 0.75
-# Two documents at that threshold share one of the bands 99 times in 100.
-BANDS, BAND_HASHES = 20, 3
-# A document is compared with this many others of each bucket, which keeps the work linear.
-BUCKET_NEIGHBOURS = 2

@@ -6,8 +6,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from textsmm.search import defaults, words
-from textsmm.search.arrays import Arrays, Ragged, best
+from textsmm.corpus import words
+from textsmm.corpus.arrays import Arrays, Ragged, best
+from textsmm.search import defaults, stemming
 from textsmm.search.bm25 import Postings
 from textsmm.vectors import Array
 
@@ -55,7 +56,7 @@ class Index:
         word_keys = words.keys(names)
         places = _find(self._word_keys, word_keys)
         numbers = np.where(places < 0, -1, self._by_key[places])
-        stems = _find(self._stem_keys, words.keys(words.stems(names, self.language)))
+        stems = _find(self._stem_keys, words.keys(stemming.stems(names, self.language)))
         repeats, is_stop = np.bincount(order, minlength=len(names)), _find(self._stop_keys, word_keys) >= 0
         if not text.isascii():
             order = order[~np.array([words.is_pair(name) for name in names], bool)[order]]

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 
+from textsmm.corpus.words import TOKENIZER
 from textsmm.search.defaults import PASSAGE_CHARACTERS
-from textsmm.search.words import TOKENIZER
 
 # Of each word, so that a book costs little more than a page.
 _MOST_OCCURRENCES = 200

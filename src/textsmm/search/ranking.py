@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from textsmm.corpus.arrays import best, distinct
 from textsmm.search import defaults
-from textsmm.search.arrays import best, distinct
 from textsmm.search.cells import Cells
 from textsmm.search.index import Index, Query
 from textsmm.vectors import Array, Matrix, row_lengths

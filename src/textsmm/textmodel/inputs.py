@@ -157,9 +157,9 @@ def dataset_of(
     nothing = np.zeros(len(texts), bool)
     splits: dict[str, Any] = {"train": ~nothing, "validation": nothing, "test": nothing}
     if validation:
-        from textsmm.corpus.splits import link, make_splits, text_keys
+        from textsmm.corpus.splits import make_splits, text_groups
 
-        groups = link(np.frombuffer(text_keys(texts), np.uint64))
+        groups = text_groups(texts, codes)
         splits = make_splits(codes, groups, nothing.astype(int), CorpusOptions(test_size=0), [], matrix)
     return Dataset(
         ids=[str(number + 1) for number in range(len(texts))],

@@ -111,7 +111,7 @@ class TextModel(Labelling, Clustering):
         texts, columns = as_texts(texts, wanted)
         seeded = settings["seeds"] if isinstance(settings.get("seeds"), Mapping) else recipe.seeds or ()
         names = read_labels([None] * len(texts) if labels is None else labels, label_separator, seeded)
-        validation = bool(recipe.trials) or selection.has_choices(recipe)
+        validation = selection.needs_validation(recipe)
         model = cls.fit_dataset(dataset_of(texts, names, columns, vocabulary, validation=validation), recipe)
         model.label_type = names.type
         model.reading = model.reading.model_copy(update={"label_separator": label_separator})

@@ -53,12 +53,10 @@ def test_exact_copies_empty_texts_and_scripts_without_spaces():
     found = find_duplicates(texts)
     assert found.group.tolist() == [0, 1, 0, 0, 1, 1, 2, 2, 0]
     assert np.flatnonzero(found.exact).tolist() == [1, 5]
-    test = np.arange(9) >= 5
-    assert found.shared(test, ~test) == 1
 
 
 def test_thousands_of_variants_of_one_text_make_one_group_from_few_comparisons(monkeypatch):
-    from textsmm.search import duplicates
+    from textsmm.corpus import duplicates
 
     compared, compare = [], duplicates._similarities
     monkeypatch.setattr(

@@ -1,26 +1,20 @@
-"""What search takes for a word, and which words share a stem. A model's own rule for words plays no part."""
+"""What search and the finding of duplicates take for a word. A model's own rule for words plays no part."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
 import numpy as np
 import regex
-import Stemmer
 
-from textsmm.corpus.stop_words import language_list, languages
 from textsmm.corpus.tokenizer import Tokenizer, split_words
 from textsmm.corpus.tokens import Tokens, read_tokens
 from textsmm.vectors import Array
 
 TOKENIZER = Tokenizer()
-_UNACCENTED = Tokenizer(strip_accents=True)
 # Curly quotes and dashes must part words as the typewriter's do.
 _PUNCTUATION = regex.compile(r"(?V1)[[\p{P}\p{Z}]--\p{ASCII}]")
 # Of the signs on a keyboard, only these tell one name from another: C, C++ and C#.
 _SIGNS = ("++", "#")
-# Stop words make up about 40% of running text, and a tenth of titles. Less than this is chance.
-_LEAST_STOP_SHARE = 0.04
 
 
 def read_words(texts: Iterable[str]) -> Tokens:
@@ -54,25 +48,3 @@ def keys(words: Sequence[str]) -> Array:
     """64-bit hashes, by which a word is looked up without loading the list of them."""
     digests = (blake2b(word.encode(errors="replace"), digest_size=8).digest() for word in words)
     return np.frombuffer(b"".join(digests), np.uint64)
-
-
-def stems(words: Sequence[str], language: str) -> list[str]:
-    """Snowball's stems, without accents or the underscores of _emphasis_."""
-    stemmed = Stemmer.Stemmer(language, 0).stemWords([word.strip("_") for word in words])
-    return [stem if stem.isascii() else _UNACCENTED.normalize(stem) for stem in stemmed]
-
-
-@cache
-def stop_words(language: str) -> frozenset[str]:
-    return frozenset(map(TOKENIZER.normalize, language_list(language)))
-
-
-def find_language(numbers: Mapping[str, int], totals: Array) -> str:
-    """That of Snowball's languages whose stop words are commonest, or else English."""
-
-    def share(language: str) -> float:
-        found = [numbers[word] for word in stop_words(language) if len(word) > 1 and word in numbers]
-        return float(totals[found].sum() / max(totals.sum(), 1))
-
-    likeliest = max(sorted(set(languages().values()) & set(Stemmer.algorithms())), key=share)
-    return likeliest if share(likeliest) >= _LEAST_STOP_SHARE else "english"

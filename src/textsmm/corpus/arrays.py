@@ -1,8 +1,13 @@
 """Named arrays that grow a batch at a time, and rows of unequal length within them."""
 
+import math
+import mmap
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import pairwise
-from typing import Protocol
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, Protocol
 
 import numpy as np
 
@@ -30,6 +35,36 @@ class MemoryStore:
         if len(parts := self._parts[name]) > 1:
             parts[:] = [np.concatenate(parts)]
         return parts[0]
+
+
+class DiskStore(ExitStack):
+    """Arrays that grow in files without names, so that even `kill -9` leaves nothing behind."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        super().__init__()
+        self.folder = folder
+        self.files: dict[str, IO[bytes]] = {}
+        self.forms: dict[str, tuple[str, tuple[int, ...]]] = {}
+
+    def append(self, name: str, rows: Array) -> None:
+        if name not in self.files:
+            self.files[name] = self.enter_context(TemporaryFile(dir=self.folder))  # noqa: SIM115
+        dtype, (length, *_) = self.forms.get(name, (rows.dtype.str, (0,)))
+        self.files[name].write(np.ascontiguousarray(rows, dtype).reshape(-1).view(np.uint8).data)
+        self.forms[name] = dtype, (length + len(rows), *rows.shape[1:])
+
+    def __getitem__(self, name: str) -> Array:
+        self.files[name].flush()
+        return view(mapped(self.files[name]) if self.files[name].tell() else b"", *self.forms[name], 0)
+
+
+def mapped(file: IO[bytes]) -> mmap.mmap:
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def view(content: Any, dtype: str, shape: tuple[int, ...], offset: int) -> Array:
+    """`frombuffer` refuses Python objects, and an array that would run past the end."""
+    return np.frombuffer(content, dtype, math.prod(shape), offset).reshape(shape)
 
 
 class Ragged:

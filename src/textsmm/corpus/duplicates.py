@@ -6,21 +6,26 @@ Hashing only proposes documents: each two is then compared exactly.
 
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from textsmm.corpus import words
+from textsmm.corpus.arrays import DiskStore, MemoryStore, Ragged, RaggedWriter, Store, distinct, spans
+from textsmm.corpus.options import DUPLICATE_THRESHOLD
 from textsmm.corpus.records import batched
 from textsmm.errors import InputError, option
-from textsmm.search import words
-from textsmm.search.arrays import MemoryStore, Ragged, RaggedWriter, Store, distinct, spans
-from textsmm.search.defaults import BAND_HASHES, BANDS, BUCKET_NEIGHBOURS, DUPLICATE_THRESHOLD
 from textsmm.vectors import Array, blocks
 
 # Below this, hashing would miss many of the pairs.
 LEAST_THRESHOLD = 0.6
+# Two documents at the default threshold share one of the bands 99 times in 100.
+BANDS, BAND_HASHES = 20, 3
+# A document is compared with this many others of each bucket, which keeps the work linear.
+BUCKET_NEIGHBOURS = 2
 _N_HASHES = BANDS * BAND_HASHES
 _MULTIPLIERS = np.random.RandomState(0).randint(2**32, size=_N_HASHES, dtype=np.uint32) | 1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -42,10 +47,6 @@ class Duplicates(NamedTuple):
         """The rows of each group."""
         rows = np.argsort(self.group, kind="stable")
         return np.split(rows, np.cumsum(np.bincount(self.group, minlength=1)))[1:-1]
-
-    def shared(self, some: Array, others: Array) -> int:
-        """How many documents of one mask are in a group with a document of the other."""
-        return int((np.isin(self.group, self.group[others]) & some & (self.group > 0)).sum())
 
 
 def group_duplicates(
@@ -82,6 +83,12 @@ def group_duplicates(
         np.maximum.at(closest, side, similarities)
     links = np.hstack([pairs, [everything[exact], firsts[text[exact]]]])
     return Duplicates(_groups(links, len(stored)), closest, exact)
+
+
+def duplicate_groups(texts: Iterable[str], scratch: Path | None = None) -> Array:
+    """`Duplicates.group` at the default threshold, for a corpus that may be larger than memory."""
+    with DiskStore(scratch) as store:
+        return group_duplicates(texts, store=store).group
 
 
 def _shingles(texts: list[str]) -> tuple[Array, Array]:

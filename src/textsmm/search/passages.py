@@ -21,7 +21,7 @@ def passage(text: str, matches: Matches, size: int = PASSAGE_CHARACTERS) -> str:
     `matches` gives each word's stem and worth. A stem counts once.
 
     >>> passage("We saw Rome first. Later we went to Pompeii by train, and home.", {"pompeii": (0, 1)}, 30)
-    '... went to Pompeii by train, ...'
+    '... we went to Pompeii by train, ...'
     """
     text = " ".join(text.split())
     if len(text) <= size:

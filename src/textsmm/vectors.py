@@ -1,4 +1,4 @@
-"""Preparing document vectors, dense or sparse, for scoring."""
+"""Document vectors, dense or sparse: scaling them, taking some, and grouping them."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -56,6 +56,19 @@ def blocks(n_rows: int, row_size: int, budget: int = 2_000_000) -> Iterator[slic
     """Slices over the rows, each covering about `budget` numbers."""
     step = max(1, budget // max(1, row_size))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def one_hot(groups: Array, n_groups: int | None = None, dtype: type = np.float32) -> Matrix:
+    """A CSR matrix of shape (documents, groups). The group -1 gives a row of zeros."""
+    grouped = groups >= 0
+    entries = np.ones(np.count_nonzero(grouped), dtype), groups[grouped], np.append(0, np.cumsum(grouped))
+    return sparse.csr_matrix(entries, (len(groups), groups.max() + 1 if n_groups is None else n_groups))
+
+
+def number_by_size(groups: Array, weights: Array | None = None) -> Array:
+    """The same partition, numbered 0, 1, 2... from the group with the most members, or weight, down."""
+    codes = np.unique(groups, return_inverse=True)[1]
+    return np.argsort(np.argsort(-np.bincount(codes, weights), kind="stable"))[codes].astype(np.int32)
 
 
 def group_sums(vectors: Matrix, groups: Array, n_groups: int) -> Array:

@@ -14,9 +14,9 @@ from textsmm.textmodel.inputs import as_texts, dataset_of, read_labels
 from textsmm.textmodel.model import TextModel
 from textsmm.textmodel.topics import learn_topics
 from textsmm.topics import find_boilerplate, fit_topics, strip_boilerplate
+from textsmm.topics.copies import distinct_texts
 from textsmm.topics.model import check_number
-from textsmm.topics.repeats import distinct_texts
-from textsmm.topics.terms import is_telling, stop_words
+from textsmm.topics.terms import is_content_term, stop_words
 from textsmm.vectors import Array
 
 
@@ -56,7 +56,7 @@ def find_topics(
         ranked, topics.typical(vectors, assigned, n_documents).items(), strict=True
     ):
         words = [model.vocabulary[column] for column in columns]
-        words = [word for word in words if is_telling(word, stopped)] or words
+        words = [word for word in words if is_content_term(word, stopped)] or words
         found.append(Topic(words[:n_words], np.flatnonzero(assigned.topic == number), typical))
     return found
 

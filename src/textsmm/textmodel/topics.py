@@ -16,8 +16,8 @@ from textsmm.models.base import Model
 from textsmm.models.smm import SubspaceModel
 from textsmm.textmodel.embedding import Embedding, Input
 from textsmm.topics import Assignment, TopicModel, find_boilerplate, fit_topics, strip_boilerplate
+from textsmm.topics.copies import SHAPING_SHARE, distinct_texts
 from textsmm.topics.model import check_number
-from textsmm.topics.repeats import SHAPING_SHARE, distinct_texts
 from textsmm.vectors import MAX_DOCUMENTS, Array
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 `fitting.fit_topics` reads as the method does, and `model.TopicModel` is what it returns.
 """
 
+from textsmm.topics.boilerplate import find_boilerplate, strip_boilerplate
 from textsmm.topics.fitting import fit_topics
 from textsmm.topics.model import Assignment, Branch, Topic, TopicModel
-from textsmm.topics.repeats import find_boilerplate, strip_boilerplate
 from textsmm.topics.shares import groups, shares
 
 __all__ = [

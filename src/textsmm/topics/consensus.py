@@ -4,13 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.topics import defaults
-from textsmm.vectors import Array, postprocess
-
-
-def memberships(clusters: Array, n_clusters: int | None = None) -> sparse.csr_matrix:
-    """Ones and zeros of shape (documents, clusters)."""
-    entries = (np.ones(len(clusters), np.float32), clusters, np.arange(len(clusters) + 1))
-    return sparse.csr_matrix(entries, shape=(len(clusters), n_clusters or int(clusters.max()) + 1))
+from textsmm.vectors import Array, one_hot, postprocess
 
 
 def renumber(clusters: Array) -> Array:
@@ -25,7 +19,7 @@ def spherical_kmeans(points: Array, centres: Array, n_iterations: int, sample: A
     """
     sample = points if sample is None else sample
     for _ in range(n_iterations - 1):
-        centres = postprocess(memberships(renumber((sample @ centres.T).argmax(axis=1))).T @ sample, "unit")
+        centres = postprocess(one_hot(renumber((sample @ centres.T).argmax(axis=1))).T @ sample, "unit")
     return renumber((points @ centres.T).argmax(axis=1))
 
 
@@ -46,10 +40,10 @@ def consensus(points: Array, generator: np.random.Generator) -> Array:
     most = np.clip(len(points) / defaults.LEAF_SIZE, 2, defaults.MOST_CLUSTERS)
     fewest = np.clip(most / 8, 2, defaults.FEWEST_CLUSTERS)
     sizes = np.geomspace(fewest, most, defaults.N_RUNS).round().astype(int)
-    runs = sparse.hstack([memberships(random_kmeans(points, size, generator)) for size in sizes], "csr")
+    runs = sparse.hstack([one_hot(random_kmeans(points, size, generator)) for size in sizes], "csr")
     runs.data /= np.sqrt(defaults.N_RUNS * np.bincount(runs.indices))[runs.indices]
     rank = min(defaults.CONSENSUS_DIMENSIONS, *runs.shape)
     axes, values, _ = randomized_svd(runs, rank, n_iter=3, random_state=generator.integers(2**31))
-    places = axes * values ** (2 * defaults.WALK_STEPS)
+    coordinates = axes * values ** (2 * defaults.WALK_STEPS)
     # The constant eigenvector says nothing. It need not come first: each island has an eigenvalue of one.
-    return np.asarray(postprocess(places - places.mean(axis=0), "unit"), np.float32)
+    return np.asarray(postprocess(coordinates - coordinates.mean(axis=0), "unit"), np.float32)

@@ -15,8 +15,9 @@ RUN_DOCUMENTS = 40
 WALK_STEPS = 2
 CONSENSUS_DIMENSIONS = 100
 
-# The finest level of the tree, and the documents that each of its leaves should have.
-MAX_LEAVES = 256
+# The finest level of the tree, and the documents that each of its leaves should have. The lower bound
+# lets a small corpus be cut into as many topics as anyone would read.
+MIN_LEAVES, MAX_LEAVES = 32, 256
 LEAF_SIZE = 8
 
 # The number of trunks maximises (share of the consensus explained) − TOPIC_COST × number ** COST_POWER.
@@ -37,12 +38,12 @@ BROAD_POWER = 0.5
 BORDER_ITERATIONS = 6
 SHRINKAGE = 0.1
 
-# An outlier's best cosine with a trunk, and how far its vector reaches along that trunk, are both below these
-# shares of the median document's. The cosine alone marks long documents of several subjects, and the reach
-# alone short ones. The reach is lowered if more than MAX_OUTLIERS of the training documents would be marked.
-# New documents fit less well than those, and up to four times as many of them are marked.
+# An outlier's best cosine with a trunk, and its projection on that trunk, are both below these shares of the
+# median document's. The cosine alone marks long documents of several subjects, and the projection alone
+# short ones. The projection's limit is lowered if more than MAX_OUTLIERS of the training documents would be
+# marked. New documents fit less well than those, and up to four times as many of them are marked.
 OUTLIER_COSINE = 0.5
-OUTLIER_REACH = 0.5
+OUTLIER_PROJECTION = 0.5
 MAX_OUTLIERS = 0.01
 
 # A word's score is p log(p / q), for its shares p and q of the documents in and outside the

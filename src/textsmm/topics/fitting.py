@@ -8,12 +8,12 @@ from scipy import sparse
 from textsmm.corpus.tokenizer import Tokenizer
 from textsmm.errors import InputError
 from textsmm.topics import defaults
-from textsmm.topics.model import TopicModel, best_fit, check_number, number_by_size
-from textsmm.topics.repeats import distinct_rows, without_near_copies
+from textsmm.topics.copies import distinct_rows, without_near_copies
+from textsmm.topics.model import TopicModel, check_number, nearest_centre_scores
 from textsmm.topics.terms import DOCUMENT_CHARACTERS, READ_CHARACTERS, count_terms
 from textsmm.topics.tree import grow_tree
 from textsmm.topics.words import Lexicon, useful_terms
-from textsmm.vectors import Array, Matrix, group_sums, postprocess
+from textsmm.vectors import Array, Matrix, group_sums, number_by_size, postprocess
 
 
 def fit_topics(
@@ -40,6 +40,19 @@ def fit_topics(
         By default the number that suits the corpus. There are fewer if there are fewer distinct documents.
     texts : sequence of str, optional
         With them, topics get phrases too, and lose the words that are pieces of addresses.
+    tokenizer : Tokenizer, optional
+        What made the counts of the texts.
+    seed : int
+
+    Examples
+    --------
+    >>> vectors = np.array([[1, 0.1], [1, 0], [1, -0.1], [0, 1], [0.1, 1]])
+    >>> counts = np.array([[2, 0], [1, 0], [1, 0], [0, 3], [0, 1]])
+    >>> topics = fit_topics(vectors, counts, ["cats", "stocks"], n_topics=2)
+    >>> [(topic.name, topic.size) for topic in topics.topics]
+    [('cats', 3), ('stocks', 2)]
+    >>> topics.assign(np.array([[0.2, 3], [0, 0]])).topic.tolist()
+    [2, 0]
     """
     check_number(n_topics)
     if not (isinstance(seed, int | np.integer) and seed >= 0):
@@ -82,25 +95,30 @@ def fit_topics(
         Lexicon([terms[column] for column in columns], table, members),
         sums=group_sums(points[rows], leaves, n_leaves).astype(np.float32),
         sizes=sizes,
-        numbers=number_by_size(tree.cut(n_topics), sizes),
+        numbers=number_by_size(tree.cut(n_topics), sizes) + 1,
         outlier_limits=_outlier_limits(np.asarray(vectors[rows]), tree.trunks[leaves]),
     )
 
 
 def _openings(texts: Sequence[str] | None, rows: Array) -> list[str]:
-    openings, length = list[str](), 0
-    while texts is not None and len(openings) < len(rows) and length < READ_CHARACTERS:
-        openings.append(texts[int(rows[len(openings)])][:DOCUMENT_CHARACTERS])
+    """The start of each of the first rows' texts, until there is enough to find phrases in."""
+    if texts is None:
+        return []
+    openings, length = [], 0
+    for row in rows.tolist():
+        openings.append(texts[row][:DOCUMENT_CHARACTERS])
         length += len(openings[-1])
+        if length >= READ_CHARACTERS:
+            break
     return openings
 
 
 def _outlier_limits(vectors: Array, trunks: Array) -> tuple[float, float]:
     centres = postprocess(group_sums(postprocess(vectors, "unit"), trunks, trunks.max() + 1), "unit")
-    cosines, reaches = best_fit(vectors, centres)
-    cosine = defaults.OUTLIER_COSINE * np.median(cosines)
-    suspects = np.sort(np.where(cosines < cosine, reaches, np.inf))
-    reach = min(
-        suspects[int(defaults.MAX_OUTLIERS * len(suspects))], defaults.OUTLIER_REACH * np.median(reaches)
+    cosines, projections = nearest_centre_scores(vectors, centres)
+    cosine_limit = defaults.OUTLIER_COSINE * np.median(cosines)
+    suspects = np.sort(np.where(cosines < cosine_limit, projections, np.inf))
+    highest_limit = suspects[int(defaults.MAX_OUTLIERS * len(suspects))]
+    return float(cosine_limit), float(
+        min(highest_limit, defaults.OUTLIER_PROJECTION * np.median(projections))
     )
-    return float(cosine), float(reach)

@@ -8,6 +8,9 @@ from textsmm.topics import defaults
 from textsmm.topics.consensus import renumber
 from textsmm.vectors import Array, group_means, row_lengths
 
+# Added to the cost of a merge for each family that it would cross. No cost among unit vectors reaches it.
+BARRIER = 5.0
+
 
 def ward(points: Array, groups: Array, families: Sequence[Array] = ()) -> tuple[Array, Array]:
     """The pairs of groups in the order that they merge, and the variance that each merge loses.
@@ -18,9 +21,10 @@ def ward(points: Array, groups: Array, families: Sequence[Array] = ()) -> tuple[
     """
     sizes = np.bincount(groups) / len(points)
     means = group_means(points, groups, len(sizes))
-    # No cost among unit vectors reaches this.
-    barriers = sum((5.0 * (family[:, None] != family) for family in families), np.zeros((len(sizes),) * 2))
-    is_broad = (barriers > 0) & (barriers == 5 * len(families))
+    barriers = sum(
+        (BARRIER * (family[:, None] != family) for family in families), np.zeros((len(sizes),) * 2)
+    )
+    is_broad = (barriers > 0) & (barriers == BARRIER * len(families))
 
     def costs_of(group: int) -> Array:
         weights = sizes * sizes[group] / (sizes + sizes[group])

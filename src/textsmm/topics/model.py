@@ -12,7 +12,7 @@ import numpy as np
 from textsmm.errors import InputError
 from textsmm.topics.tree import Tree
 from textsmm.topics.words import Lexicon, name_of
-from textsmm.vectors import Array, blocks, group_sums, postprocess, row_lengths
+from textsmm.vectors import Array, blocks, group_sums, number_by_size, postprocess, row_lengths
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +25,10 @@ N_RUNNERS_UP = 2
 TYPICAL_POOL = 200
 REDUNDANCY = 0.7
 COPY_LIKENESS = 0.98
+# The outline has so many parts for each topic and, past a few topics, groups by the root of their number.
+PARTS_PER_TOPIC = 4
+MAX_UNGROUPED = 6
+GROUPS_PER_ROOT = 1.3
 
 
 class Topic(NamedTuple):
@@ -60,14 +64,17 @@ class Assignment(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TopicModel:
-    """Numbered topics, cut from a tree. `cut`, `rename` and `merge` return a new model."""
+    """Numbered topics, cut from a tree. `cut`, `rename` and `merge` return a new model.
+
+    It is the `topics` of a `TextModel` after `fit_topics`, or what `fit_topics` makes of arrays.
+    """
 
     tree: Tree
     lexicon: Lexicon
     sums: Array  # (leaves, K): of the unit vectors that the tree was grown from
     sizes: Array  # (leaves,): all documents, copies included
     numbers: Array  # (leaves,): each leaf's topic
-    outlier_limits: tuple[float, float]  # an outlier's `best_fit` is below both
+    outlier_limits: tuple[float, float]  # an outlier's `nearest_centre_scores` are below both
     names: Mapping[int, str] = field(default_factory=dict)  # those that the user gave
     boilerplate: tuple[str, ...] = ()  # passages to take out of a text before it is embedded
     own_kind: Any = None  # what embeds it, if not the model that holds these topics
@@ -94,9 +101,8 @@ class TopicModel:
             words = self.lexicon.words(leaves, max(n_words, N_WORDS))
             # Topics that begin alike are told apart by a further word, or at last by their numbers.
             choices = [name_of(words), ", ".join(words[:4]), f"{name_of(words)} ({number})"]
-            name = self.names.get(number) or next(
-                (name for name in choices if name not in taken), choices[-1]
-            )
+            free = [name for name in choices if name not in taken]
+            name = self.names.get(number) or (free[0] if free else choices[-1])
             taken.add(name)
             cohesion = np.linalg.norm(self.sums[leaves].sum(axis=0)) / self.lexicon.sizes[leaves].sum()
             size = int(self.sizes[leaves].sum())
@@ -113,26 +119,25 @@ class TopicModel:
 
     def outline(self) -> list[Branch]:
         """Broad groups, which hold the numbered topics, which hold finer ones. Largest first."""
-        fine, broad = self.tree.cut(4 * len(self)), self.tree.cut(round(1.3 * len(self) ** 0.5))
-        families: dict[int, list[Branch]] = {}
+        fine = self.tree.cut(PARTS_PER_TOPIC * len(self))
+        broad = self.tree.cut(round(GROUPS_PER_ROOT * len(self) ** 0.5))
+        groups: dict[int, list[Branch]] = {}
         for topic in self.topics:
             leaves = np.flatnonzero(self.numbers == topic.number)
             parts = [self._branch(leaves[fine[leaves] == part], []) for part in np.unique(fine[leaves])]
             branch = self._branch(leaves, parts if len(parts) > 1 else [])
             # A topic that was merged across groups goes where most of it is.
-            family = (
-                np.bincount(broad[leaves], self.sizes[leaves]).argmax() if len(self) > 6 else topic.number
-            )
-            families.setdefault(int(family), []).append(branch._replace(name=topic.name, number=topic.number))
-        return _largest_first(
-            [
-                self._branch(np.concatenate([one.leaves for one in kin]), kin) if len(kin) > 1 else kin[0]
-                for kin in families.values()
-            ]
-        )
+            group = np.bincount(broad[leaves], self.sizes[leaves]).argmax()
+            key = int(group) if len(self) > MAX_UNGROUPED else topic.number
+            groups.setdefault(key, []).append(branch._replace(name=topic.name, number=topic.number))
+        branches = [
+            self._branch(np.concatenate([one.leaves for one in kin]), kin) if len(kin) > 1 else kin[0]
+            for kin in groups.values()
+        ]
+        return _largest_first(branches)
 
     def assign(self, vectors: Array) -> Assignment:
-        """Each vector's topic, which depends on that vector and the model alone."""
+        """The topics of `vectors`, (documents, K). Each depends on its vector and the model alone."""
         if np.shape(vectors)[1:] != self.sums.shape[1:]:
             raise InputError(
                 f"these topics take vectors of {self.sums.shape[1]} numbers, not {np.shape(vectors)}"
@@ -152,9 +157,8 @@ class TopicModel:
             points, rows = points[known], known + block.start
             found.leaf[rows] = self.tree.leaves(points)
             found.topic[rows] = self.numbers[found.leaf[rows]]
-            found.outlier[rows] = np.all(
-                np.transpose(best_fit(vectors[rows], trunk_centres)) < self.outlier_limits, axis=1
-            )
+            scores = np.transpose(nearest_centre_scores(vectors[rows], trunk_centres))
+            found.outlier[rows] = (scores < self.outlier_limits).all(axis=1)
             cosines = points @ self._centres.T
             own = np.arange(len(rows)), np.searchsorted(self._in_use, found.topic[rows])
             found.strength[rows] = cosines[own].clip(0, 1)
@@ -174,7 +178,7 @@ class TopicModel:
     def cut(self, n_topics: int | None = None) -> Self:
         """Another level of the same tree, numbered afresh. A topic that stays the same keeps its name."""
         check_number(n_topics)
-        numbers, names = number_by_size(self.tree.cut(n_topics), self.sizes), {}
+        numbers, names = number_by_size(self.tree.cut(n_topics), self.sizes) + 1, {}
         for old, name in self.names.items():
             new = int(numbers[self.numbers == old][0])
             if np.array_equal(numbers == new, self.numbers == old):
@@ -196,9 +200,8 @@ class TopicModel:
         names = {number: name for number, name in self.names.items() if number not in numbers}
         if given := [self.names[number] for number in sorted(numbers) if number in self.names]:
             names[kept] = given[0]
-        return replace(
-            self, numbers=np.where(np.isin(self.numbers, numbers), kept, self.numbers), names=names
-        )
+        merged = np.where(np.isin(self.numbers, numbers), kept, self.numbers)
+        return replace(self, numbers=merged, names=names)
 
     @cached_property
     def _in_use(self) -> Array:
@@ -222,20 +225,15 @@ class TopicModel:
                 raise InputError(f"there is no topic {number!r}: the topics are {known:.200}")
 
 
-def best_fit(vectors: Array, centres: Array) -> tuple[Array, Array]:
-    """Each vector's cosine with the nearest of the unit `centres`, and its length along that one."""
-    reaches = (vectors @ centres.T).max(axis=1)
-    return reaches / row_lengths(vectors), reaches
+def nearest_centre_scores(vectors: Array, centres: Array) -> tuple[Array, Array]:
+    """Each vector's cosine with the nearest of the unit `centres`, and its projection on that one."""
+    projections = (vectors @ centres.T).max(axis=1)
+    return projections / row_lengths(vectors), projections
 
 
 def check_number(n_topics: int | None) -> None:
     if n_topics is not None and not (isinstance(n_topics, int | np.integer) and 1 <= n_topics <= MAX_TOPICS):
         raise InputError(f"the number of topics must be from 1 to {MAX_TOPICS:,}, not {n_topics!r}")
-
-
-def number_by_size(topics: Array, sizes: Array) -> Array:
-    """The leaves' topics, numbered from 1 for the one with the most documents."""
-    return np.argsort(np.argsort(-np.bincount(topics, sizes), kind="stable")).astype(np.int32)[topics] + 1
 
 
 def typical_rows(vectors: Array, strengths: Array, n: int) -> Array:

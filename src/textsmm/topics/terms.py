@@ -10,8 +10,7 @@ from scipy import sparse
 
 from textsmm.corpus.counting import Vectorizer
 from textsmm.corpus.tokenizer import UNSPACED, Tokenizer
-from textsmm.topics.consensus import memberships
-from textsmm.vectors import Array, Matrix
+from textsmm.vectors import Array, Matrix, one_hot
 
 # Phrases and addresses are read from a random sample of this many characters, and this many of a document.
 READ_CHARACTERS = 1_500_000
@@ -50,7 +49,7 @@ def stop_words(vocabulary: Sequence[str], totals: Array) -> frozenset[str]:
     return stopped
 
 
-def is_telling(term: str, stopped: frozenset[str]) -> bool:
+def is_content_term(term: str, stopped: frozenset[str]) -> bool:
     """Whether it is neither a stop word, a number nor one character, and has no such word at an end."""
     words = term.lower().split() or [""]
     return all(
@@ -67,16 +66,15 @@ def count_terms(
     tokenizer: Tokenizer,
 ) -> tuple[list[str], sparse.csr_matrix]:
     """The terms, and their documents in each leaf. `texts` are those of the first rows, in random order."""
-    present, by_leaf = sparse.csr_matrix(counts > 0, dtype=np.float32), memberships(leaves).T
+    present, by_leaf = sparse.csr_matrix(counts > 0, dtype=np.float32), one_hot(leaves).T
     frequencies = sparse.csc_matrix(by_leaf @ present)
     stopped = stop_words(vocabulary, np.asarray(counts.sum(axis=0)).ravel())
     seen = np.flatnonzero(np.diff(frequencies.indptr)).tolist()
-    phrases, unwanted = _read(texts, stopped, tokenizer)
+    phrases, unwanted = _find_phrases(texts, stopped, tokenizer)
     unwanted |= set(phrases)
+    columns = [i for i in seen if is_content_term(vocabulary[i], stopped) and vocabulary[i] not in unwanted]
     # Something must name the topics of a corpus of numbers, as when counts come without their words.
-    columns = [
-        i for i in seen if is_telling(vocabulary[i], stopped) and vocabulary[i] not in unwanted
-    ] or seen
+    columns = columns or seen
     # Few of a leaf's texts were read. So a phrase is counted wherever all of its words are, and that is
     # scaled by how often, in the texts that were read, those words made the phrase.
     together = _have_all_words(present, list(phrases), vocabulary, tokenizer)
@@ -99,23 +97,23 @@ def _have_all_words(
     return shared
 
 
-def _read(
+def _find_phrases(
     texts: Sequence[str], stopped: frozenset[str], tokenizer: Tokenizer
 ) -> tuple[dict[str, int], set[str]]:
     """The recurring phrases with their numbers of texts, and the pieces of addresses and of longer words."""
     stopped |= tokenizer.stopped
-    inside, outside = Counter[str](), Counter[str]()
+    in_addresses, elsewhere = Counter[str](), Counter[str]()
     documents = []
     for text in texts:
         pieces = tokenizer.normalize(text).split()
         for place, piece in enumerate(pieces):
             if not piece.isalpha() and piece.isascii() and _ADDRESS.search(piece):
-                inside.update(tokenizer(piece))
+                in_addresses.update(tokenizer(piece))
                 pieces[place] = "."
         documents.append(_UNIT.findall(" ".join(pieces)))
-        outside.update(documents[-1])
-    kinds = {unit: _kind(unit, stopped) for unit in outside}
-    tally = Counter(phrase for units in documents for phrase in set(_phrases(units, kinds)))
+        elsewhere.update(documents[-1])
+    joiners = {unit: _joiner(unit, stopped) for unit in elsewhere}
+    tally = Counter(phrase for units in documents for phrase in set(_phrases(units, joiners)))
     recurring = {
         phrase for phrase, count in tally.items() if count >= MIN_PHRASE_DOCUMENTS and len(phrase) > 2
     }
@@ -126,23 +124,23 @@ def _read(
         if " " not in phrase and tally[phrase] >= FRAGMENT_SHARE * tally[part]
     }
     kept = {phrase: tally[phrase] for phrase in sorted(recurring - fragments)}
-    return kept, fragments | {word for word, count in inside.items() if count > outside[word]}
+    return kept, fragments | {word for word, count in in_addresses.items() if count > elsewhere[word]}
 
 
-def _kind(unit: str, stopped: frozenset[str]) -> str | None:
+def _joiner(unit: str, stopped: frozenset[str]) -> str | None:
     """What joins it to its neighbours in a phrase, or `None` if it ends one."""
     if _CHARACTER.fullmatch(unit):
         return ""
-    if unit in _IN_PHRASES or unit in _PARTICLES or (len(unit) > 1 and is_telling(unit, stopped)):
+    if unit in _IN_PHRASES or unit in _PARTICLES or (len(unit) > 1 and is_content_term(unit, stopped)):
         return " "
     return None
 
 
-def _phrases(units: list[str], kinds: dict[str, str | None]) -> Iterator[str]:
+def _phrases(units: list[str], joiners: dict[str, str | None]) -> Iterator[str]:
     """Two or three words in a row, or two to five characters of a script without spaces."""
-    for joint, group in groupby(units, kinds.__getitem__):
-        if joint is not None and len(run := list(group)) > 1:
-            for length in (2, 3) if joint else (2, 3, 4, 5):
+    for joiner, group in groupby(units, joiners.__getitem__):
+        if joiner is not None and len(run := list(group)) > 1:
+            for length in (2, 3) if joiner else (2, 3, 4, 5):
                 for start in range(len(run) - length + 1):
                     if run[start] not in _PARTICLES:
-                        yield joint.join(run[start : start + length])
+                        yield joiner.join(run[start : start + length])

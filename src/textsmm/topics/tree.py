@@ -1,13 +1,14 @@
 """The tree of topics, and the linear rule that takes a vector to one of its leaves."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from textsmm.topics import defaults
-from textsmm.topics.consensus import consensus, memberships, random_kmeans, renumber, spherical_kmeans
+from textsmm.topics.consensus import consensus, random_kmeans, renumber, spherical_kmeans
 from textsmm.topics.merging import choose_number, cut, ward
-from textsmm.vectors import Array, blocks, group_means, postprocess, row_lengths
+from textsmm.vectors import Array, blocks, group_means, one_hot, postprocess, row_lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +38,16 @@ class Tree:
 
 
 def grow_tree(points: Array, seed: int, min_leaves: int = 1) -> Tree:
-    """The tree of distinct unit vectors."""
+    """The tree of `points`: distinct unit vectors, of shape (documents, K)."""
     generator = np.random.default_rng(seed)
     centred = postprocess(points - points.mean(axis=0), "unit")
-    places = consensus(centred, generator)
-    trunks, trunk_weights = _settle_borders(points, _rough_trunks(places, generator))
+    diffused = consensus(centred, generator)
+    trunks, trunk_weights = _refine_by_discriminant(points, _rough_trunks(diffused, generator))
 
-    # A small corpus can still be cut into as many topics as anyone would read.
-    n_leaves = max(np.clip(len(points) // defaults.LEAF_SIZE, 32, defaults.MAX_LEAVES), 2 * min_leaves)
-    leaves, parents = _split(centred, trunks, n_leaves, generator)
+    n_leaves = np.clip(len(points) // defaults.LEAF_SIZE, defaults.MIN_LEAVES, defaults.MAX_LEAVES)
+    leaves, parents = _split(centred, trunks, max(n_leaves, 2 * min_leaves), generator)
     leaf_weights = _discriminant(points, leaves)
+    # The leaves become what the rule gives, so that a document gets its own leaf again when it is assigned.
     leaves = np.concatenate(
         [
             _best_leaves(points[rows], leaf_weights, trunks[rows, None] == parents)
@@ -59,17 +60,18 @@ def grow_tree(points: Array, seed: int, min_leaves: int = 1) -> Tree:
     return Tree(trunk_weights, leaf_weights[used], parents, merges, int(topics.max()) + 1)
 
 
-def _rough_trunks(places: Array, generator: np.random.Generator) -> Array:
+def _rough_trunks(diffused: Array, generator: np.random.Generator) -> Array:
     """Ward's clusters of the consensus at the number that suits it, the tightest of a few tries."""
-    cells = [random_kmeans(places, defaults.MAX_LEAVES, generator) for _ in range(defaults.N_TREES)]
-    trees = [ward(places, groups) for groups in cells]
+    # Ward's method is quadratic, so it merges small k-means clusters and not documents.
+    cells = [random_kmeans(diffused, defaults.MAX_LEAVES, generator) for _ in range(defaults.N_TREES)]
+    trees = [ward(diffused, groups) for groups in cells]
     number = round(np.mean([choose_number(losses) for _, losses in trees]))
 
     def sums(clusters: Array) -> Array:
-        return np.asarray(memberships(clusters).T @ places)
+        return np.asarray(one_hot(clusters).T @ diffused)
 
     tries = [
-        spherical_kmeans(places, postprocess(sums(cut(merges, number)[groups]), "unit"), 6)
+        spherical_kmeans(diffused, postprocess(sums(cut(merges, number)[groups]), "unit"), 6)
         for groups, (merges, _) in zip(cells, trees, strict=True)
     ]
     return max(tries, key=lambda clusters: row_lengths(sums(clusters)).sum())
@@ -89,7 +91,7 @@ def _join_alike(points: Array, trunks: Array) -> Array:
     return np.asarray(fcluster(linkage(distances, "average"), 1 - defaults.SAME_TOPIC_COSINE, "distance") - 1)
 
 
-def _settle_borders(points: Array, topics: Array) -> tuple[Array, Array]:
+def _refine_by_discriminant(points: Array, topics: Array) -> tuple[Array, Array]:
     """Move documents to the topic that a discriminant gives them. Returns the topics and that rule."""
     for _ in range(defaults.BORDER_ITERATIONS):
         weights = _discriminant(points, topics)
@@ -105,7 +107,7 @@ def _split(
     leaves, parents = np.zeros(len(points), int), list[int]()
     for trunk in range(trunks.max() + 1):
         rows = np.flatnonzero(trunks == trunk)
-        found = random_kmeans(points[rows], -(-n_leaves * len(rows) // len(points)), generator)
+        found = random_kmeans(points[rows], ceil(n_leaves * len(rows) / len(points)), generator)
         leaves[rows] = len(parents) + found
         parents += [trunk] * (found.max() + 1)
     return leaves, np.array(parents, np.int32)

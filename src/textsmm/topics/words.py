@@ -8,12 +8,12 @@ from scipy import sparse
 
 from textsmm.corpus.tokenizer import split_words
 from textsmm.topics import defaults
-from textsmm.topics.consensus import memberships
-from textsmm.vectors import Array
+from textsmm.vectors import Array, one_hot
 
-# Only the terms that come this high in some leaf or trunk are kept in the model.
+# Only the terms that come this high in some leaf, some trunk or the whole corpus are kept in the model.
 LEAF_TERMS = 20
 TRUNK_TERMS = 150
+CORPUS_TERMS = 50
 NAME_TERMS = 3
 NAME_LENGTH = 36
 
@@ -31,8 +31,9 @@ def term_scores(inside: Array, size: float, overall: Array, n_documents: float) 
 def useful_terms(frequencies: sparse.csr_matrix, sizes: Array, trunks: Array) -> Array:
     """The columns that could describe some level of the tree."""
     overall, kept = np.asarray(frequencies.sum(axis=0)).ravel(), []
-    for groups, n_terms in ((np.arange(len(sizes)), LEAF_TERMS), (trunks, TRUNK_TERMS), (0 * trunks, 50)):
-        members = memberships(groups).T
+    leaves, corpus = np.arange(len(sizes)), np.zeros_like(trunks)
+    for groups, n_terms in ((leaves, LEAF_TERMS), (trunks, TRUNK_TERMS), (corpus, CORPUS_TERMS)):
+        members = one_hot(groups).T
         for row, size in zip(sparse.csr_matrix(members @ frequencies), members @ sizes, strict=True):
             scores = term_scores(row.data, size, overall[row.indices], sizes.sum())
             kept.append(row.indices[np.argsort(-scores, kind="stable")[:n_terms]])
@@ -102,11 +103,8 @@ def name_of(words: Sequence[str]) -> str:
 def _stem(word: str) -> str:
     """Enough of a stem to keep an English plural or tense from taking a second place in a list."""
     for ending in ("ies", "ing", "ed", "s"):
-        if (
-            word.endswith(ending)
-            and len(word) - len(ending) >= 2 + (ending != "s")
-            and not word.endswith("ss")
-        ):
+        shortest = len(ending) + (2 if ending == "s" else 3)
+        if word.endswith(ending) and len(word) >= shortest and not word.endswith("ss"):
             word = word.removesuffix(ending)
             break
     word = word.rstrip("ey") if len(word) > 3 else word

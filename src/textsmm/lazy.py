@@ -1,6 +1,8 @@
-"""A package's names, imported on first use, so that a command pays only for the libraries that it needs."""
+"""Starting quickly: a command or a stage pays only for the libraries that it needs, and little for those."""
 
 import ast
+import atexit
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -20,3 +22,9 @@ def on_first_use(package: str) -> None:
         return getattr(import_module(homes[name]), name)
 
     vars(module).update(__getattr__=find, __all__=list(homes), __dir__=lambda: list(homes))
+
+
+def collect_garbage_seldom() -> None:
+    """For a process of our own. Walking the libraries' objects, as they load and at exit, adds half again."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -69,6 +69,7 @@ def test_paired_test_counts_only_the_documents_that_differ():
     first[:43], second[3:55] = 1, 2
     assert evaluation.paired_test(truth, first, second) == pytest.approx(binomtest(3, 15).pvalue)
     assert evaluation.paired_test(truth, first, first) == 1
+    assert evaluation.paired_test(truth, first, first[::-1]) == 1
     assert evaluation.holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import binomtest
+from scipy.special import bdtr, ndtri
 
 from textsmm.classifiers.calibration import f1_scores
 from textsmm.vectors import Array
@@ -30,9 +30,11 @@ def classification_scores(truth: Array, predictions: Array) -> ClassificationSco
 
 def share_with_interval(right: Array) -> tuple[float, float, float]:
     """The share that is true, and its 95% Wilson interval."""
-    test = binomtest(int(right.sum()), len(right))
-    low, high = test.proportion_ci(method="wilson")
-    return float(test.statistic), float(low), float(high)
+    # By its formula: scipy.stats takes longer to import than most models take to score.
+    n, share, z = len(right), float(right.mean()), float(ndtri(0.975))
+    centre, reach = n * share + z**2 / 2, z * (n * share * (1 - share) + z**2 / 4) ** 0.5
+    low, high = (centre - reach) / (n + z**2), (centre + reach) / (n + z**2)
+    return share, low if right.any() else 0.0, 1.0 if right.all() else high
 
 
 def confusion(truth: Array, predictions: Array, n_classes: int) -> sparse.csr_matrix:
@@ -44,7 +46,7 @@ def paired_test(truth: Array, first: Array, second: Array) -> float:
     """The p-value of McNemar's exact two-sided test that two sets of predictions are equally accurate."""
     wins = int(np.sum((first == truth) & (second != truth)))
     losses = int(np.sum((first != truth) & (second == truth)))
-    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 
 from textsmm.errors import InputError
 from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
@@ -31,6 +30,7 @@ def cluster_runs(
     down, and there are fewer than `n_clusters` if there are fewer distinct vectors.
     """
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 
     if method not in CLUSTERERS:

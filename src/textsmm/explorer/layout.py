@@ -9,6 +9,8 @@ TSNE_SETTINGS = {"perplexity": 15, "early_exaggeration_iter": 100, "n_iter": 200
 # Each unit vector moves this far towards the centres of its topic and of its leaf. Without that, the topics
 # of short texts are strewn all over the map. Twice as much makes sealed islands of any partition.
 TOPIC_PULL, LEAF_PULL = 0.25, 0.1
+# A grid a little coarser than openTSNE's keeps the same neighbours, in a quarter of the time.
+GRID_SETTINGS = {"min_num_intervals": 10, "ints_in_interval": 1.5}
 # Below this many points, a tree on one thread is quicker than interpolation on a grid.
 GRID_FROM = 1500
 # A name goes in the middle of this share of a branch's points, where they lie closest together.
@@ -43,7 +45,8 @@ def _tsne(points: Array, seed: int) -> Array:
     if len(points) < 5:
         return np.array([[0.0, 0], [1, 1], [0, 1], [1, 0]])[: len(points)]
     # Each point needs three times the perplexity in neighbours, and the start needs two dimensions.
-    settings = TSNE_SETTINGS | {"perplexity": min(TSNE_SETTINGS["perplexity"], (len(points) - 1) // 3)}
+    perplexity = min(TSNE_SETTINGS["perplexity"], (len(points) - 1) // 3)
+    settings = TSNE_SETTINGS | GRID_SETTINGS | {"perplexity": perplexity}
     method, threads = ("fft", cpu_count()) if len(points) >= GRID_FROM else ("bh", 1)
     tsne = TSNE(
         **settings, neighbors="exact", negative_gradient_method=method, n_jobs=threads, random_state=seed

@@ -91,7 +91,9 @@ def as_data_uri(figure: Figure) -> str:
 
 def _saved(figure: Figure, **options: Any) -> bytes:
     buffer = io.BytesIO()
+    # Left to `savefig`, laying out would cost a second drawing, and again for each format.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     figure.savefig(buffer, **options)
-    # Laying out is half the cost of saving, and once is enough.
-    figure.set_layout_engine("none")
     return buffer.getvalue()

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from textsmm.errors import InputError, interruption
+from textsmm.lazy import collect_garbage_seldom
 from textsmm.workflow.guard import Guard
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Params, load_params
@@ -62,4 +63,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    collect_garbage_seldom()
     sys.exit(main())

@@ -79,3 +79,15 @@ def test_a_model_remembers_what_parts_its_labels(run):
     Path("c.csv").write_text("text,label\n" + "".join(f"{t} n{n},{c}\n" for n in range(8) for t, c in rows))
     run("fit", "c.csv", "-o", "m.smm", "-k", 2, "--label-separator", ";")
     assert "Agrees with 100.00% of the corpus's own 24 labels" in run("classify", "m.smm", "c.csv").err
+
+
+def test_later_files_get_the_columns_of_the_first(run, model):
+    Path("c").mkdir()
+    Path("c/part-1.csv").write_text("text,p(x)\na1 a2 a3,one\n")
+    Path("c/part-2.csv").write_text("text,other\nb1 b2 b3,two\n")
+    lines = run("classify", model, "c", "--keep-columns", "all").out.splitlines()
+    assert [line.split("\t")[5:] for line in lines] == [
+        ["text", "p(x)"],
+        ["a1 a2 a3", "one"],
+        ["b1 b2 b3", ""],
+    ]

@@ -2,13 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, with_columns
+from textsmm.cli.files import (
+    TABLES,
+    check_output,
+    corpus_options,
+    read_batches,
+    same_columns,
+    save_table,
+    with_columns,
+)
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.terminal import note, print_row
 from textsmm.errors import InputError
@@ -40,78 +49,75 @@ def run(
     model = load(model_file)
     if not model.classes:
         raise InputError(f"{model_file} has no classifier: fit it on a corpus with two labels or more")
-    texts = text or []
-    typed = Corpus([str(i + 1) for i in range(len(texts))], texts, [None] * len(texts))
-    batches = read_batches(corpus, model, "Classifying") if corpus else [typed]
-    tables = _classify(
-        model, batches, words, min_probability, lists=bool(output and output.suffix.lower() == ".parquet")
-    )
+    batches = read_batches(corpus, model, "Classifying") if corpus else [Corpus.from_texts(text or [])]
+    tables = _classify(model, same_columns(batches), words, min_probability, output)
     if output:
-        from textsmm.export import write_batches
-
-        write_batches(tables, output)
-        note(f"Wrote {output}.")
-        return
-    for number, table in enumerate(tables):
-        shown = {name: cells for name, cells in table.items() if not name.startswith("p(")}
-        for name, digits in (("probability", 3), ("known", 2)):
-            shown[name] = [
-                None if value != value else f"{value:.{digits}f}" for value in shown[name].tolist()
-            ]
-        if not number:
-            print_row(*shown)
-        for row in zip(*shown.values(), strict=True):
-            print_row(*row)
+        save_table(tables, output)
+    else:
+        _print_tables(tables)
 
 
 def _classify(
-    model: "TextModel", batches: Iterable["Corpus"], n_words: int, least: float, *, lists: bool
+    model: "TextModel", batches: Iterable["Corpus"], n_words: int, min_probability: float, output: Path | None
 ) -> Iterator[dict[str, Any]]:
-    """The columns of the result, a batch at a time. Several labels are joined, or else `lists`."""
+    """The columns of the result, a batch at a time, and then the notes on all of it."""
     import numpy as np
 
-    tally, kept = Counter[str](), None
+    tally, classes = Counter[str](), set(model.classes)
     for batch in batches:
         features = model.features(batch)
         probabilities = model.predict_proba(features)
-        labels = model.labels_of(probabilities, least)
-        drivers = model.explain(features, n_words, probabilities=probabilities)
+        labels = model.labels_of(probabilities, min_probability)
+        reasons = model.explain(features, n_words, probabilities=probabilities)
         unknown = np.array([not label for label in model.labels_of(probabilities)], bool)
         table = {
             "id": batch.ids,
-            "label": _label_cells(labels, lists),
+            "label": _label_cells(labels, as_lists=bool(output and output.suffix.lower() == ".parquet")),
             "probability": np.where(unknown, np.nan, probabilities.max(axis=1)),
             "words": [
-                ", ".join(word for word, _ in found if label)
-                for found, label in zip(drivers, labels, strict=True)
+                ", ".join(word for word, _ in found) if label else ""
+                for found, label in zip(reasons, labels, strict=True)
             ],
             "known": model.known_share(features),
-            **{f"p({name})": column for name, column in zip(model.classes, probabilities.T, strict=True)},
         }
-        kept = kept or list(batch.columns)
-        yield with_columns(table, batch, kept)
-        given = [set(label if isinstance(label, list) else filter(None, [label])) for label in labels]
-        tally.update(unknown=int(unknown.sum()), unsure=given.count(set()) - int(unknown.sum()))
-        for own, ours in zip(batch.label_sets, given, strict=True):
-            if own and (ours or not least):
-                tally.update(
-                    checked=1,
-                    agreed=int({*own} == ours),
-                    shared=int(any(map(model.classes.__contains__, own))),
-                )
+        if output:
+            table |= {f"p({name})": p for name, p in zip(model.classes, probabilities.T, strict=True)}
+        yield with_columns(table, batch.columns)
+
+        predicted = [set(label if isinstance(label, list) else filter(None, [label])) for label in labels]
+        tally.update(unknown=int(unknown.sum()), blank=predicted.count(set()))
+        for true, found in zip(map(set, batch.label_sets), predicted, strict=True):
+            if true and (found or not min_probability):
+                tally.update(checked=1, agreed=int(true == found), of_our_classes=len(true & classes))
+    _note_tally(tally, min_probability)
+
+
+def _note_tally(tally: Counter[str], min_probability: float) -> None:
     if tally["unknown"]:
         note(f"Documents without a word that the model can use, which get no label: {tally['unknown']:,}.")
-    if tally["unsure"]:
-        note(f"Documents left blank by --min-probability: {tally['unsure']:,}.")
-    if tally["shared"]:  # Otherwise that column is about something else.
-        share, rest = tally["agreed"] / tally["checked"], " that are not left blank" if least else ""
-        note(f"Agrees with {share:.2%} of the corpus's own {tally['checked']:,} labels{rest}.")
+    if unsure := tally["blank"] - tally["unknown"]:
+        note(f"Documents left blank by --min-probability: {unsure:,}.")
+    if tally["of_our_classes"]:  # Otherwise the corpus's labels are about something else.
+        share = tally["agreed"] / tally["checked"]
+        which = " that are not left blank" if min_probability else ""
+        note(f"Agrees with {share:.2%} of the corpus's own {tally['checked']:,} labels{which}.")
 
 
-def _label_cells(labels: list[Any], lists: bool) -> Any:
+def _print_tables(tables: Iterable[dict[str, Any]]) -> None:
+    for number, table in enumerate(tables):
+        for name, digits in (("probability", 3), ("known", 2)):
+            table[name] = [None if isnan(value) else f"{value:.{digits}f}" for value in table[name].tolist()]
+        if not number:
+            print_row(*table)
+        for row in zip(*table.values(), strict=True):
+            print_row(*row)
+
+
+def _label_cells(labels: list[Any], *, as_lists: bool) -> Any:
+    """A document's several labels are a list, or else are joined."""
     if not (labels and isinstance(labels[0], list)):
         return labels
-    if not lists:
+    if not as_lists:
         return [", ".join(names) or None for names in labels]
     import pyarrow as pa
 

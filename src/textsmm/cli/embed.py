@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +13,7 @@ from textsmm.cli.files import (
     corpus_options,
     load_with_vectors,
     read_batches,
+    same_columns,
     with_columns,
 )
 from textsmm.cli.flags import MACHINES, READING, Machines, ModelFile, Source, output_option, with_flags
@@ -46,7 +48,7 @@ def run(
         note("This model embeds faster than documents can be sent to workers, so none is used.")
     if model.kind.subspace and (runtime["n_jobs"] or not here):
         model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
-    batches = read_batches(corpus, model, "Embedding" if here else "Reading")
+    batches = same_columns(read_batches(corpus, model, "Embedding" if here else "Reading"))
     total = empty = 0
 
     def counted(embedded: Embedded) -> Embedded:
@@ -62,7 +64,9 @@ def run(
     if output.suffix.lower() == ".npy":
         write_npy(output, (vectors for _, vectors in counted(embedded)))
     else:
-        _write_table(counted(embedded), output, model.n_components)
+        from textsmm.export import write_batches
+
+        write_batches(starmap(_table, counted(embedded)), output)
     if empty:
         note(f"Documents without a word that the model knows, whose vectors are zero: {empty:,}.")
     print(f"Wrote {output}: {total:,} vectors of {model.n_components:,} dimensions.")
@@ -80,9 +84,9 @@ def _on_cluster(model: "TextModel", batches: Iterable["Corpus"], shared: Path) -
 
         def count() -> Iterator[object]:
             for batch in batches:
-                names[:] = names or batch.columns
-                cells = with_columns({}, batch, names).values()
-                DiskStrings.append(stem, list(map(json.dumps, zip(batch.ids, *cells, strict=True))))
+                names[:] = batch.columns
+                rows = zip(batch.ids, *batch.columns.values(), strict=True)
+                DiskStrings.append(stem, map(json.dumps, rows))
                 yield model.counts(batch)
 
         counts, stored = DiskCounts.write(scratch, count()), DiskStrings(stem)
@@ -92,15 +96,6 @@ def _on_cluster(model: "TextModel", batches: Iterable["Corpus"], shared: Path) -
             yield batch, model.transform(counts.select(rows))
 
 
-def _write_table(embedded: Embedded, output: Path, n_components: int) -> None:
-    from textsmm.export import write_batches
-
-    names = [f"w{k}" for k in range(n_components)]
-
-    def tables() -> Iterator[dict[str, Any]]:
-        kept = None
-        for batch, vectors in embedded:
-            kept = kept or list(batch.columns)
-            yield with_columns({"id": batch.ids, **dict(zip(names, vectors.T, strict=True))}, batch, kept)
-
-    write_batches(tables(), output)
+def _table(batch: "Corpus", vectors: Any) -> dict[str, Any]:
+    dimensions = {f"w{k}": column for k, column in enumerate(vectors.T)}
+    return with_columns({"id": batch.ids, **dimensions}, batch.columns)

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
 from typer import Option
 
 from textsmm.cli.files import check_output, corpus_options, load_with_vectors
-from textsmm.cli.flags import READING, Count, Source, output_option, validated, with_flags
+from textsmm.cli.flags import READING, Count, Seed, Source, output_option, validated, with_flags
 from textsmm.cli.terminal import note, plain
 from textsmm.corpus.options import Reading, VocabularyOptions
 from textsmm.errors import InputError, option
@@ -24,11 +23,10 @@ def run(
         Count | None, Option("-n", "--clusters", metavar="N", help="Topics to cut the tree into.")
     ] = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
-    seed: Annotated[Annotated[int, Field(ge=0, lt=2**31)], Option(metavar="N", help="The random seed.")] = 0,
+    seed: Annotated[Seed, Option(metavar="N", help="The random seed.")] = 0,
     **flags: Any,
 ) -> None:
-    from textsmm.corpus import read_corpus
-    from textsmm.corpus.named import NAMED_CORPORA
+    from textsmm.corpus import NAMED_CORPORA, read_corpus
 
     # Every column is read, and `explore` keeps those that the page can group by.
     columns = {} if source in NAMED_CORPORA else {"keep_columns": "all"}

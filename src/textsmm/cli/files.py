@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -57,18 +58,32 @@ def free_name(name: str, taken: Container[str]) -> str:
     return name
 
 
-def with_columns(table: dict[str, Any], batch: Corpus, names: Iterable[str]) -> dict[str, Any]:
-    """The table of a batch, and after its own columns those of the input that are named."""
-    for name in names:
-        table[free_name(name, table)] = batch.columns.get(name, [""] * len(batch))
+def with_columns(table: dict[str, Any], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The table, and after its own columns those of the input."""
+    for name, cells in columns.items():
+        table[free_name(name, table)] = cells
     return table
 
 
 def with_cells(table: dict[str, Any], rows: Sequence[dict[str, str]]) -> dict[str, Any]:
-    """The table, and after its own columns those of the input that each of its rows keeps."""
-    for name in dict.fromkeys(name for row in rows for name in row):
-        table[free_name(name, table)] = [row.get(name, "") for row in rows]
-    return table
+    """The same, from the cells that each row keeps."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return with_columns(table, {name: [row.get(name, "") for row in rows] for name in names})
+
+
+def same_columns(batches: Iterable[Corpus]) -> Iterator[Corpus]:
+    """A table is written a batch at a time, so later files of a corpus get the first one's columns."""
+    names: list[str] = []
+    for batch in batches:
+        names = names or list(batch.columns)
+        yield replace(batch, columns={name: batch.columns.get(name, [""] * len(batch)) for name in names})
+
+
+def save_table(batches: Iterable[Any], output: Path) -> None:
+    from textsmm.export import write_batches
+
+    write_batches(batches, output)
+    note(f"Wrote {output}.")
 
 
 def check_model_output(output: Path, *inputs: CorpusOptions | str | None) -> None:

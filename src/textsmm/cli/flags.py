@@ -25,6 +25,7 @@ CORPUS = Argument(metavar="CORPUS", help=CorpusOptions.model_fields["source"].de
 Source = Annotated[str, CORPUS]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, as made by `textsmm fit`.")]
 Count = Annotated[int, Field(ge=1, lt=2**31)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 _SPLITTING = ("test_source", "test_size", "validation_size", "folds", "group_column", "seed")
 # Unlike the pipeline, a command holds nothing out unless it is asked to.
@@ -51,15 +52,10 @@ def _model_fields() -> dict[str, FieldInfo]:
     kinds: Any = Literal[*SETTINGS]
     fields = {"kind": FieldInfo(annotation=kinds, default="smm", description="The kind of model.")}
     schemas: list[type[BaseModel]] = [CommonSettings, *SETTINGS.values()]
+    left_out = {"kind", "clustering", "n_clusters", "learning_curve", *VocabularyOptions.model_fields}
     for schema in schemas:
         for name, field in schema.model_fields.items():
-            if name not in (
-                "kind",
-                "clustering",
-                "n_clusters",
-                "learning_curve",
-                *VocabularyOptions.model_fields,
-            ):
+            if name not in left_out:
                 fields.setdefault(name, copy(field)).annotation |= field.annotation  # type: ignore[operator, assignment]
     return fields
 
@@ -91,10 +87,9 @@ def with_flags(*groups: Sections) -> Callable[[Command], Command]:
     def decorate(run: Command) -> Command:
         own = {name: p for name, p in signature(run).parameters.items() if p.kind != p.VAR_KEYWORD}
         parameters = dict(own)
-        for title, fields in (section for sections in groups for section in sections.items()):
-            parameters |= {
-                name: _flag(name, fields[name], title) for name in fields if name not in parameters
-            }
+        for sections in groups:
+            for title, fields in sections.items():
+                parameters |= {key: _flag(key, fields[key], title) for key in fields if key not in parameters}
 
         def command(**values: Any) -> None:
             try:

@@ -3,14 +3,13 @@
 import os
 import warnings
 import zlib
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, with_cells
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, save_table, with_cells
 from textsmm.cli.flags import READING, Count, ModelFile, Source, output_option, with_flags
 from textsmm.cli.terminal import note, print_row
 from textsmm.corpus.options import STANDARD_INPUT, CorpusOptions, Reading
@@ -41,32 +40,35 @@ def run(
         raise InputError("give either a QUERY, a file of --queries, or the id of a document after --like")
     if source == queries == STANDARD_INPUT:
         raise InputError("standard input cannot hold both the corpus and the queries")
-    corpus, asked = corpus_options(source, flags), queries and corpus_options(queries, {})
-    check_output(output, TABLES, model_file, corpus, asked)
-    check_output(None if index is None or index.exists() else index, ())
-    wanted = _read_queries(asked) if asked else [("", query or "")]
-    path = index or _beside(model_file, corpus)
-    found = SearchIndex(model_file, corpus, path, reader=partial(read_batches, activity="Indexing"))
-    if found.was_built and path:
-        note(f"Indexed {len(found):,} documents in {path}.")
+    corpus = corpus_options(source, flags)
+    query_options = corpus_options(queries, {}) if queries else None
+    check_output(output, TABLES, model_file, corpus, query_options)
+    if index and not index.exists():
+        check_output(index, ())
+    texts = _read_queries(query_options) if query_options else []
+    path = index or _default_index(model_file, corpus)
+    searcher = SearchIndex(model_file, corpus, path, reader=partial(read_batches, activity="Indexing"))
+    if searcher.was_built and path:
+        note(f"Indexed {len(searcher):,} documents in {path}.")
+
+    # Each hit goes with the id of its query, if there is a file of them.
+    results: list[tuple[str | None, Hit]]
     if like is not None:
-        answers = [("", found.like(like, top, by=by))]
+        results = [(None, hit) for hit in searcher.like(like, top, by=by)]
+    elif queries:
+        results = [(name, hit) for name, text in texts for hit in _search(searcher, text, top, by, name)]
     else:
-        answers = list(_answers(found, wanted, top, by, alone=not asked))
+        results = [(None, hit) for hit in _search(searcher, query or "", top, by)]
     if output:
-        from textsmm.export import write_table
-
-        write_table(_table(answers, named=bool(asked)), output)
-        note(f"Wrote {output}.")
+        table = {"query": [name for name, _ in results]} if queries else {}
+        save_table([_with_hits(table, [hit for _, hit in results])], output)
         return
-    for name, hits in answers:
-        for hit in hits:
-            print_row(
-                *[name] * bool(asked), f"{hit.similarity:.3f}", hit.id, hit.passage, *hit.columns.values()
-            )
+    for name, hit in results:
+        cells = (f"{hit.similarity:.3f}", hit.id, hit.passage, *hit.columns.values())
+        print_row(*((name, *cells) if queries else cells))
 
 
-def _beside(model_file: Path, corpus: CorpusOptions) -> Path | None:
+def _default_index(model_file: Path, corpus: CorpusOptions) -> Path | None:
     """A hidden file for each corpus. Its name stays the same if the model and the corpus move together."""
     from textsmm.corpus import NAMED_CORPORA
     from textsmm.indexing.file import SUFFIX, may_replace
@@ -90,24 +92,22 @@ def _read_queries(options: CorpusOptions) -> list[tuple[str, str]]:
     return list(zip(queries.ids, texts_of(queries), strict=True))
 
 
-def _answers(
-    index: "SearchIndex", queries: list[tuple[str, str]], n: int, by: Any, *, alone: bool
-) -> Iterator[tuple[str, list["Hit"]]]:
-    for name, text in queries:
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            hits = index.search(text, n, by=by)
-        remarks = [str(warning.message) for warning in caught]
-        if not hits:
-            remarks.insert(0, f"none of the words in {text!r:.80} finds a document")
-        if alone and not hits:
-            raise InputError(": ".join(remarks[:1] + [", and ".join(remarks[1:4])] * bool(remarks[1:])))
-        note(*(f"{'Warning' if alone else f'Query {name}'}: {remark}." for remark in remarks))
-        yield name, hits
+def _search(index: "SearchIndex", text: str, n: int, by: Any, name: str | None = None) -> list["Hit"]:
+    """To find nothing is an error for a lone query, and only a note for the one called `name` among many."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        hits = index.search(text, n, by=by)
+    remarks = [str(warning.message) for warning in caught]
+    if not hits:
+        nothing = f"none of the words in {text!r:.80} finds a document"
+        if name is None:
+            raise InputError(f"{nothing}: {', and '.join(remarks[:3])}" if remarks else nothing)
+        remarks.insert(0, nothing)
+    note(*(f"{'Warning' if name is None else f'Query {name}'}: {remark}." for remark in remarks))
+    return hits
 
 
-def _table(answers: list[tuple[str, list["Hit"]]], *, named: bool) -> dict[str, Any]:
-    hits = [hit for _, found in answers for hit in found]
-    table: dict[str, Any] = {"query": [name for name, found in answers for _ in found]} if named else {}
-    table["id"], table["similarity"] = [hit.id for hit in hits], [round(hit.similarity, 6) for hit in hits]
+def _with_hits(table: dict[str, Any], hits: list["Hit"]) -> dict[str, Any]:
+    table["id"] = [hit.id for hit in hits]
+    table["similarity"] = [round(hit.similarity, 6) for hit in hits]
     table["text"] = [hit.passage for hit in hits]
     return with_cells(table, [hit.columns for hit in hits])

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from textsmm.cli.files import free_name, read_batches
+from textsmm.cli.files import free_name, read_batches, with_columns
 from textsmm.corpus import Corpus, CorpusOptions
 from textsmm.errors import InputError
 from textsmm.textmodel import TextModel
@@ -18,11 +16,8 @@ def read_with_column(
     """The corpus with the columns that the user keeps, and each document's group under the column `by`."""
     kept = options.keep_columns
     wanted = [] if kept is None else kept if isinstance(kept, list) else [kept]
-    added = (
-        by is not None
-        and wanted != ["all"]
-        and by.casefold() not in {str(name).casefold() for name in wanted}
-    )
+    folded = {str(name).casefold() for name in wanted}
+    added = by is not None and wanted != ["all"] and by.casefold() not in folded
     if added:
         options = options.model_copy(update={"keep_columns": [*wanted, by]})
     corpus = Corpus.join(list(read_batches(options, model, "Reading")))
@@ -43,14 +38,12 @@ def topic_columns(
     words = {topic.number: ", ".join(topic.words) for topic in described}
     columns = {"id": corpus.ids, "cluster": table.pop("topic")}
     columns |= {"words": list(map(words.get, assigned.topic.tolist())), **table}
-    for name, cells in corpus.columns.items():
-        if cells != corpus.ids or name != "id":
-            columns[free_name(name, columns)] = cells
-    return columns
+    kept = {name: cells for name, cells in corpus.columns.items() if (name, cells) != ("id", corpus.ids)}
+    return with_columns(columns, kept)
 
 
 def share_table(topics: TopicModel, assigned: Assignment, grouped: Any, by: str) -> Any:
     table = shares(assigned.topic, grouped).rename(columns={"topic": "cluster"})
     table.insert(2, "name", table["cluster"].map({topic.number: topic.name for topic in topics.topics}))
-    table["share"] = np.round(table["share"], 6)
+    table["share"] = table["share"].round(6)
     return table.rename(columns={"group": free_name(by, table.columns[1:])})

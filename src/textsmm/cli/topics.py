@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors
-from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
+from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors, save_table
+from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, Seed, output_option, with_flags
 from textsmm.cli.terminal import note, plain, print_row
 from textsmm.errors import InputError
 
@@ -36,9 +35,7 @@ def run(
     tree: Annotated[bool, Option("--tree", help="Show the broader and finer topics.")] = False,
     words: Annotated[Count, Option(metavar="N", help="Words to show.")] = 10,
     documents: Annotated[Count, Option(metavar="N", help="Typical documents to show.")] = 3,
-    seed: Annotated[
-        Annotated[int, Field(ge=0, lt=2**31)] | None, Option(metavar="N", help="Find topics anew from it.")
-    ] = None,
+    seed: Annotated[Seed | None, Option(metavar="N", help="Find topics anew from it.")] = None,
     word: Annotated[str | None, Option(metavar="WORD", help="List the words nearest to this one.")] = None,
     **flags: Any,
 ) -> None:
@@ -98,15 +95,11 @@ def run(
         for topic in described:
             print(_heading(topic, topic.size, topics))
     if assigned:
-        from textsmm.export import write_table
-
         _note_misfits(assigned)
         if output:
-            write_table(topic_columns(corpus, topics, described, assigned), output)
-            note(f"Wrote {output}.")
+            save_table([topic_columns(corpus, topics, described, assigned)], output)
         if shares:
-            write_table(share_table(topics, assigned, grouped, str(by)), shares)
-            note(f"Wrote {shares}.")
+            save_table([share_table(topics, assigned, grouped, str(by))], shares)
     if save or edits:
         model.save(model_file)
         note(f"Saved {len(topics):,} topics in {model_file}.")
@@ -152,9 +145,8 @@ def _print_tree(branches: list["Branch"], assigned: "Assignment | None", depth: 
 
     for branch in branches:
         size = np.isin(assigned.leaf, branch.leaves).sum() if assigned else branch.size
-        print(
-            f"{'  ' * depth}{f'{branch.number}.' if branch.number else '-'} {plain(branch.name)} ({size:,})"
-        )
+        bullet = f"{branch.number}." if branch.number else "-"
+        print(f"{'  ' * depth}{bullet} {plain(branch.name)} ({size:,})")
         _print_tree(branch.children, assigned, depth + 1)
 
 

@@ -81,6 +81,11 @@ class Corpus:
         return sorted({label for labels in self.label_sets for label in labels})
 
     @classmethod
+    def from_texts(cls, texts: list[str]) -> "Corpus":
+        """Unlabelled, with the ids "1", "2" and so on."""
+        return cls([str(row + 1) for row in range(len(texts))], texts, [None] * len(texts))
+
+    @classmethod
     def from_records(cls, records: list[Record]) -> "Corpus":
         ids, texts, labels, split, groups, cells = map(list, zip(*records, strict=True))
         return cls(

@@ -1,6 +1,6 @@
 """Measure speed and memory, and write the tables of docs/performance.md. Run nothing else meanwhile."""
 
-from benchmarks import comparison, explorer, quality, scale, waits
+from benchmarks import comparison, explorer, interfaces, quality, scale, waits
 from benchmarks.common import run_sections
 from textsmm.report.outputs import hardware
 
@@ -10,6 +10,7 @@ SECTIONS = {
     "peers": comparison.peers,
     "other-corpora": comparison.other_corpora,
     "dimensions": comparison.dimensions,
+    "interfaces": interfaces.interfaces,
     "cores": scale.cores,
     "documents": scale.documents,
     "explorer": explorer.explorer,
@@ -17,4 +18,4 @@ SECTIONS = {
 }
 
 if __name__ == "__main__":
-    run_sections(SECTIONS, "performance.md", __doc__)
+    run_sections(SECTIONS, "performance.md", __doc__, interfaces.add_options)

@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,11 @@ FILES = {
 
 @dataclass(frozen=True)
 class Corpora:
-    """Prepared once each, in `scratch`."""
+    """Prepared once each, in `scratch`. `options` are those of the command line."""
 
     data: Path
     scratch: Path
+    options: argparse.Namespace = field(compare=False)
 
     def source(self, name: str) -> str:
         return BUILT_IN.get(name) or str(self.data / FILES[name])
@@ -49,7 +50,12 @@ class Corpora:
         return Dataset.load(folder)
 
 
-def run_sections(sections: dict[str, Callable[[Corpora], str]], page: str, description: str | None) -> None:
+def run_sections(
+    sections: dict[str, Callable[[Corpora], str]],
+    page: str,
+    description: str | None,
+    add_options: Callable[[argparse.ArgumentParser], None] = lambda _: None,
+) -> None:
     """Run the sections named on the command line, or all, and write each into its block of the page."""
     from tempfile import TemporaryDirectory
 
@@ -58,13 +64,16 @@ def run_sections(sections: dict[str, Callable[[Corpora], str]], page: str, descr
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(FILES.values())}")
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--print-only", action="store_true", help=f"leave docs/{page} as it is")
+    add_options(parser)
     options, path = parser.parse_args(), ROOT / "docs" / page
     with TemporaryDirectory() as scratch:
         for name in options.only:
-            text = sections[name](Corpora(options.data.resolve(), Path(scratch)))
+            text = sections[name](Corpora(options.data.resolve(), Path(scratch), options))
             print(text, end="\n\n", flush=True)
-            with atomic_path(path) as draft:
-                draft.write_text(replace_block(path.read_text("utf-8"), name, text), "utf-8")
+            if not options.print_only:
+                with atomic_path(path) as draft:
+                    draft.write_text(replace_block(path.read_text("utf-8"), name, text), "utf-8")
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
@@ -95,14 +104,17 @@ def best_in_turn(*functions: Callable[[], Any], rounds: int = 5) -> Any:
 
 
 @contextmanager
-def watching_memory() -> Iterator[list[float]]:
-    """Yields this process's resident megabytes: at the start, and at the peak so far."""
-    process, done = psutil.Process(), threading.Event()
+def watching_memory(process: psutil.Process | None = None) -> Iterator[list[float]]:
+    """Yields the resident megabytes of a process and its children: at the start, and at the peak so far."""
+    process, done = process or psutil.Process(), threading.Event()
     megabytes = [process.memory_info().rss / 1e6] * 2
 
     def watch() -> None:
-        while not done.wait(0.02):
-            megabytes[1] = max(megabytes[1], process.memory_info().rss / 1e6)
+        # The system's own peak for a child starts from its parent's memory.
+        while not done.wait(0.05):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                megabytes[1] = max(megabytes[1], sum(each.memory_info().rss for each in family) / 1e6)
 
     threading.Thread(target=watch, daemon=True).start()
     try:

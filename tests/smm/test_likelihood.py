@@ -30,9 +30,9 @@ def finite_differences(function, at):
 
 def gradients(counts, offsets, basis, vectors, sample):
     block = Block(as_rows(counts), Words(basis, offsets, sample), vectors)
-    residuals = block.residuals(block.everyone)
+    residuals = block.residuals(block.all_docs)
     in_basis = summed([block.sum_over_documents(residuals.pairs, vectors)], basis)
-    return residuals, block.sum_over_words(block.everyone, residuals.pairs), in_basis
+    return residuals, block.sum_over_words(block.all_docs, residuals.pairs), in_basis
 
 
 def test_value_and_gradients_match_finite_differences(counts, point, reference):

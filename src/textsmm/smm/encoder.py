@@ -52,9 +52,9 @@ def _fit(X: Any, basis: Floats, rng: np.random.Generator, threads: Threads) -> F
         encoder = standardised(regression.fit(targets - targets.mean(axis=0)))
         encoder += guess
         encoded = product(X, encoder, threads)
-        evening = _evening(encoded)
-        encoded = encoded @ evening
-    return np.asarray(np.matmul(encoder, evening, out=guess))
+        whitening = _partial_whitening(encoded)
+        encoded = encoded @ whitening
+    return np.asarray(np.matmul(encoder, whitening, out=guess))
 
 
 def _topicality(X: Any, table: Floats, threads: Threads) -> Floats:
@@ -138,13 +138,12 @@ def _column_dots(left: Floats, right: Floats) -> Floats:
     return np.asarray(np.einsum("ik,ik->k", left, right) + np.float32(1e-30))
 
 
-def _evening(vectors: Floats) -> Floats:
+def _partial_whitening(vectors: Floats) -> Floats:
     """The symmetric matrix that takes these vectors a part of the way to white, at a mean variance of one."""
     unit = postprocess(vectors, "unit")
     values, axes = np.linalg.eigh((unit.T @ unit).astype(np.float64))
-    scales = (
-        np.maximum(values, 0) / (values.mean() or 1) + defaults.EVENING_FLOOR
-    ) ** -defaults.EVENING_POWER
+    relative = np.maximum(values, 0) / (values.mean() or 1)
+    scales = (relative + defaults.EVENING_FLOOR) ** -defaults.EVENING_POWER
     matrix = ((axes * scales) @ axes.T).astype(np.float32)
     return np.asarray(matrix / (np.sqrt(np.square(vectors @ matrix).mean()) or 1), np.float32)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from textsmm.smm.defaults import StoppingRule
 from textsmm.smm.kernels import conjugate
 from textsmm.smm.kernels.conjugate import Curvature
 from textsmm.smm.kernels.sparse import Rows, gather
-from textsmm.smm.likelihood import Block, Pairs, Product, Words
+from textsmm.smm.likelihood import Block, Product, Words
 from textsmm.smm.priors import Prior
 from textsmm.smm.sampling import Sample, Sampler
 
@@ -30,6 +31,7 @@ class Subspace:
 
     @classmethod
     def of(cls, basis: Floats, offsets: Floats, sample: Sample | None = None) -> "Subspace":
+        """The curvature is that of one word at w = 0: the covariance of t_i under the unigram model."""
         words = Words(basis, offsets, sample or curvature_sample(offsets, basis.shape[1]))
         logits = offsets[words.sample.items] + np.log(words.sample.weights)
         chances = np.exp(logits - logits.max())
@@ -60,7 +62,7 @@ class Points:
 
     def improve(self, stop: StoppingRule) -> None:
         """Raise c_d · log φ_d − ½ ‖w_d − μ_d‖² by preconditioned conjugate gradients, in place of Eq. 5."""
-        block, docs = self.block, self.block.everyone
+        block, docs = self.block, self.block.all_docs
         search = conjugate.Search.at(self.vectors, self.prior.means(self.vectors))
         for _ in range(stop.max_steps):
             gradients = block.sum_over_words(docs, block.residuals(docs).pairs)  # Eq. 15
@@ -76,14 +78,12 @@ class Points:
 
     def curvature_times_basis(self) -> Product:
         """h_ik t_ik, where h_ik = Σ_d N_d φ_di w_dk² is the diagonal of the likelihood's curvature in t_i."""
-        minus_expected = self.block.residuals(self.block.everyone, count_weight=0.0).pairs
-        return self.block.sum_over_documents(minus_expected, -np.square(self.vectors))._replace(
-            times_basis=True
-        )
+        block, squares = self.block, np.square(self.vectors)
+        return block.sum_over_documents(block.minus_expected_counts(), -squares, times_basis=True)
 
     def gradient_and_objective(self) -> tuple[list[Product], float]:
         """The block's part of Eq. 8 and of Eq. 7, without the penalty on T."""
-        residuals = self.block.residuals(self.block.everyone, last_use=True)
+        residuals = self.block.residuals(self.block.all_docs, last_use=True)
         deviations = self.vectors - self.prior.means(self.vectors)
         objective = residuals.likelihoods.sum() - 0.5 * np.square(deviations).sum(dtype=np.float64)
         return [self.block.sum_over_documents(residuals.pairs, self.vectors)], float(objective)
@@ -113,36 +113,38 @@ class Posteriors:
         return np.asarray(state[0] @ basis.T + 0.5 * state[1] @ np.square(basis).T)
 
     def _set_variances(self, variances: Floats) -> None:
-        docs = self.block.everyone
+        docs = self.block.all_docs
         change = self.block.project(docs, variances - self.variances, self.squares)
         self.block.move(docs, change, np.full(len(docs), 0.5, np.float32))
         self.variances[:] = variances
 
-    def _minus_expected_counts(self) -> Pairs:
-        return self.block.residuals(self.block.everyone, count_weight=0.0).pairs
-
     def improve(self, stop: StoppingRule) -> None:
+        block, each_turn = self.block, ceil(stop.max_steps / defaults.VARIANCE_UPDATES)
         for _ in range(min(stop.max_steps, defaults.VARIANCE_UPDATES)):
-            self.means.improve(stop._replace(max_steps=-(-stop.max_steps // defaults.VARIANCE_UPDATES)))
+            self.means.improve(stop._replace(max_steps=each_turn))
             # The bound is flat in σ² where 1 / σ² = 1 + Σ_i N_d φ_di t_i².
-            sums = self.block.sum_over_words(self.block.everyone, self._minus_expected_counts(), self.squares)
+            sums = block.sum_over_words(block.all_docs, block.minus_expected_counts(), self.squares)
             self._set_variances(1 / (1 - sums))
 
     def curvature_times_basis(self) -> Product:
-        squares = np.square(self.means.vectors) + self.variances
-        return self.block.sum_over_documents(self._minus_expected_counts(), -squares)._replace(
-            times_basis=True
-        )
+        block, squares = self.block, np.square(self.means.vectors) + self.variances
+        return block.sum_over_documents(block.minus_expected_counts(), -squares, times_basis=True)
 
     def gradient_and_objective(self) -> tuple[list[Product], float]:
-        from_variances = self.block.sum_over_documents(self._minus_expected_counts(), self.variances)
+        # First, since the means' gradient overwrites the logits.
+        minus_expected = self.block.minus_expected_counts()
+        from_variances = self.block.sum_over_documents(minus_expected, self.variances, times_basis=True)
         gradient, objective = self.means.gradient_and_objective()
-        gradient.append(from_variances._replace(times_basis=True))
+        gradient.append(from_variances)
         # The shift belongs in the normaliser alone, so the observed words give theirs back.
         shift = np.zeros_like(self.variances)
-        gather(self.block.everyone, self.counts, self.squares.basis, shift)
+        gather(self.block.all_docs, self.counts, self.squares.basis, shift)
         divergence = self.variances - np.log(self.variances) - 1
         return gradient, objective - 0.5 * float((shift * self.variances + divergence).sum(dtype=np.float64))
 
 
 Inference = type[Points] | type[Posteriors]
+
+
+def fresh_state(inference: Inference, n_docs: int, n_components: int) -> Floats:
+    return np.zeros((inference.n_parts, n_docs, n_components), np.float32)

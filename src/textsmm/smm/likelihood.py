@@ -65,8 +65,8 @@ class Block:
     def __init__(self, counts: Rows, words: Words, vectors: Floats) -> None:
         self.words = words
         self.sampled, self.rare, self.lengths = softmax.split(counts, words.sample.items, len(words.basis))
-        self.everyone: Indices = np.arange(len(vectors))
-        self.logits = self.project(self.everyone, vectors)
+        self.all_docs: Indices = np.arange(len(vectors))
+        self.logits = self.project(self.all_docs, vectors)
         softmax.add_offsets(self.logits, words.offsets, words.sample, self.sampled, self.rare)
 
     def project(self, docs: Indices, vectors: Floats, words: Words | None = None) -> Pairs:
@@ -77,10 +77,15 @@ class Block:
     def residuals(self, docs: Indices, *, count_weight: float = 1.0, last_use: bool = False) -> Residuals:
         """count_weight · c_d − N_d φ_d. To save memory, the last use overwrites the logits."""
         dense, rare = self.logits
-        out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32), np.empty_like(rare)
+        dense_out = dense if last_use else np.empty((len(docs), dense.shape[1]), np.float32)
+        out = dense_out, np.empty_like(rare)
         counts, likelihoods = (self.sampled, self.rare, self.lengths), np.empty(len(docs))
         softmax.residuals(docs, *counts, self.logits, count_weight, out, likelihoods)
         return Residuals(out, likelihoods)
+
+    def minus_expected_counts(self) -> Pairs:
+        """−N_d φ_d for every document."""
+        return self.residuals(self.all_docs, count_weight=0.0).pairs
 
     def sum_over_words(self, docs: Indices, pairs: Pairs, words: Words | None = None) -> Floats:
         """Σ_i x_di t_i. Of the residuals, this is the likelihood's gradient in w_d (Eq. 15)."""
@@ -91,14 +96,14 @@ class Block:
         sparse.gather(docs, self.rare._replace(values=pairs[1]), words.basis, sums)
         return sums
 
-    def sum_over_documents(self, pairs: Pairs, vectors: Floats) -> Product:
+    def sum_over_documents(self, pairs: Pairs, vectors: Floats, *, times_basis: bool = False) -> Product:
         """Σ_d x_di w_d for each word. Of the residuals, this is the gradient in t_i (Eq. 8)."""
         sampled = self.words.sample.items
         terms = np.empty((len(sampled) + len(vectors), vectors.shape[1]), np.float32)
         np.matmul(pairs[0].T, vectors, out=terms[: len(sampled)])
         terms[len(sampled) :] = vectors
         rare = self.rare._replace(values=pairs[1])
-        return Product(sparse.by_word(sampled, rare, len(self.words.basis)), terms)
+        return Product(sparse.by_word(sampled, rare, len(self.words.basis)), terms, times_basis)
 
     def best_steps(self, docs: Indices, change: Pairs, slopes: Floats) -> Floats:
         """Where each objective peaks along `change`, given rows of slope, prior slope and prior curvature."""

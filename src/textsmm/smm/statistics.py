@@ -1,5 +1,6 @@
 """What is counted before training: word frequencies, the offsets m, and the strongest direction."""
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ class Statistics(NamedTuple):
 
     def largest_signal(self, counts: Counts) -> float:
         """The largest squared singular value of c_d − N_d φ, by the power method on some of the documents."""
-        probe = counts[np.arange(0, counts.shape[0], -(-counts.shape[0] // defaults.PROBED_DOCUMENTS))]
+        probe = counts[np.arange(0, counts.shape[0], ceil(counts.shape[0] / defaults.PROBED_DOCUMENTS))]
         frequencies = np.exp(self.offsets.astype(np.float64))
         lengths = probe @ np.ones(probe.shape[1])
         documents, signal = np.random.default_rng(0).standard_normal(probe.shape[0]), 0.0

@@ -15,13 +15,12 @@ import numpy as np
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Floats, slices
 from textsmm.smm.defaults import StoppingRule
-from textsmm.smm.inference import Inference, Subspace, curvature_sample
+from textsmm.smm.inference import Inference, Subspace, curvature_sample, fresh_state
 from textsmm.smm.kernels import adam
 from textsmm.smm.likelihood import Product, Words, summed
 from textsmm.smm.objective import Problem
 from textsmm.smm.running.shards import Shard
 from textsmm.smm.running.threads import Mapper, Threads
-from textsmm.smm.sampling import Sampler
 from textsmm.smm.solvers.schedule import Schedule
 
 
@@ -57,7 +56,7 @@ def iterate(
     problem: Problem, schedule: Schedule, progress: Progress, threads: Threads, workers: Mapper
 ) -> Iterator[bool]:
     """Advance `progress`, yielding after each step whether a fit could resume exactly from there."""
-    sampler = Sampler(np.exp(defaults.SAMPLING_POWER * problem.offsets), schedule.sample_size)
+    sampler = schedule.sampler(problem.offsets)
     for_curvature = curvature_sample(problem.offsets, problem.n_components)
     while (step := progress.step) < schedule.n_steps:
         if step % defaults.STEPS_PER_CURVATURE == 0 or step < defaults.EARLY_STEPS:
@@ -90,7 +89,7 @@ def step_vectors(
     assert shard.draw
     words, objective = Words(subspace.basis, subspace.offsets, shard.draw()), 0.0
     if shard.state is None:
-        state, stop = _zeros(shard, subspace, inference), defaults.VISIT_AFRESH
+        state, stop = fresh_state(inference, len(shard.rows), subspace.basis.shape[1]), defaults.VISIT_AFRESH
     else:
         state = np.array(shard.state, order="C")
     gradient: list[Product] = []
@@ -149,11 +148,8 @@ def finish_pass(problem: Problem, schedule: Schedule, progress: Progress, thread
 
 def extract(shard: Shard, *, subspace: Subspace, words: Words, inference: Inference) -> Floats:
     """The shard's vectors with T fixed. The model fixes `words`, so no vector depends on its batch."""
-    state, exact = _zeros(shard, subspace, inference), len(words.sample.items) == len(words.basis)
+    state = fresh_state(inference, len(shard.rows), subspace.basis.shape[1])
+    exact = len(words.sample.items) == len(words.basis)
     documents = inference(shard.read(), subspace, words, state, shard.prior)
     documents.improve(defaults.EXACT_EXTRACTION if exact else defaults.SAMPLED_EXTRACTION)
     return state
-
-
-def _zeros(shard: Shard, subspace: Subspace, inference: Inference) -> Floats:
-    return np.zeros((inference.n_parts, len(shard.rows), subspace.basis.shape[1]), np.float32)

@@ -1,6 +1,7 @@
 """What each step of the fast solver sees. It depends on the corpus and the seed, never on the machine."""
 
 from functools import lru_cache, partial
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -25,17 +26,21 @@ class Schedule(NamedTuple):
     @classmethod
     def of(cls, n_docs: int, options: SubspaceOptions, seed: int) -> "Schedule":
         n_passes = given(options.max_iter) or defaults.passes(n_docs, options.weighting)
-        usual_batch = max(defaults.FEWEST_SHARDS * BLOCK_SIZE, -(-n_docs // defaults.MOST_STEPS_PER_PASS))
+        usual_batch = max(defaults.FEWEST_SHARDS * BLOCK_SIZE, ceil(n_docs / defaults.MOST_STEPS_PER_PASS))
         batch_size = min(n_docs, given(options.batch_size) or usual_batch)
-        fewest = min(defaults.FEWEST_SHARDS, -(-batch_size // defaults.SMALLEST_SHARD))
-        n_shards = min(max(-(-batch_size // BLOCK_SIZE), fewest), defaults.MOST_SHARDS)
+        fewest = min(defaults.FEWEST_SHARDS, ceil(batch_size / defaults.SMALLEST_SHARD))
+        n_shards = min(max(ceil(batch_size / BLOCK_SIZE), fewest), defaults.MOST_SHARDS)
         sample_size = given(options.sample_size) or defaults.training_sample(options.n_components)
         decay = defaults.vector_decay(options.weighting, options.n_components, sample_size)
-        return cls(n_docs, n_passes, -(-n_docs // batch_size), n_shards, sample_size, decay, seed)
+        return cls(n_docs, n_passes, ceil(n_docs / batch_size), n_shards, sample_size, decay, seed)
 
     @property
     def n_steps(self) -> int:
         return self.n_passes * self.steps_per_pass
+
+    def sampler(self, offsets: Floats) -> Sampler:
+        """What draws each shard's words for the softmax's normaliser."""
+        return Sampler(np.exp(defaults.SAMPLING_POWER * offsets), self.sample_size)
 
     def batch(self, step: int) -> list[Indices]:
         """The rows of each shard."""

@@ -12,18 +12,17 @@ import numpy as np
 
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Floats, slices
-from textsmm.smm.inference import Inference, Subspace
+from textsmm.smm.inference import Inference, Subspace, fresh_state
 from textsmm.smm.likelihood import Product, Words, summed
 from textsmm.smm.objective import Problem
 from textsmm.smm.running.shards import Shard
 from textsmm.smm.running.threads import Mapper
-from textsmm.smm.sampling import Sampler
 from textsmm.smm.solvers.schedule import Schedule
 
 
 def set_zeros(problem: Problem, schedule: Schedule, basis: Floats, workers: Mapper) -> None:
     """Change `basis` in place, after one more pass over the documents."""
-    sampler = Sampler(np.exp(defaults.SAMPLING_POWER * problem.offsets), schedule.sample_size)
+    sampler = schedule.sampler(problem.offsets)
     work = partial(_of_shard, subspace=Subspace.of(basis, problem.offsets), inference=problem.inference)
     total = np.zeros_like(basis)
     for step in range(schedule.steps_per_pass):
@@ -37,7 +36,7 @@ def _of_shard(shard: Shard, *, subspace: Subspace, inference: Inference) -> list
     assert shard.draw
     words, products = Words(subspace.basis, subspace.offsets, shard.draw()), []
     for block in slices(len(shard.rows)):
-        state = np.zeros((inference.n_parts, block.stop - block.start, subspace.basis.shape[1]), np.float32)
+        state = fresh_state(inference, len(shard.rows[block]), subspace.basis.shape[1])
         documents = inference(shard.read(block), subspace, words, state, shard.prior.of_rows(block))
         documents.improve(defaults.FINISHING_VISIT)
         products += [documents.curvature_times_basis(), *documents.gradient_and_objective()[0]]

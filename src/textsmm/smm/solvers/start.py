@@ -6,6 +6,7 @@ import numpy as np
 
 from textsmm.smm import defaults
 from textsmm.smm.arrays import Floats, row_dots, slices
+from textsmm.smm.inference import fresh_state
 from textsmm.smm.objective import Problem
 from textsmm.smm.running.shards import product
 from textsmm.smm.running.threads import Threads
@@ -27,7 +28,7 @@ def initialise(problem: Problem, schedule: Schedule, threads: Threads) -> Progre
     vectors *= scales
     fits = n_parts * n_docs * size <= defaults.MOST_KEPT_NUMBERS
     keep = fits and schedule.n_passes > defaults.MOST_PASSES_AFRESH
-    states = np.zeros((n_parts, n_docs * keep, size), np.float32)
+    states = fresh_state(problem.inference, n_docs if keep else 0, size)
     if keep:
         states[0, rows] = vectors
     return Progress.at(basis, states, np.square(vectors).mean(axis=0))
@@ -66,9 +67,8 @@ def _leading_vectors(
     transposed = scaled.T.tocsr()
     vectors = _centred(rng.standard_normal((counts.shape[0], size + defaults.SVD_OVERSAMPLING), np.float32))
     for _ in range(defaults.SVD_ITERATIONS):
-        vectors = _whitened(
-            _centred(product(scaled, product(transposed, vectors, threads), threads)), threads
-        )
+        vectors = product(scaled, product(transposed, vectors, threads), threads)
+        vectors = _whitened(_centred(vectors), threads)
     leading: Floats = vectors[:, :size] * np.float32(np.sqrt(len(vectors)))
     return leading
 

@@ -1,6 +1,7 @@
 """A neural classifier: word embeddings, an LSTM whose states are max-pooled, and a dense layer."""
 
 from collections.abc import Iterator
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ _VALIDATION_SHARE = 0.1
 # The share of training words that are replaced by the unknown word.
 _WORD_DROPOUT = 0.1
 _EMBEDDING_SCALE = 0.3
+_MIN_LOSS_GAIN = 0.01
 
 
 class LSTMSettings(VectorSettings):
@@ -41,8 +43,6 @@ class LSTM(SequenceModel[LSTMSettings]):
         return [] if start in ("word2vec", "random") else [Path(start).expanduser()]
 
     def _fit(self, documents: Documents, callback: Callback) -> None:
-        from scipy.special import log_softmax
-
         from textsmm.baselines import lstm_network
 
         settings, labels = self.settings, self._labels(documents)
@@ -52,27 +52,18 @@ class LSTM(SequenceModel[LSTMSettings]):
         embedding = self._embedding(documents, texts, rng)
         weights, state = lstm_network.start(embedding, settings.n_components, len(self._classes), rng)
         training, validation = self._split(documents, rng)
-        best, least_loss, improved = (np.inf, np.inf), np.inf, 0
+        best, least_loss, last_gain = (np.inf, np.inf), np.inf, 0
         for epoch in range(1, settings.max_iter + 1):
-            batches = list(self._batches(texts, rng.permutation(training)))
-            for number in rng.permutation(len(batches)):
-                rows, words = batches[number]
-                words[(words >= 0) & (rng.random(words.shape) < _WORD_DROPOUT)] = UNKNOWN
-                targets = np.pad(classes[rows], (0, _BATCH - len(rows)), constant_values=-1)
-                kept = self._kept(embedding.shape[1], rng), self._kept(settings.n_components, rng)
-                weights, state = lstm_network.step(
-                    weights, state, settings.learning_rate, words, targets, kept
-                )
-            logits, truth = self._forward(weights, [texts[row] for row in validation])[1], classes[validation]
-            loss = -float(log_softmax(logits, axis=1)[np.arange(len(truth)), truth].mean())
-            errors = int((logits.argmax(axis=1) != truth).sum())
+            for batch in self._training_batches(texts, classes, training, embedding.shape[1], rng):
+                weights, state = lstm_network.step(weights, state, settings.learning_rate, *batch)
+            errors, loss = self._validate(weights, [texts[row] for row in validation], classes[validation])
             callback(epoch, -loss)
             # The loss often rises while the errors still fall, and a few documents' errors are noisy.
-            if errors < best[0] or loss < least_loss - 0.01:
-                improved, least_loss = epoch, min(loss, least_loss)
+            if errors < best[0] or loss < least_loss - _MIN_LOSS_GAIN:
+                last_gain, least_loss = epoch, min(loss, least_loss)
             if (errors, loss) < best:
                 best, self._weights = (errors, loss), weights
-            if epoch - improved >= settings.patience:
+            if epoch - last_gain >= settings.patience:
                 break
 
     def transform(self, documents: Documents) -> Array:
@@ -116,15 +107,35 @@ class LSTM(SequenceModel[LSTMSettings]):
         padded = np.minimum(2 ** np.ceil(np.log2(lengths)), self.settings.max_tokens).astype(int)
         for length in np.unique(padded):
             alike = rows[padded == length]
-            for batch in np.array_split(alike, -(-len(alike) // _BATCH)):
+            for batch in np.array_split(alike, ceil(len(alike) / _BATCH)):
                 words = np.full((length, _BATCH), -1, np.int32)
                 for place, row in enumerate(batch):
                     words[: len(texts[row]), place] = texts[row][:length]
                 yield batch, words
 
-    def _kept(self, size: int, rng: np.random.Generator) -> Array:
-        share = 1 - self.settings.dropout
-        return np.asarray((rng.random((_BATCH, size)) < share) / share, np.float32)
+    def _training_batches(
+        self, texts: list[list[int]], classes: Array, rows: Array, width: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Array, Array, tuple[Array, Array]]]:
+        """One epoch's words, classes and dropout masks, as `lstm_network.loss` takes them."""
+
+        def mask(size: int) -> Array:
+            share = 1 - self.settings.dropout
+            return np.asarray((rng.random((_BATCH, size)) < share) / share, np.float32)
+
+        batches = list(self._batches(texts, rng.permutation(rows)))
+        for number in rng.permutation(len(batches)):
+            batch, words = batches[number]
+            words[(words >= 0) & (rng.random(words.shape) < _WORD_DROPOUT)] = UNKNOWN
+            targets = np.pad(classes[batch], (0, _BATCH - len(batch)), constant_values=-1)
+            yield words, targets, (mask(width), mask(self.settings.n_components))
+
+    def _validate(self, weights: Any, texts: list[list[int]], truth: Array) -> tuple[int, float]:
+        """The number of errors, and the mean cross-entropy."""
+        from scipy.special import log_softmax
+
+        logits = self._forward(weights, texts)[1]
+        loss = -log_softmax(logits, axis=1)[np.arange(len(truth)), truth].mean()
+        return int((logits.argmax(axis=1) != truth).sum()), float(loss)
 
     def _forward(self, weights: Any, texts: list[list[int]]) -> tuple[Array, Array]:
         from textsmm.baselines.lstm_network import forward

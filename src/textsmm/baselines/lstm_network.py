@@ -40,30 +40,31 @@ def start(embedding: Array, size: int, n_classes: int, rng: np.random.Generator)
 
 
 @jax.jit
-def forward(weights: Weights, words: Any, kept: tuple[Any, Any] = (1, 1)) -> tuple[Any, Any]:
+def forward(weights: Weights, words: Any, masks: tuple[Any, Any] = (1, 1)) -> tuple[Any, Any]:
     """Each text's largest states, (B, K), and its logits, (B, C).
 
-    `words` is (T, B), with -1 after a text's end. `kept` has dropout's factors for the two layers' outputs.
+    `words` is (T, B), with -1 after a text's end. `masks` has dropout's factors for the two layers' outputs.
     """
 
-    def read(state: tuple[Any, Any], inputs: Any) -> tuple[tuple[Any, Any], Any]:
+    def time_step(state: tuple[Any, Any], inputs: Any) -> tuple[tuple[Any, Any], Any]:
         hidden, cell = state
-        write, forget, candidate, show = jnp.split(inputs + hidden @ weights.recurrent, 4, axis=1)
-        cell = jax.nn.sigmoid(forget) * cell + jax.nn.sigmoid(write) * jnp.tanh(candidate)
-        hidden = jax.nn.sigmoid(show) * jnp.tanh(cell)
+        gates = inputs + hidden @ weights.recurrent
+        input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4, axis=1)
+        cell = jax.nn.sigmoid(forget_gate) * cell + jax.nn.sigmoid(input_gate) * jnp.tanh(candidate)
+        hidden = jax.nn.sigmoid(output_gate) * jnp.tanh(cell)
         return (hidden, cell), hidden
 
     zeros = jnp.zeros((words.shape[1], len(weights.recurrent)), jnp.float32)
-    inputs = (weights.embedding[words] * kept[0]) @ weights.input + weights.bias
-    states, present = jax.lax.scan(read, (zeros, zeros), inputs)[1], words[..., None] >= 0
+    inputs = (weights.embedding[words] * masks[0]) @ weights.input + weights.bias
+    states, present = jax.lax.scan(time_step, (zeros, zeros), inputs)[1], words[..., None] >= 0
     vectors = jnp.where(present, states, -1).max(axis=0) * present[0]
-    return vectors, (vectors * kept[1]) @ weights.dense + weights.dense_bias
+    return vectors, (vectors * masks[1]) @ weights.dense + weights.dense_bias
 
 
-def loss(weights: Weights, words: Any, classes: Any, kept: tuple[Any, Any]) -> Any:
+def loss(weights: Weights, words: Any, classes: Any, masks: tuple[Any, Any]) -> Any:
     """The cross-entropy over the batch's size. A place with the class -1 is padding, and adds nothing."""
     targets = jax.nn.one_hot(classes, len(weights.dense_bias))
-    return optax.softmax_cross_entropy(forward(weights, words, kept)[1], targets).mean()
+    return optax.softmax_cross_entropy(forward(weights, words, masks)[1], targets).mean()
 
 
 @jax.jit

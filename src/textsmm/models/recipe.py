@@ -136,18 +136,8 @@ class Recipe(CommonSettings):
             kind.require_extra()
         except InputError as error:
             raise refusal(f"{where}.kind", str(error)) from error
-        nonsense = {
-            "has no classifier of its own": classifier == "own" and kind.classifier != "own",
-            "gives no vectors to classify": classifier != "own" and not kind.has_vectors,
-            "gives negative values": classifier == "naive_bayes" and not kind.nonnegative,
-            "has seen the labels that would calibrate it": classifier == "linear" and kind.supervised,
-            "gives no uncertainty": classifier == "gaussian_uncertain" and not kind.has_variances,
-            "has one dimension for each word, too many for a covariance": classifier == "gaussian"
-            and kind.sparse,
-        }
-        for reason, holds in nonsense.items():
-            if holds:
-                raise refusal(f"{where}.classifier", f"{classifier} cannot be used: {self.kind} {reason}")
+        if reason := _why_unsuitable(kind, classifier):
+            raise refusal(f"{where}.classifier", f"{classifier} cannot be used: {self.kind} {reason}")
         if self.seeds and classifier != "linear":
             raise refusal(f"{where}.seeds", f"only the linear classifier learns from seeds, not {classifier}")
         if self.learning_curve and (kind.supervised or classifier == "own"):
@@ -157,6 +147,21 @@ class Recipe(CommonSettings):
         if self.clustering != "kmeans" and (kind.sparse or not kind.has_vectors):
             problem = f"{self.clustering} needs dense vectors, which {self.kind} does not give"
             raise refusal(f"{where}.clustering", problem)
+
+
+def _why_unsuitable(kind: type[Model[Any]], classifier: ClassifierName) -> str | None:
+    """What about the kind rules the classifier out."""
+    if classifier != "own" and not kind.has_vectors:
+        return "gives no vectors to classify"
+    rules = {
+        "own": (kind.classifier != "own", "has no classifier of its own"),
+        "naive_bayes": (not kind.nonnegative, "gives negative values"),
+        "linear": (kind.supervised, "has seen the labels that would calibrate it"),
+        "gaussian_uncertain": (not kind.has_variances, "gives no uncertainty"),
+        "gaussian": (kind.sparse, "has one dimension for each word, too many for a covariance"),
+    }
+    applies, reason = rules.get(classifier, (False, None))
+    return reason if applies else None
 
 
 def _trials(common: CommonSettings, fixed: Mapping[str, Any], where: str) -> list[dict[str, Any]]:

@@ -1,58 +1,20 @@
 """The corpora that have a name instead of a path."""
 
-import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from http.client import HTTPException
-from importlib.util import find_spec
-from pathlib import Path
 from tarfile import TarError
 from typing import Any
 
+from textsmm.corpus.api_docs import api_docs
 from textsmm.corpus.records import Record
 from textsmm.errors import InputError
 
-API_PACKAGES = {
-    "scipy": "integrate interpolate io linalg ndimage optimize signal sparse spatial special stats",
-    "sklearn": "datasets ensemble linear_model metrics model_selection preprocessing",
-}
-MIN_DOCSTRING_WORDS = 50
-# These sections spell out the subpackage, which is the label.
-_TELLING_SECTION = re.compile(
-    r"^(?:Examples|References)\n-{3,}\n.*?(?=^[A-Z][\w ]+\n-{3,}\n|\Z)", re.M | re.S
-)
 _UUENCODED = re.compile(r"(?:^M[ -`]{60}\n){5}", re.M)
 _SUBJECT = re.compile(r"^Subject:(?:[ \t]*re(?:\^?\d+|\[\d+\])?:)*(.*)", re.M | re.I)
 _PAPER_WORD = "[a-z]{2,}"
-
-
-def _docstrings(node: ast.Module | ast.ClassDef, name: str) -> Iterator[tuple[str, str]]:
-    for child in node.body:
-        if isinstance(child, ast.FunctionDef | ast.ClassDef):
-            yield f"{name}.{child.name}", ast.get_docstring(child) or ""
-        if isinstance(child, ast.ClassDef):
-            yield from _docstrings(child, f"{name}.{child.name}")
-
-
-def _api_docs() -> Iterator[Record]:
-    """Parsed and not imported, so that nothing is run and docstrings are as their authors wrote them."""
-    seen = set()
-    for package, subpackages in API_PACKAGES.items():
-        spec = find_spec(package)
-        assert spec and spec.origin
-        root = Path(spec.origin).parent
-        for label in subpackages.split():
-            for file in sorted((root / label).rglob("*.py")):
-                parts = file.relative_to(root.parent).with_suffix("").parts
-                if "tests" in parts:
-                    continue
-                for name, docstring in _docstrings(ast.parse(file.read_bytes()), ".".join(parts)):
-                    text = _TELLING_SECTION.sub("", docstring).strip()
-                    if len(text.split()) >= MIN_DOCSTRING_WORDS and text not in seen:
-                        seen.add(text)
-                        yield Record(name, text, label)
 
 
 def _newsgroups(*, paper: bool) -> Iterator[Record]:
@@ -95,7 +57,7 @@ class NamedCorpus:
 NAMED_CORPORA = {
     "api-docs": NamedCorpus(
         "The API documentation of the installed SciPy and scikit-learn, labelled by subpackage.",
-        _api_docs,
+        api_docs,
         packages=("scipy", "scikit-learn"),
     ),
     "20newsgroups-paper": NamedCorpus(

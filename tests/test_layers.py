@@ -104,16 +104,30 @@ def test_one_module_and_the_served_script_import_mlflow():
         ("import textsmm.cli.init", HEAVY),
         (
             "import textsmm.cli as c; assert not c.main(['inspect', c.__file__, '--format=lines'])",
-            TOOLS | {"numba", "sklearn"},
+            TOOLS | {"numba", "sklearn", "pandas"},
         ),
         ("import textsmm.cli.fit, textsmm.cli.embed; from textsmm import SMM, load", TOOLS),
     ],
 )
 def test_nothing_heavy_is_loaded(code, unwanted):
+    assert not loaded_by(code) & unwanted
+
+
+def loaded_by(code):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     done = subprocess.run(
         [sys.executable, "-c", f"{report}\n{code}"], capture_output=True, text=True, check=True
     )
     loaded = set(done.stderr.split())
     assert "textsmm" in loaded
-    assert not loaded & unwanted
+    return loaded
+
+
+def test_a_default_fit_loads_neither_scikit_learn_nor_pandas(tmp_path):
+    rows = (
+        f"{animal} {n % 7 * 'zz'} {animal}s sleep,{animal}" for n in range(20) for animal in ("cat", "dog")
+    )
+    (corpus := tmp_path / "pets.csv").write_text("\n".join(["text,label", *rows]))
+    words = ["fit", str(corpus), "-o", str(tmp_path / "pets.smm")]
+    code = f"import textsmm.cli as c; assert not c.main({words})"
+    assert not loaded_by(code) & (TOOLS | {"sklearn", "pandas", "scipy.stats"})

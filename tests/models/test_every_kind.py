@@ -211,3 +211,14 @@ def test_reading_settings_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     heavy = {"scipy", "sklearn", "gensim", "numba", "onnxruntime", "tomotopy", "jax", "fasttext"}
     assert not heavy & set(loaded.split())
+
+
+@pytest.mark.parametrize("options", [{}, {"weighting": "counts", "penalty": "l1"}])
+def test_the_smm_kind_stores_the_same_with_and_without_its_estimator(options, planted):
+    direct, checked = (
+        KINDS["smm"](n_components=3, max_iter=2, seed=4, **options).fit(documents)
+        for documents in (planted, replace(planted, texts=None))
+    )
+    assert "estimator" not in vars(direct) and "estimator" in vars(checked)
+    np.testing.assert_equal(direct.get_state(), checked.get_state())
+    np.testing.assert_array_equal(direct.transform(planted), checked.transform(planted))

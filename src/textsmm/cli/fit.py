@@ -69,8 +69,7 @@ def _trial(changes: dict[str, Any], validation: Any) -> str:
 def _print_account(model: "TextModel", dataset: "Dataset") -> None:
     from textsmm.evaluation.account import account
 
-    if model.estimator:
-        model.estimator.set_params(cluster=None, verbose=False)
+    model.kind.run_with(cluster=None, verbose=False)
     if found := account(model, dataset):
         note(*found.scores.notes)
         for line in found.lines():

@@ -32,10 +32,13 @@ def _count_batch(tokenizer: Tokenizer, texts: list[str]) -> tuple[list[str], spa
 
     plain = tokenizer.pattern is None and tokenizer.ngrams == 1
     if plain:
-        tokens = pc.ascii_split_whitespace(pa.array(list(map(tokenizer.blank_out, texts)), pa.large_string()))
+        rows = list(map(tokenizer.blank_out, texts))
     else:
         rows = ["\0".join(tokenizer(text)).encode(errors="replace") for text in texts]
-        tokens = pc.split_pattern(pa.array(rows, pa.large_string()), "\0")
+    # `pa.array` would import pandas, to ask whether a list is a Series.
+    bounds = np.cumsum([0, *map(len, rows)], dtype=np.int64)
+    joined = pa.LargeStringArray.from_buffers(len(rows), pa.py_buffer(bounds), pa.py_buffer(b"".join(rows)))
+    tokens = pc.ascii_split_whitespace(joined) if plain else pc.split_pattern(joined, "\0")
     coded = tokens.values.dictionary_encode()
     pieces, codes = coded.dictionary.to_pylist(), np.from_dlpack(coded.indices)
     occurrences = (np.ones(len(codes), np.float32), codes, np.from_dlpack(tokens.offsets))

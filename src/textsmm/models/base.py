@@ -108,6 +108,10 @@ class Model(ABC, Generic[SettingsT]):
         """The files that the model starts from. The pipeline trains it again when one changes."""
         return []
 
+    def run_with(self, **runtime: Any) -> None:
+        """Change where and how the model works from now on."""
+        self.runtime |= runtime
+
     def unfitted(self) -> Self:
         """A model with the same settings, and without the checkpoint of this one."""
         return type(self)(self.runtime | {"checkpoint": None}, **dict(self.settings))

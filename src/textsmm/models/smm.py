@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class SubspaceModel(Model[SettingsT]):
-    """A kind that holds a fitted `estimator`. One that is loaded makes it only when it is needed."""
+    """A kind that holds a fitted `estimator`. With only a solution, it makes that when it is needed."""
 
     estimator_name: ClassVar[str]
     predicts_words = subspace = has_file = True
@@ -32,7 +32,7 @@ class SubspaceModel(Model[SettingsT]):
 
     @cached_property
     def estimator(self) -> Any:
-        return smm.from_state(*self._stored[0])
+        return smm.from_state(*self._stored[0]).set_params(**self.runtime)
 
     @property
     def solution(self) -> Solution:
@@ -43,6 +43,11 @@ class SubspaceModel(Model[SettingsT]):
         options = self.settings.model_dump(exclude={"seed"}) | self.runtime
         self.estimator = getattr(smm, self.estimator_name)(**options, random_state=self.settings.seed)
         self.estimator.fit(documents.counts, documents.labels if self.supervised else None, callback=callback)
+
+    def run_with(self, **runtime: Any) -> None:
+        super().run_with(**runtime)
+        if "estimator" in vars(self):
+            self.estimator.set_params(**runtime)
 
     def transform(self, documents: Documents) -> Array:
         # Counts that we made of texts need no checking.
@@ -113,6 +118,24 @@ class SubspaceModel(Model[SettingsT]):
 class SMMModel(SubspaceModel[SMMSettings]):
     settings_class = SMMSettings
     estimator_name = "SMM"
+
+    def _fit(self, documents: Documents, callback: Callback) -> None:
+        """Counts that we made of texts need none of the estimator's checks, and so no scikit-learn."""
+        from scipy import sparse
+
+        from textsmm.smm.fitting import solve
+
+        if documents.texts is None:
+            super()._fit(documents, callback)
+            return
+        counts = sparse.csr_array(documents.counts) if sparse.issparse(documents.counts) else documents.counts
+        settings, run = self.settings, RunOptions.among(self.runtime)
+        solution = solve(counts, settings, run, np.random.RandomState(settings.seed), callback)
+        parameters = settings.model_dump(exclude={"seed"}) | {"random_state": settings.seed}
+        facts, arrays = solution.get_state()
+        facts = {"estimator": self.estimator_name, "parameters": parameters, **facts}
+        self._stored = (facts, arrays), solution
+        vars(self).pop("estimator", None)
 
 
 class BayesianModel(SubspaceModel[BayesianSettings]):

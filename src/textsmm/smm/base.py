@@ -1,6 +1,5 @@
 """What the three estimators share: they check input and hold state, and leave the numbers to the solvers."""
 
-import warnings
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -10,24 +9,22 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from textsmm.errors import InputError, option
-from textsmm.memory import require_memory
+from textsmm.errors import InputError
 from textsmm.smm import defaults
-from textsmm.smm.arrays import BLOCK_SIZE, Counts, Floats, row_dots, slices
-from textsmm.smm.encoder import fit_encoder, merged
+from textsmm.smm.arrays import BLOCK_SIZE, Floats, row_dots, slices
+from textsmm.smm.fitting import solve
 from textsmm.smm.inference import Inference, Points, Subspace
 from textsmm.smm.likelihood import Words
-from textsmm.smm.objective import Penalty, Problem
-from textsmm.smm.options import RunOptions, SubspaceOptions, given, plain
+from textsmm.smm.options import RunOptions, plain
 from textsmm.smm.priors import Prior, StandardPrior
 from textsmm.smm.running.cluster import workers
 from textsmm.smm.running.shards import Shard
 from textsmm.smm.running.threads import single_threaded_blas, threads
 from textsmm.smm.sampling import Sampler
 from textsmm.smm.solution import Solution, State
-from textsmm.smm.solvers import fast, newton, training
+from textsmm.smm.solvers import fast, newton
 from textsmm.smm.solvers.training import Callback
-from textsmm.smm.statistics import Statistics, log_frequencies
+from textsmm.smm.statistics import log_frequencies
 from textsmm.smm.validation import DeclaredEstimator, check_counts
 
 
@@ -37,7 +34,6 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
     _inference: ClassVar[Inference] = Points
     _penalty_factor: ClassVar[float] = 1.0
     solver = "fast"
-    embedding = "ivector"
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
         """Learn T from `X`, documents × words. `callback(iteration, objective)` follows each pass."""
@@ -92,68 +88,24 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
     def _prior(self, y: Any, n_docs: int, *, afresh: bool) -> Prior:
         return StandardPrior()
 
-    @single_threaded_blas()
     def _learn(self, X: Any, y: Any, callback: Callback | None, *, afresh: bool) -> Self:
         options, run = self._options.among(vars(self)), RunOptions.among(vars(self))
         counts = check_counts(self, X, reset=afresh)
-        (n_docs, n_words), size = counts.shape, options.n_components
-        if not afresh and size != self._n_features_out:
+        if not afresh and options.n_components != self._n_features_out:
             raise InputError("n_components has changed since the last fit: call `fit` to start again")
-        require_memory(
-            4.0 * size * (8 * n_words + 6 * size + 4 * min(n_docs, defaults.MOST_STARTING_DOCUMENTS)),
-            f"a model of {size:,} components and {n_words:,} words",
-            f"lower {option('n_components')}, or keep fewer words",
+        solution = solve(
+            counts,
+            options,
+            run,
+            check_random_state(self.random_state),
+            callback,
+            make_prior=partial(self._prior, y, counts.shape[0], afresh=afresh),
+            inference=self._inference,
+            penalty_factor=self._penalty_factor,
+            old=None if afresh else self.solution_,
         )
-        before = Statistics(0, *np.zeros((3, n_words))) if afresh else self.solution_.statistics
-        statistics, weighted = before.with_documents(counts, options.weighting)
-        offsets, lam = statistics.offsets, given(options.lam) or 1.0
-        gamma = self._gamma(options, statistics, weighted, lam)
-        problem = Problem(
-            weighted,
-            offsets,
-            float((statistics.weighted_counts - before.weighted_counts) @ offsets),
-            size,
-            Penalty.from_paper(options.penalty, gamma, lam),
-            self._prior(y, n_docs, afresh=afresh),
-            self._inference,
-            n_docs / statistics.n_docs,
-        )
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        sample_size = given(options.sample_size) or defaults.extraction_sample(options.weighting, size)
-        settled = statistics, options.weighting, gamma, lam, sample_size
-        if afresh:
-            train = training.train_newton if self.solver == "newton" else training.train_fast
-            basis, history = train(problem, options, run, seed, callback)
-            if problem.penalty.l1:
-                training.finish_l1(problem, options, run, seed, basis)
-            is_linear = (
-                options.weighting == "tfidf" if self.embedding == "auto" else self.embedding == "linear"
-            )
-            encoder = fit_encoder(weighted, basis, seed, run.n_jobs) if is_linear else None
-            self._adopt(Solution(*settled, history, basis, encoder))
-        else:
-            old = self.solution_
-            basis, encoder = training.update(problem, options, run, seed, old.basis), old.encoder
-            if encoder is not None:
-                new = fit_encoder(weighted, basis, seed, run.n_jobs)
-                encoder = merged(encoder, new, before.document_counts, statistics.document_counts)
-            self._adopt(Solution(*settled, old.objective_history, basis, encoder, old.whitening))
-        # N · trace(C) is what a document of the usual length tells about w, against 1 from the prior.
-        if statistics.mean_length * self._subspace.curvature.values.sum() < 1e-3:
-            cause = (
-                "the documents do not differ" if options.gamma == "auto" else f"gamma={gamma:g} is too high"
-            )
-            warnings.warn(f"the penalty wiped out T, so every vector is about zero: {cause}", stacklevel=4)
+        self._adopt(solution)
         return self
-
-    def _gamma(self, options: SubspaceOptions, statistics: Statistics, weighted: Counts, lam: float) -> float:
-        if options.penalty is None:
-            return 0.0
-        if options.gamma != "auto":
-            return options.gamma
-        signal = statistics.largest_signal(weighted)
-        l2 = self._penalty_factor * defaults.l2_strength(statistics.n_docs, statistics.mean_length, signal)
-        return l2 / lam if options.penalty == "l2" else float(l2**0.5 / defaults.L1_DIVISOR / lam**0.5)
 
     @single_threaded_blas()
     def _adopt(self, solution: Solution) -> None:

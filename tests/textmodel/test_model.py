@@ -75,7 +75,7 @@ def test_bayesian_directions_are_the_gradient_of_the_classs_lead(fitted):
     model = fitted("BayesianSMM")
     features = model.features(MIXED[:1])
     moved = replace(features[[0] * 5], vectors=features.vectors + 1e-3 * np.vstack([np.zeros(4), np.eye(4)]))
-    scores = np.log(model.classifier.probabilities(moved))
+    scores = model.classifier.scores(moved)
     leads = scores[:, 1] - scores.mean(axis=1)
     (found,) = model.classifier.directions(features, np.array([1]))
     np.testing.assert_allclose(found, (leads[1:] - leads[0]) / 1e-3, atol=1e-3 * abs(found).max())

@@ -104,6 +104,7 @@ class Classifier(ABC):
     # What the fit found, which is not saved.
     notes: list[str] = field(default_factory=list)
     held_out: HeldOut | None = None
+    candidates: list[dict[str, Any]] = field(default_factory=list)  # if validation chose its settings
     seconds: float = 0.0  # of a fit that is long enough to count in the model's
 
     @property

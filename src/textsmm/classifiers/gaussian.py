@@ -7,58 +7,31 @@ import numpy as np
 from textsmm.classifiers.base import Features, class_shares
 from textsmm.classifiers.linear import LinearClassifier
 from textsmm.memory import require_memory
-from textsmm.vectors import Array, Matrix, blocks, dense, group_means, row_lengths, sample_rows
+from textsmm.vectors import Array, Matrix, blocks, dense, group_means, row_lengths
 
 # With this many documents for each dimension, the sample covariance is used as it is.
 AMPLE_DOCUMENTS = 10
-TEMPERING_DOCUMENTS = 5000
-SHORT_PERCENTILE = 5
+# A vector is short below this share of the training vectors' percentile. Those are the longer for having
+# been fitted: on a small corpus, three times as long as a new document's.
+SHORT_SHARE, SHORT_PERCENTILE = 1 / 3, 5
 
 
 class Gaussian(LinearClassifier):
-    """The Gaussian linear classifier, with its scores scaled down. That changes no label.
-
-    Text is not Gaussian, so `sharpness` is fitted to the training labels. And a vector under `short_length`
-    has little evidence behind it, which unit length would hide.
-    """
-
     name = "gaussian"
 
     @classmethod
     def fit(cls, features: Features, labels: Array, classes: list[str], **settings: Any) -> Self:
-        fitted, vectors = super().fit(features, labels, classes, **settings), features.vectors
-        short = np.percentile(row_lengths(vectors), SHORT_PERCENTILE)
+        fitted = super().fit(features, labels, classes, **settings)
+        short = SHORT_SHARE * np.percentile(row_lengths(features.vectors), SHORT_PERCENTILE)
         fitted.arrays |= {"sharpness": np.ones(()), "short_length": np.asarray(short, float)}
-        rows = sample_rows(len(labels), TEMPERING_DOCUMENTS)
-        fitted.arrays["sharpness"] = np.asarray(_sharpness(fitted.scores(vectors[rows]), labels[rows]))
         return fitted
 
     @staticmethod
     def _weights(points: Matrix, labels: Array, strength: float) -> tuple[Array, Array]:
         return discriminants(points, labels)
 
-    def scores(self, vectors: Matrix) -> Array:
-        evidence = np.minimum(row_lengths(vectors) / max(self.arrays["short_length"], 1e-30), 1) ** 2
-        return np.asarray(super().scores(vectors) * (self.arrays["sharpness"] * evidence[:, None]))
-
     def shapes(self, n_components: int, n_words: int) -> dict[str, tuple[int, ...]]:
         return super().shapes(n_components, n_words) | {"sharpness": (), "short_length": ()}
-
-
-def _sharpness(scores: Array, labels: Array) -> float:
-    """The factor, up to 1, with the least log loss. As in Platt scaling, each label is doubted a little,
-    so that a few documents that separate perfectly do not give certainty."""
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
-
-    n_documents, n_classes = scores.shape
-    doubt = 1 / (n_documents / n_classes + 2)
-
-    def loss(exponent: float) -> float:
-        logs = log_softmax(np.exp(exponent) * scores, axis=1)
-        return float(-(1 - doubt) * logs[np.arange(n_documents), labels].mean() - doubt * logs.mean())
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-20, 0), options={"xatol": 0.01}).x))
 
 
 def discriminants(X: Matrix, codes: Array) -> tuple[Array, Array]:

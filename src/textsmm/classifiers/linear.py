@@ -6,15 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from textsmm.classifiers.base import Classifier, Features, class_shares, softmax
+from textsmm.classifiers.base import Features, class_shares
+from textsmm.classifiers.tempered import Tempered
 from textsmm.vectors import Array, Matrix, postprocess, row_lengths
 
 # Each multiplies the usual regularisation.
 STRENGTHS = ({"strength": 0.1}, {"strength": 10.0})
 
 
-class LinearClassifier(Classifier):
-    """softmax(coef · x + intercept) of the post-processed vector x, with a row of `coef` for each class."""
+class LinearClassifier(Tempered):
+    """The scores are coef · x + intercept, for the post-processed vector x."""
 
     @classmethod
     def fit(cls, features: Features, labels: Array, classes: list[str], **settings: Any) -> Self:
@@ -29,12 +30,9 @@ class LinearClassifier(Classifier):
     @abstractmethod
     def _weights(points: Matrix, labels: Array, strength: float) -> tuple[Array, Array]: ...
 
-    def scores(self, vectors: Matrix) -> Array:
-        points = postprocess(vectors, self.settings["postprocess"])
+    def scores(self, features: Features) -> Array:
+        points = postprocess(features.vectors, self.settings["postprocess"])
         return np.asarray(points @ self.arrays["coef"].T + self.arrays["intercept"])
-
-    def _posterior(self, features: Features) -> Array:
-        return softmax(self.scores(features.vectors))
 
     def directions(self, features: Features, chosen: Array) -> Array:
         coef = self.arrays["coef"]
@@ -69,11 +67,8 @@ class Logistic(LinearClassifier):
 
 
 class SVM(LinearClassifier):
-    """Its probabilities are a softmax of its margins: they rank the classes, and are not calibrated."""
-
     name = "svm"
     trials = STRENGTHS
-    probabilistic = False
 
     @staticmethod
     def _weights(points: Matrix, labels: Array, strength: float) -> tuple[Array, Array]:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from textsmm.classifiers.base import Classifier, Features, class_shares, softmax
+from textsmm.classifiers.base import Features, class_shares
 from textsmm.classifiers.gaussian import class_moments
+from textsmm.classifiers.tempered import Tempered
 from textsmm.vectors import Array, blocks, group_sums
 
 EM_ROUNDS = 20
@@ -28,7 +29,7 @@ class Group(NamedTuple):
     squares: Array
 
 
-class UncertainGaussian(Classifier):
+class UncertainGaussian(Tempered):
     """Class `means` and a shared `covariance`, fitted by EM to raw vectors, as the variances need."""
 
     name = "gaussian_uncertain"
@@ -52,7 +53,7 @@ class UncertainGaussian(Classifier):
             classes, settings, {"priors": class_shares(labels), "means": means, "covariance": covariance}
         )
 
-    def _posterior(self, features: Features) -> Array:
+    def scores(self, features: Features) -> Array:
         means, S, precisions = self.arrays["means"], self.arrays["covariance"], _precisions(features)
         scores = np.empty((len(features), len(means)))
         for rows in blocks(len(scores), S.size + means.size):
@@ -61,7 +62,7 @@ class UncertainGaussian(Classifier):
             # log p = μᵀ (I + GS)⁻¹ (h − Gμ/2) + constant
             pulled = np.linalg.solve(np.eye(len(S)) + S * G[:, None, :], means.T)
             scores[rows] = (pulled * (h[:, :, None] - G[:, :, None] * means.T / 2)).sum(axis=1)
-        return softmax(scores + np.log(self.arrays["priors"]))
+        return np.asarray(scores + np.log(self.arrays["priors"]))
 
     def directions(self, features: Features, chosen: Array) -> Array:
         """The gradient in ν of μᵀ (I + GS)⁻¹ σ⁻² ν."""

@@ -84,7 +84,7 @@ def account(model: Fitted, dataset: Dataset) -> Account | None:
         folds[rows] = assign_folds(dataset.counts[rows], dataset.labels[rows])
         dataset, documents = replace(dataset, folds=folds), _HELD_OUT
         embedder = Embedder(embedder.model, dataset)
-    scores = score(model, dataset, embedder, neighbours=False)
+    scores = score(model, dataset, embedder, labels_only=True)
     return Account(scores, dataset.classes, documents) if scores.documents else None
 
 

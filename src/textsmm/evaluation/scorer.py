@@ -1,6 +1,6 @@
 """The one scorer of a model's labels, on the test part or by cross-validation."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,7 +10,14 @@ from textsmm.evaluation.answers import Answers, summarise
 from textsmm.evaluation.embedder import Embedder, fold_masks
 from textsmm.evaluation.records import ClassifyResult
 from textsmm.evaluation.retrieval import precision_at_k
-from textsmm.evaluation.selection import predict, train, training_rows, with_truth
+from textsmm.evaluation.selection import (
+    calibrate,
+    predict,
+    settings_of_folds,
+    train,
+    training_rows,
+    with_truth,
+)
 from textsmm.vectors import MAX_DOCUMENTS, Array, postprocess, sample_rows
 
 
@@ -24,12 +31,13 @@ class Fitted(Protocol):
 
 
 def score(
-    model: Fitted, dataset: Dataset, embedder: Embedder | None = None, *, neighbours: bool = True
+    model: Fitted, dataset: Dataset, embedder: Embedder | None = None, *, labels_only: bool = False
 ) -> ClassifyResult:
     """Score the model's own classifier on the labelled test documents. One without a label is wrong.
 
-    Under folds, the classifier is fitted again with its settings for each fold, and so is a supervised
-    model. An `embedder` may supply vectors that are already at hand. `neighbours` adds their precision.
+    Under folds, the classifier's settings are chosen and it is fitted again for each fold, and so is a
+    supervised model. An `embedder` may supply vectors that are already at hand. `labels_only` saves the
+    time of scoring probabilities and neighbours.
     """
     classifier, labelled = model.classifier, dataset.labels >= 0
     parts = {
@@ -41,11 +49,14 @@ def score(
         reason = "needs training documents of two classes with known words, and labelled test documents"
         return ClassifyResult(notes=[f"No accuracy: that {reason}."] if labelled.any() else [])
     embedder = embedder or model.embedder(dataset)
-    outcomes, precisions = zip(
-        *(_score_part(classifier, embedder, *part, neighbours) for part in parts.items()), strict=True
+    settings = settings_of_folds(classifier, embedder)
+    scored = (
+        _score_part(classifier, settings.get(name), embedder, name, mask, labels_only)
+        for name, mask in parts.items()
     )
+    outcomes, precisions = zip(*scored, strict=True)
     answers, precision = Answers.join(outcomes), np.concatenate(precisions)
-    if not classifier.probabilistic:
+    if labels_only or not classifier.probabilistic:
         answers = Answers(answers.truth, answers.chosen)
     result = summarise(answers, dataset.classes, several=dataset.label_matrix is not None)
     result.classifier, result.postprocess = classifier.name, classifier.settings["postprocess"]
@@ -62,20 +73,27 @@ def score(
 
 
 def _score_part(
-    classifier: Classifier, embedder: Embedder, name: str, held_out: Array, neighbours: bool
+    classifier: Classifier,
+    settings: dict[str, Any] | None,
+    embedder: Embedder,
+    name: str,
+    held_out: Array,
+    labels_only: bool,
 ) -> tuple[Answers, Array]:
+    """A fold has the `settings` with which to fit the classifier again."""
     dataset, family = embedder.dataset, type(classifier)
     train_rows = training_rows(family, dataset, dataset.train & ~held_out)
     test_rows = sample_rows(np.flatnonzero(held_out & (dataset.labels >= 0)), MAX_DOCUMENTS)
     rows = np.union1d(train_rows, test_rows)
     features = embedder.features(rows, without=name)
     training, test, truth = features[~held_out[rows]], features[held_out[rows]], dataset.labels[test_rows]
-    scored = (
-        classifier if dataset.folds is None else train(family, training, dataset.classes, classifier.settings)
-    )
-    precision = (
-        _precision(training, test, truth, classifier.settings["postprocess"]) if neighbours else np.zeros(0)
-    )
+    scored: Classifier | None = classifier
+    if settings is not None:
+        scored = train(family, training, dataset.classes, settings)
+        if not labels_only:
+            calibrate(scored, training, embedder, dataset.train & ~held_out)
+    method = (settings or classifier.settings)["postprocess"]
+    precision = np.zeros(0) if labels_only else _precision(training, test, truth, method)
     return predict(scored, with_truth(test, dataset, test_rows), dataset.classes), precision
 
 

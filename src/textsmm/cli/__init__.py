@@ -26,8 +26,10 @@ COMMANDS = {
     "search": "Find documents by their words and their meaning.",
     "duplicates": "Group the documents that are the same, or nearly.",
     "classify": "Label documents, with the words that drove each.",
+    "serve": "Answer for a model over HTTP, on 127.0.0.1.",
     "init": "Make a folder in which `dvc repro` runs the pipeline.",
     "refit": "Train an entry or MLflow row of this project on all documents.",
+    "register": "Add a model to this project's MLflow registry.",
     "ui": "Show this project's runs in the MLflow UI, on 127.0.0.1.",
 }
 
@@ -68,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(words: list[str]) -> None:
     chosen = next((word for word in words if word in COMMANDS), None)
-    about = "Document vectors from the Subspace Multinomial Model."
+    about = "Label, cluster and search your own documents, with no pretrained model."
     app = typer.Typer(help=about, add_completion=False, rich_markup_mode=None)
     for name, purpose in COMMANDS.items():
         run = import_module(f"textsmm.cli.{name}").run if name == chosen else lambda: None

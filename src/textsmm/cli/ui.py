@@ -4,8 +4,10 @@ from typing import Annotated
 
 from typer import Option
 
+Port = Annotated[int, Option(min=1, max=65535, metavar="N", help="To listen on.")]
 
-def run(port: Annotated[int, Option(min=1, max=65535, metavar="N", help="To listen on.")] = 5000) -> None:
+
+def run(port: Port = 5000) -> None:
     from textsmm.workflow.ui import serve_ui
 
     serve_ui(port)

@@ -101,6 +101,7 @@ def print_summary(results: Sequence[ModelResult], folder: Path, bm25: ModelResul
         *[f"The documents: {folder / EXPLORER_FILE}"] * (folder / EXPLORER_FILE).exists(),
         f"Every score:   {folder / SUMMARY_FILE}",
         "Compare runs:  textsmm ui (or make ui)",
+        "Ship one:      textsmm refit MODEL -o model.smm",
     ]
     console.print("\n".join(lines), soft_wrap=True)
 

@@ -32,7 +32,8 @@ class ServedModel(PythonModel):
     def _answer(self, model_input: Any, output: str) -> Any:
         if output not in OUTPUTS:
             raise ValueError(f"output must be one of {', '.join(OUTPUTS)}, not {output!r}")
-        table = _table(model_input)
+        if not len(table := _table(model_input)):  # Without a row, JSON names no columns.
+            return []
         if output == "labels":
             return self.model.predict(table)
         if output == "probabilities":

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
-from shutil import copytree, ignore_patterns
+from shutil import copyfile, copytree, ignore_patterns
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,6 +20,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from textsmm.errors import InputError
 from textsmm.files import atomic_path
 from textsmm.workflow import store
+from textsmm.workflow.layout import MODEL_FILE
 
 store.prepare_environment()  # MLflow reads these as it is imported.
 gc.set_threshold(100_000)  # Collecting garbage as often as usual takes a fifth of the import.
@@ -40,6 +41,15 @@ def optional_tracking() -> Iterator[None]:
             raise
         cause = " ".join(str(error).split())[:200]
         print(f"warning: not logged to MLflow; the next `dvc repro` adds the rows ({cause})", file=sys.stderr)
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    """For a command that cannot go on without the store."""
+    try:
+        yield
+    except (sqlite3.Error, SQLAlchemyError, mlflow.MlflowException) as error:
+        raise InputError(f"MLflow: {error}") from error
 
 
 def open_client(root: Path) -> mlflow.MlflowClient:
@@ -64,14 +74,12 @@ def open_client(root: Path) -> mlflow.MlflowClient:
 
 def read_row(root: Path, run: str) -> tuple[dict[str, str], dict[str, Any]]:
     """A row's params, and the contents of its JSON files by name."""
-    try:
+    with reporting_failures():
         client = open_client(root)
         params = client.get_run(run).data.params
         with TemporaryDirectory() as scratch:
             files = Path(client.download_artifacts(run, "", scratch)).glob("*.json")
             contents = {file.name: json.loads(file.read_bytes()) for file in files}
-    except mlflow.MlflowException as error:
-        raise InputError(f"MLflow: {error.message}") from error
     if "result.json" not in contents:
         raise InputError(f"run {run} is not a row of a model: take one from {store.experiment_name()}")
     return params, contents
@@ -133,27 +141,34 @@ class Experiment:
 
     def log_model(self, run: str, name: str, model_file: Path, params: Mapping[str, str]) -> str:
         """Log a model file as a model from code, which takes raw texts, and return the file's URI."""
-        from mlflow.models import ModelSignature
-        from mlflow.types import ParamSchema, ParamSpec
+        logged = self._log_model(run, name, model_file, params)
+        return f"{logged.artifact_location}/artifacts/{MODEL_FILE}"
 
-        # With a schema of its input, MLflow would cut or refuse a table before the model saw it.
-        signature = ModelSignature(params=ParamSchema([ParamSpec("output", "string", "vectors")]))
-        here = Path(__file__).parent
-        # MLflow warns without an example input, from which it would infer the signature given here.
-        with self._active(run), TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-            unneeded = ignore_patterns("__pycache__", "workflow", "report")
-            package = copytree(here.parent, Path(scratch, "textsmm"), ignore=unneeded)
+    def _log_model(self, run: str, name: str, model_file: Path, params: Mapping[str, str]) -> Any:
+        with self._active(run), _packaging(model_file) as package:
             logged = mlflow.pyfunc.log_model(
-                name=re.sub(r"[^\w=-]", "_", name),
-                python_model=str(here / "served_model.py"),
-                artifacts={"model": str(model_file), "package": str(package)},
-                signature=signature,
-                params=dict(params),
-                pip_requirements=list(_serving_needs()),
+                name=re.sub(r"[^\w=-]", "_", name), params=dict(params), **package
             )
-        return (
-            f"{self.client.get_logged_model(logged.model_id).artifact_location}/artifacts/{model_file.name}"
-        )
+        return self.client.get_logged_model(logged.model_id)
+
+    def register_model(self, run: store.RunRecord, name: str, model_file: Path) -> str:
+        """Log a model file under a run of its own, and return the version of `name` that it became."""
+        try:
+            self.client.create_registered_model(name)
+        except mlflow.MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        run_id, status = self.write(run), "FAILED"
+        try:
+            logged = self._log_model(run_id, name, model_file, {})
+            with self._active(run_id):
+                added = self.client.create_model_version(
+                    name, logged.model_uri, run_id, model_id=logged.model_id
+                )
+            status = "FINISHED"
+        finally:
+            self.client.set_terminated(run_id, status)
+        return str(added.version)
 
     @contextmanager
     def _active(self, run: str) -> Iterator[None]:
@@ -166,6 +181,37 @@ class Experiment:
         finally:
             mlflow.end_run("RUNNING")  # The row is not whole yet.
             mlflow.set_tracking_uri(before)  # type: ignore[arg-type]
+
+
+def scoring_app(model_file: Path) -> Any:
+    """The ASGI app that `mlflow models serve` would run on the logged file."""
+    from mlflow.pyfunc import scoring_server
+
+    with TemporaryDirectory() as scratch, _packaging(model_file) as package:
+        mlflow.pyfunc.save_model(scratch, **package)
+        return scoring_server.init(mlflow.pyfunc.load_model(scratch))
+
+
+@contextmanager
+def _packaging(model_file: Path) -> Iterator[dict[str, Any]]:
+    """The arguments from which MLflow saves or logs a model file as a model from code."""
+    from mlflow.models import ModelSignature
+    from mlflow.types import ParamSchema, ParamSpec
+
+    here = Path(__file__).parent
+    # MLflow warns without an example input, from which it would infer the signature given here.
+    with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        unneeded = ignore_patterns("__pycache__", "workflow", "report")
+        package = copytree(here.parent, Path(scratch, "textsmm"), ignore=unneeded)
+        # MLflow keeps the name, and would take one with a colon for a URI, or "textsmm" for the package.
+        copy = copyfile(model_file, Path(scratch, MODEL_FILE))
+        yield {
+            "python_model": str(here / "served_model.py"),
+            "artifacts": {"model": str(copy), "package": str(package)},
+            # With a schema of its input, MLflow would cut or refuse a table before the model saw it.
+            "signature": ModelSignature(params=ParamSchema([ParamSpec("output", "string", "vectors")])),
+            "pip_requirements": list(_serving_needs()),
+        }
 
 
 def _serving_needs() -> Iterator[str]:

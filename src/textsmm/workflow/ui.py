@@ -1,12 +1,12 @@
 """The MLflow UI for the project in the current folder."""
 
 import os
-import socket
 import sys
 
 from textsmm.errors import InputError
 from textsmm.workflow import store
 from textsmm.workflow.layout import Layout
+from textsmm.workflow.shipping import listen
 from textsmm.workflow.stage_log import send_stage_runs
 
 
@@ -17,10 +17,7 @@ def serve_ui(port: int = 5000) -> None:
         raise InputError(f"MLFLOW_TRACKING_URI is set, so the runs are at {server}: open that, or unset it")
     if not layout.params.exists():
         raise InputError("there is no params.yaml here: start the UI in a project's folder")
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except (OSError, OverflowError) as error:
-        raise InputError(f"port {port} cannot be used: choose another with --port or PORT=") from error
+    listen(port).close()
 
     from textsmm.workflow.tracking import Experiment
 

@@ -25,7 +25,8 @@ models:
   stc: {kind: stc, n_components: 100, tune: true}
   mgctm: {kind: mgctm, n_components: 110, tune: true}
 
-  # One dimension for each word
+  # One dimension for each word. `smm_words` is the classifier of `textsmm fit`, which has the vector too.
+  smm_words: {kind: smm, n_components: 100, classifier: linear, tune: true, tune_documents: 2000}
   tfidf_svm: {kind: tfidf, classifier: svm, tune: true}
   tfidf_logistic: {kind: tfidf, classifier: logistic, tune: true, tune_documents: 2000}
   tfidf_naive_bayes: {kind: tfidf, classifier: naive_bayes, tune: true}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.errors import InputError
-from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, sample_rows
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, blocks, number_by_size, sample_rows
 
 CLUSTERERS = ("kmeans", "gmm")
 
@@ -63,12 +63,6 @@ def cluster_runs(
         clusters = np.concatenate([model.predict(vectors[rows]) for rows in blocks(n_documents, row_size)])
         found.append((misfit, number_by_size(clusters)))
     return [clusters for _, clusters in sorted(found, key=lambda pair: pair[0])]
-
-
-def number_by_size(clusters: Array) -> Array:
-    """The same partition, numbered 0, 1, 2... from the largest cluster down."""
-    _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
-    return np.argsort(np.argsort(-sizes, kind="stable"))[codes].astype(np.int32)
 
 
 def clustering_scores(labels: Array, runs: Sequence[Array]) -> ClusteringScores:

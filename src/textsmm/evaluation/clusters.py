@@ -1,13 +1,12 @@
-"""Clustering scores, what each cluster is about, and the map of the documents."""
+"""Clustering scores, and what each cluster is about."""
 
 import numpy as np
-from scipy import sparse
 
 from textsmm import vectors as postprocessing
 from textsmm.corpus import Dataset
-from textsmm.evaluation.clustering import choose_n_clusters, cluster_runs, clustering_scores, number_by_size
-from textsmm.evaluation.projection import fisher_directions, principal_components
-from textsmm.evaluation.records import Cluster, ClusterResult, DocumentMap, Excerpt
+from textsmm.evaluation.clustering import choose_n_clusters, cluster_runs, clustering_scores
+from textsmm.evaluation.projection import document_map
+from textsmm.evaluation.records import Cluster, ClusterResult, Excerpt
 from textsmm.evaluation.words import (
     MAX_COUNTED,
     cluster_words,
@@ -16,11 +15,10 @@ from textsmm.evaluation.words import (
     typical_documents,
 )
 from textsmm.topics import TopicModel
-from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
+from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, number_by_size, sample_rows
 
 # In this order, so that a tie goes to unit length.
 CANDIDATES = ("unit", "none", "sqrt")
-MAP_DOCUMENTS = 1500
 EXCERPT_LENGTH = 2000
 
 
@@ -65,9 +63,9 @@ def score_clustering(
         words = cluster_words(raw, clusters, basis)
     typical = [] if points is None else typical_documents(points, clusters, 2)
     for number in range(clusters.max() + 1):
-        cluster = describe_members(labels[clusters == number], dataset.classes)
+        cluster = _describe_members(labels[clusters == number], dataset.classes)
         cluster.words = [dataset.vocabulary[word] for word in words[number]] if number < len(words) else []
-        cluster.typical = [excerpt(dataset, int(row)) for row in rows[typical[number]]] if typical else []
+        cluster.typical = [_excerpt(dataset, int(row)) for row in rows[typical[number]]] if typical else []
         result.clusters.append(cluster)
     return result
 
@@ -84,9 +82,9 @@ def score_topics(
     clusters = np.where(assigned.topic > 0, assigned.topic - 1, assigned.topic.max())
     result, _ = _score(result, dataset, rows, [clusters], points, supervised)
     for topic in topics.topics:
-        cluster = describe_members(labels[assigned.topic == topic.number], dataset.classes)
+        cluster = _describe_members(labels[assigned.topic == topic.number], dataset.classes)
         cluster.name, cluster.words, cluster.cohesion = topic.name, topic.words, topic.cohesion
-        cluster.typical = [excerpt(dataset, int(row)) for row in rows[typical[topic.number]]]
+        cluster.typical = [_excerpt(dataset, int(row)) for row in rows[typical[topic.number]]]
         result.clusters.append(cluster)
     return result
 
@@ -116,8 +114,7 @@ def _score(
     result.cluster_coherence = npmi_coherence(words, dataset.counts)
     if points is not None:
         by_class = len(np.unique(labels[labels >= 0])) > 1
-        result.map = document_map(points, labels if by_class else runs[0], dataset.train[rows])
-        result.map.by_class = by_class
+        result.map = document_map(points, labels if by_class else runs[0], dataset.train[rows], by_class)
     return result, words
 
 
@@ -139,41 +136,15 @@ def choose_cluster_postprocessing(
     return max(CANDIDATES, key=nmi)
 
 
-def describe_members(labels: Array, classes: list[str]) -> Cluster:
+def _describe_members(labels: Array, classes: list[str]) -> Cluster:
     cluster = Cluster(size=len(labels), words=[])
     if (tally := np.bincount(labels[labels >= 0])).size:
         cluster.label, cluster.share = classes[tally.argmax()], float(tally.max() / tally.sum())
     return cluster
 
 
-def excerpt(dataset: Dataset, row: int) -> Excerpt:
+def _excerpt(dataset: Dataset, row: int) -> Excerpt:
     text = "" if dataset.texts is None else " ".join(dataset.texts[row][: 5 * EXCERPT_LENGTH].split())
     if len(text) > EXCERPT_LENGTH:
         text = text[:EXCERPT_LENGTH] + "…"
     return Excerpt(id=str(dataset.ids[row]), text=text)
-
-
-def document_map(vectors: Matrix, groups: Array, train: Array) -> DocumentMap:
-    """Fisher's directions are learnt from training documents, and test documents are shown if there are
-    enough: with many dimensions, any classes look apart on the documents that chose the directions."""
-    grouped = groups >= 0
-    learnt = sample_rows(np.flatnonzero(grouped & train), 5000)
-    held_out = grouped & ~train
-    shown = sample_rows(np.flatnonzero(held_out if held_out.sum() >= 50 else grouped), MAP_DOCUMENTS)
-    both = vectors[np.concatenate([learnt, shown])]
-    if sparse.issparse(both):
-        both = principal_components(both, 50)
-    both = np.asarray(both, dtype=float)
-    points = both[len(learnt) :]
-    found = DocumentMap(
-        groups=groups[shown].tolist(), by_class=False, pca=compact(principal_components(points))
-    )
-    if len(np.unique(groups[learnt])) > 1:
-        found.fisher = compact(points @ fisher_directions(both[: len(learnt)], groups[learnt]))
-    return found
-
-
-def compact(points: Array) -> list[tuple[float, float]]:
-    """The axes of a map have no units, so three decimals of a standard deviation are enough."""
-    centred = points - points.mean(axis=0)
-    return [(x, y) for x, y in np.round(centred / (centred.std() or 1), 3).tolist()]

@@ -7,11 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers import Classifier, Features
-from textsmm.classifiers.base import as_members
 from textsmm.evaluation.embedder import Embedder, fold_masks
 from textsmm.evaluation.records import CurvePoint
 from textsmm.evaluation.selection import predict, train, training_rows, with_truth
-from textsmm.vectors import MAX_DOCUMENTS, sample_rows
+from textsmm.vectors import MAX_DOCUMENTS, one_hot, sample_rows
 
 DRAWS = 3
 
@@ -24,14 +23,14 @@ def learning_curve(classifier: Classifier, embedder: Embedder, sizes: Sequence[i
     if not (sizes and len(scored)):
         return []
     training = embedder.features(training_rows(family, dataset, dataset.train & ~held_out))
-    test, points = with_truth(embedder.features(scored), dataset, scored), []
+    test = with_truth(embedder.features(scored), dataset, scored)
+    points = []
     for size in sorted(set(sizes)):
         draws = (keep_labels(training, size, seed) for seed in range(DRAWS if size else 1))
         fits = (train(family, draw, dataset.classes, classifier.settings) for draw in draws)
         found = [predict(fit, test, dataset.classes).right.mean() for fit in fits]
-        points.append(
-            CurvePoint(labels_per_class=size, accuracy=np.mean(found), lowest=min(found), highest=max(found))
-        )
+        mean, lowest, highest = np.mean(found), min(found), max(found)
+        points.append(CurvePoint(labels_per_class=size, accuracy=mean, lowest=lowest, highest=highest))
     return points
 
 
@@ -39,11 +38,9 @@ def keep_labels(features: Features, per_class: int, seed: int) -> Features:
     """The same documents, with the labels of only so many random ones of each class."""
     labels, matrix = np.asarray(features.documents.labels), features.documents.label_matrix
     order = np.random.default_rng(seed).permutation(len(labels))
-    by_class = (as_members(labels, labels.max() + 1) if matrix is None else matrix)[order].tocsc()
+    by_class = (one_hot(labels) if matrix is None else matrix)[order].tocsc()
     ranks = np.arange(by_class.nnz) - np.repeat(by_class.indptr[:-1], np.diff(by_class.indptr))
     kept = np.isin(np.arange(len(labels)), order[by_class.indices[ranks < per_class]])
     matrix = None if matrix is None else sparse.diags(kept, dtype=bool, format="csr") @ matrix
-    return replace(
-        features,
-        documents=replace(features.documents, labels=np.where(kept, labels, -1), label_matrix=matrix),
-    )
+    documents = replace(features.documents, labels=np.where(kept, labels, -1), label_matrix=matrix)
+    return replace(features, documents=documents)

@@ -4,7 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers.gaussian import class_moments, whitening
-from textsmm.vectors import Array, Matrix, dense
+from textsmm.evaluation.records import DocumentMap
+from textsmm.vectors import Array, Matrix, dense, sample_rows
+
+MAP_DOCUMENTS = 1500
 
 
 def principal_components(vectors: Matrix, n_components: int = 2) -> Array:
@@ -36,3 +39,28 @@ def fisher_directions(vectors: Array, groups: Array) -> Array:
         rest = widest - widest @ axes.T @ axes
         axes = np.vstack([axes, rest / (np.linalg.norm(rest) or 1)])
     return np.pad(whiten @ axes.T, ((0, 0), (0, 2 - len(axes))))
+
+
+def document_map(vectors: Matrix, groups: Array, train: Array, by_class: bool) -> DocumentMap:
+    """Fisher's directions are learnt from training documents, and test documents are shown if there are
+    enough: with many dimensions, any classes look apart on the documents that chose the directions."""
+    grouped = groups >= 0
+    learnt = sample_rows(np.flatnonzero(grouped & train), 5000)
+    held_out = grouped & ~train
+    shown = sample_rows(np.flatnonzero(held_out if held_out.sum() >= 50 else grouped), MAP_DOCUMENTS)
+    both = vectors[np.concatenate([learnt, shown])]
+    if sparse.issparse(both):
+        both = principal_components(both, 50)
+    both = np.asarray(both, dtype=float)
+    points = both[len(learnt) :]
+    pca = _rounded(principal_components(points))
+    found = DocumentMap(groups=groups[shown].tolist(), by_class=by_class, pca=pca)
+    if len(np.unique(groups[learnt])) > 1:
+        found.fisher = _rounded(points @ fisher_directions(both[: len(learnt)], groups[learnt]))
+    return found
+
+
+def _rounded(points: Array) -> list[tuple[float, float]]:
+    """The axes of a map have no units, so three decimals of a standard deviation are enough."""
+    centred = points - points.mean(axis=0)
+    return [(x, y) for x, y in np.round(centred / (centred.std() or 1), 3).tolist()]

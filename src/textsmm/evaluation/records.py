@@ -179,13 +179,11 @@ class ModelResult(Record):
 
 
 SEARCH_METRICS = (
-    *(
-        "ndcg_at_10",
-        "recall_at_100",
-        "combined_ndcg_at_10",
-        "combined_recall_at_100",
-        "validation_ndcg_at_10",
-    ),
+    "ndcg_at_10",
+    "recall_at_100",
+    "combined_ndcg_at_10",
+    "combined_recall_at_100",
+    "validation_ndcg_at_10",
 )
 METRICS = (
     *("accuracy", "nmi", "accuracy_low", "accuracy_high", "macro_f1", "log_loss", "precision_at_10"),

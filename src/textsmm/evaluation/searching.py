@@ -25,7 +25,8 @@ def ndcg(found: Sequence[str], grades: Mapping[str, float], k: int = 10) -> floa
     def gain(values: Sequence[float]) -> float:
         return float(sum(value / np.log2(place + 2) for place, value in enumerate(values[:k])))
 
-    return gain([grades.get(name, 0) for name in dict.fromkeys(found)]) / gain(sorted(grades.values())[::-1])
+    ideal = sorted(grades.values(), reverse=True)
+    return gain([grades.get(name, 0) for name in dict.fromkeys(found)]) / gain(ideal)
 
 
 def recall(found: Sequence[str], grades: Mapping[str, float], k: int = DEPTH) -> float:
@@ -45,9 +46,8 @@ def score_search(
     vectorizer = Vectorizer(dataset.tokenizer, dataset.vocabulary)
 
     def embed(texts: list[str]) -> Matrix:
-        return model.transform(
-            Documents(vectorizer.transform(texts), texts, None, dataset.vocabulary, dataset.tokenizer)
-        )
+        counts = vectorizer.transform(texts)
+        return model.transform(Documents(counts, texts, None, dataset.vocabulary, dataset.tokenizer))
 
     texts = [query.text for queries in judgements.values() for query in queries]
     targets, places = embed(texts), {text: place for place, text in enumerate(texts)}
@@ -64,10 +64,11 @@ def score_search(
     def combined(text: str) -> Ranking:
         return rank(index, index.query(text), DEPTH, unit, None if searchable else target(text))
 
-    together = _scores(combined, dataset.ids, judgements)
-    validation = {name: together.pop(name) for name in list(together) if name.startswith("validation")}
     scores = _scores(alone, dataset.ids, {"test": judgements["test"]})
-    return scores | {f"combined_{name}": value for name, value in together.items()} | validation
+    # Models are chosen by the combined ranking, so its validation score is the only one.
+    for name, value in _scores(combined, dataset.ids, judgements).items():
+        scores[name if name.startswith("validation") else f"combined_{name}"] = value
+    return scores
 
 
 def _index(dataset: Dataset, embed: Embed | None = None) -> Index:

@@ -39,12 +39,14 @@ def fit_words(
 ) -> tuple[list[str], dict[str, Any], dict[str, Array], list[str], HeldOut]:
     """The fields of a `WordsAndVector`."""
     several, notes = sparse.issparse(labels), list[str]()
-    members, classes = _with_seed_classes(
-        labels if several else as_members(labels, len(classes)), classes, seeds
-    )
-    rows = _rows(features, members, several, notes)
-    features, members = features if len(rows) == len(features) else features[rows], members[rows]
-    if features.documents.texts is None if reads == "texts" else sparse.issparse(features.vectors):
+    members = labels if several else as_members(labels, len(classes))
+    members, classes = _with_seed_classes(members, classes, seeds)
+    rows = _training_rows(features, members, several, notes)
+    if len(rows) < len(features):
+        features, members = features[rows], members[rows]
+    lacks_texts = reads == "texts" and features.documents.texts is None
+    # A sparse vector is words already, so reading "nothing" beside it would leave nothing at all.
+    if lacks_texts or (reads == "nothing" and sparse.issparse(features.vectors)):
         reads = "counts"
     if instead_of:
         notes.append(f"For several labels, linear on the vectors alone stands in for {instead_of}.")
@@ -59,30 +61,28 @@ def fit_words(
         design, members = _add_seeds(design, members, classes, seeds, terms, features)
 
     def fold_in(weights: Array) -> Array:
+        """A known word's weights take in those of its pieces, so that predicting need not spell it."""
         weights[: len(terms.words)] = terms.word_features @ weights
         return weights
 
+    passages = bag.pairs if len(terms.pairs) else features.counts
+    trusted = calibration.trust(known, familiar)
     affordable = THREADS_BUDGET // (4 * min(len(classes), BLOCK) * len(terms) + 1)
     with threads(min(effective_n_jobs(n_jobs or -1), max(affordable, 2))) as pool:
-        passages, trusted = (
-            bag.pairs if len(terms.pairs) else features.counts,
-            calibration.trust(known, familiar),
-        )
         trainer = Trainer(design, members, tested, passages, several, trusted, pool)
         trial = trainer.choose()
         term_weights, vector_weights, priors = trainer.finish(trial, fold_in)
     notes += _notes(trial, len(features) - len(tested))
     arrays = _packed(terms, term_weights) | {"vector_weights": vector_weights, "priors": priors}
     arrays |= {"scaling": trial.scaling, "familiar": np.asarray(familiar)}
-    truth, chosen = (
-        members[trial.rows].toarray(),
-        np.eye(len(classes), dtype=bool)[trial.scores.argmax(axis=1)],
-    )
+    truth = members[trial.rows]
     if several:
         probabilities = calibration.any_of(trial.scores, trial.scaling, priors, trusted[trial.rows])
-        arrays["thresholds"] = calibration.fit_thresholds(probabilities, truth, trainer.sizes)
+        arrays["thresholds"] = calibration.fit_thresholds(probabilities, truth.toarray(), trainer.sizes)
         chosen = calibration.chosen_labels(probabilities, arrays["thresholds"])
-    held_out = HeldOut(members[trial.rows], sparse.csr_matrix(chosen & (known[trial.rows, None] > 0)))
+    else:
+        chosen = np.eye(len(classes), dtype=bool)[trial.scores.argmax(axis=1)]
+    held_out = HeldOut(truth, sparse.csr_matrix(chosen & (known[trial.rows, None] > 0)))
     settings = {"postprocess": postprocess, "reads": reads, "instead_of": instead_of, "seeds": seeds}
     return classes, {key: value for key, value in settings.items() if value}, arrays, notes, held_out
 
@@ -94,7 +94,7 @@ def _with_seed_classes(members: Matrix, classes: list[str], seeds: Seeds | None)
     return sparse.csr_matrix((members.data, columns, members.indptr), (members.shape[0], len(merged))), merged
 
 
-def _rows(features: Features, members: Matrix, several: bool, notes: list[str]) -> Array:
+def _training_rows(features: Features, members: Matrix, several: bool, notes: list[str]) -> Array:
     """The labelled rows and any unlabelled ones that may help, as many as memory allows."""
     lengths, is_labelled = np.diff(features.counts.indptr), np.diff(members.indptr) > 0
     labelled, others = np.flatnonzero(is_labelled), np.flatnonzero(~is_labelled & (lengths > 0))

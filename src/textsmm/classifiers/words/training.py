@@ -27,8 +27,11 @@ ENOUGH_UNLABELLED = 0.5
 # The largest so many weights of terms are kept, at 6 bytes each.
 MAX_WEIGHTS = 5_000_000
 
+# The rows to train on, and those to hold out.
+Fold = tuple[Array, Array]
 
-class Lesson(NamedTuple):
+
+class TrainingSet(NamedTuple):
     """Rows to learn from, and their classes as a bool CSR matrix."""
 
     rows: Array
@@ -82,30 +85,30 @@ class Trainer:
     def choose(self) -> Trial:
         """The best cost, or the guessed labels unless they do harm."""
         folds = self._folds()
-        trials = self._cross_validate(_first(folds, HELD_OUT), COSTS, guesses=False)
+        trials = self._cross_validate(_first_folds(folds, HELD_OUT), COSTS, guesses=False)
         best = min(trials, key=lambda trial: (trial.loss, trial.cost != COSTS[1]))
         if self.is_labelled.all():
             return best
-        (guessed,) = self._cross_validate(
-            _first(folds, HELD_OUT_WITH_GUESSES), [COST_OF_GUESSES], guesses=True
-        )
+        folds = _first_folds(folds, HELD_OUT_WITH_GUESSES)
+        (guessed,) = self._cross_validate(folds, [COST_OF_GUESSES], guesses=True)
+        # Its rows are the first of the other trials' rows.
         truth = self.members[guessed.rows].indices
         right = (trial.scores[: len(truth)].argmax(axis=1) == truth for trial in (guessed, best))
         return best if does_harm(*right) else guessed
 
     def finish(self, trial: Trial, fold_in: Callable[[Array], Array]) -> tuple[Matrix, Array, Array]:
         """Train on every row. Returns the weights of terms (CSC) and of vectors, and the classes' shares."""
-        lesson = self._lesson(self.labelled, trial.guesses)
+        training = self._training_set(self.labelled, trial.guesses)
 
         def train(block: slice) -> tuple[Matrix, Array]:
-            w, u = next(lesson.train(self.design, block, [trial.cost], svm.TOLERANCE / 3))
+            w, u = next(training.train(self.design, block, [trial.cost], svm.TOLERANCE / 3))
             return _largest(fold_in(w), MAX_WEIGHTS * w.shape[1] // len(self.sizes)), u
 
         terms, vectors = zip(*self.pool.map(train, self.blocks), strict=True)
-        shares = np.asarray(lesson.members.sum(axis=0)).ravel() / len(lesson.rows)
+        shares = np.asarray(training.members.sum(axis=0)).ravel() / len(training.rows)
         return sparse.hstack(terms, "csc"), np.hstack(vectors), shares
 
-    def _folds(self) -> list[tuple[Array, Array]]:
+    def _folds(self) -> list[Fold]:
         """Labelled rows to train on, and rows to hold out, of classes that those have."""
         if not len(self.tested):
             return []
@@ -113,27 +116,23 @@ class Trainer:
         rarest = np.asarray(members.multiply(1 / self.sizes).argmax(axis=1)).ravel()
         numbers, folds = assign_folds(self.passages[self.tested], rarest), []
         for fold in range(N_FOLDS):
-            kept, held = (
-                np.setdiff1d(self.labelled, self.tested[numbers == fold]),
-                self.tested[numbers == fold],
-            )
+            held = self.tested[numbers == fold]
+            kept = np.setdiff1d(self.labelled, held)
             present = np.asarray(self.members[kept].sum(axis=0)).ravel() > 0
             held = held[self.members[held] @ present]
             if len(held) and present.sum() > 1:
                 folds.append((kept, held))
         return folds
 
-    def _cross_validate(
-        self, folds: list[tuple[Array, Array]], costs: Sequence[float], *, guesses: bool
-    ) -> list[Trial]:
-        lessons = self.pool.map(lambda fold: self._lesson(fold[0], guesses), folds)
+    def _cross_validate(self, folds: list[Fold], costs: Sequence[float], *, guesses: bool) -> list[Trial]:
+        sets = self.pool.map(lambda fold: self._training_set(fold[0], guesses), folds)
         rows = np.concatenate([self.tested[:0], *(held for _, held in folds)])
         starts = np.cumsum([0, *(len(held) for _, held in folds)])
         scores = np.zeros((len(costs), len(rows), len(self.sizes)), np.float32)
 
         def test(job: tuple[int, slice]) -> None:
             fold, block = job
-            held, path = self.design.subset(folds[fold][1]), lessons[fold].train(self.design, block, costs)
+            held, path = self.design.subset(folds[fold][1]), sets[fold].train(self.design, block, costs)
             scores[:, starts[fold] : starts[fold + 1], block] = [held.scores(weights) for weights in path]
 
         self.pool.map(test, [(fold, block) for fold in range(len(folds)) for block in self.blocks])
@@ -149,20 +148,21 @@ class Trainer:
         scaling[:2] *= 1 if guesses else calibration.FINAL_SLOPES
         return scaling, loss
 
-    def _lesson(self, rows: Array, guesses: bool) -> Lesson:
+    def _training_set(self, rows: Array, guesses: bool) -> TrainingSet:
         """These labelled rows, with or without a guess for each unlabelled one."""
         members = self.members[rows]
         if not guesses:
-            return Lesson(rows, members)
-        paths = (Lesson(rows, members).train(self.design, block, COSTS[-1:]) for block in self.blocks)
+            return TrainingSet(rows, members)
+        paths = (TrainingSet(rows, members).train(self.design, block, COSTS[-1:]) for block in self.blocks)
         scores = np.hstack([self.design.scores(next(path)) for path in paths])
-        taught = np.append(rows, np.flatnonzero(~self.is_labelled))
-        labels = np.append(members.indices, np.full(len(taught) - len(rows), -1))
-        labels = spread_labels(self.design.vectors[taught], scores[taught], labels)
-        return Lesson(taught, as_members(labels, len(self.sizes)), guessed=True)
+        all_rows = np.append(rows, np.flatnonzero(~self.is_labelled))
+        labels = np.append(members.indices, np.full(len(all_rows) - len(rows), -1))
+        labels = spread_labels(self.design.vectors[all_rows], scores[all_rows], labels)
+        return TrainingSet(all_rows, as_members(labels, len(self.sizes)), guessed=True)
 
 
-def _first(folds: list[tuple[Array, Array]], n_held: int) -> list[tuple[Array, Array]]:
+def _first_folds(folds: list[Fold], n_held: int) -> list[Fold]:
+    """As many as it takes to hold out `n_held` documents."""
     return folds[: np.searchsorted(np.cumsum([len(held) for _, held in folds]), n_held) + 1]
 
 

@@ -52,7 +52,8 @@ def build(
 def _write_words(store: Store, tokens: Ragged, names: list[str], numbers: dict[str, int]) -> Array:
     totals = np.zeros(len(names), np.int64)
     for first, last in spans(tokens.offsets, 10_000_000):
-        totals += np.bincount(tokens.values[tokens.offsets[first] : tokens.offsets[last]], None, len(names))
+        codes = tokens.values[tokens.offsets[first] : tokens.offsets[last]]
+        totals += np.bincount(codes, minlength=len(names))
     language = stemming.find_language(numbers, totals)
     stem_keys, stem_of = np.unique(words.keys(stemming.stems(names, language)), return_inverse=True)
     word_keys, stopped = words.keys(names), stemming.stop_words(language)
@@ -71,10 +72,8 @@ def _write_words(store: Store, tokens: Ragged, names: list[str], numbers: dict[s
 def _write_word_vectors(store: Store, names: list[str], embed: Embed | None) -> None:
     """Only those of words that the model knows are kept."""
     known = np.zeros(len(names), bool)
-    for rows in blocks(len(names), 1, 20_000) if embed else ():
-        vectors = np.asarray(embed(names[rows]), np.float32)  # type: ignore[misc]
+    for rows in blocks(len(names), 1, 20_000):
+        vectors = np.asarray(embed(names[rows]) if embed else np.zeros((len(names[rows]), 0)), np.float32)
         known[rows] = vectors.any(axis=1)
         store.append("word_vectors", vectors[known[rows]])
-    if embed is None:
-        store.append("word_vectors", np.zeros((0, 0), np.float32))
     store.append("words.vector", np.where(known, np.cumsum(known) - 1, -1).astype(np.int32))

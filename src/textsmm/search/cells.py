@@ -1,4 +1,4 @@
-"""Documents filed under the nearest of some centres, so that those near a vector are found without a scan."""
+"""An inverted file (IVF): each document is filed under its nearest centre, so that a search needs no scan."""
 
 import numpy as np
 

@@ -54,21 +54,23 @@ class Index:
         found = words.read_words([text])
         names, order = found.terms, found.codes
         word_keys = words.keys(names)
-        places = _find(self._word_keys, word_keys)
-        numbers = np.where(places < 0, -1, self._by_key[places])
         stems = _find(self._stem_keys, words.keys(stemming.stems(names, self.language)))
         repeats, is_stop = np.bincount(order, minlength=len(names)), _find(self._stop_keys, word_keys) >= 0
         if not text.isascii():
             order = order[~np.array([words.is_pair(name) for name in names], bool)[order]]
-        query = Query(names, numbers, stems, repeats, is_stop, order if ordered else order[:0])
+        order = order if ordered else order[:0]
+        query = Query(names, self._numbers(word_keys), stems, repeats, is_stop, order)
         return query if len(names) <= defaults.MOST_QUERY_WORDS else self._shortened(query)
+
+    def _numbers(self, word_keys: Array) -> Array:
+        places = _find(self._word_keys, word_keys)
+        return np.where(places < 0, -1, self._by_key[places])
 
     def _shortened(self, query: Query) -> Query:
         """Its weightiest words. A whole text is no quotation, so their order is dropped."""
         frequencies = self.stemmed.frequencies(query.stems)
-        kept = best(
-            query.weights * self.stemmed.idf(frequencies) * (frequencies > 0), defaults.MOST_QUERY_WORDS
-        )
+        factors = query.weights * self.stemmed.idf(frequencies) * (frequencies > 0)
+        kept = best(factors, defaults.MOST_QUERY_WORDS)
         parts = (part[kept] for part in (query.words, query.stems, query.repeats, query.is_stop))
         return Query([query.names[i] for i in kept], *parts, query.order[:0])  # type: ignore[call-arg]
 
@@ -78,8 +80,7 @@ class Index:
         Without spaces, a pair of characters may straddle two words, so pairs count only if all are missing.
         """
         names = words.read_words([text]).terms
-        places = _find(self._word_keys, words.keys(names))
-        present = self.exact.frequencies(np.where(places < 0, -1, self._by_key[places])) > 0
+        present = self.exact.frequencies(self._numbers(words.keys(names))) > 0
         missing = [name for name, is_present in zip(names, present, strict=True) if not is_present]
         if sum(map(words.is_pair, missing)) < sum(map(words.is_pair, names)):
             return [name for name in missing if not words.is_pair(name)]
@@ -106,10 +107,8 @@ class Index:
     def matches(self, query: Query, rows: Array) -> Iterator[dict[str, tuple[int, float]]]:
         """For each document, its words that share a stem with the query: that stem, and what they count."""
         factors = query.weights * self.stemmed.idf(self.stemmed.frequencies(query.stems))
-        worth, typed = (
-            dict(zip(query.stems.tolist(), factors.tolist(), strict=True)),
-            set(query.words.tolist()),
-        )
+        worth = dict(zip(query.stems.tolist(), factors.tolist(), strict=True))
+        typed = set(query.words.tolist())
         table = self.places_of(query.stems[~query.is_stop | query.is_stop.all()])
 
         @cache

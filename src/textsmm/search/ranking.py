@@ -1,10 +1,11 @@
 """Ranking documents by words, by vectors or by both.
 
-    score = words / the best document's  +  trust · cosine  +  a bonus for the query as typed
+    score = words / the best document's  +  weight · cosine  +  a bonus for the query as typed
 
 `words` is BM25 of stems, of exact forms and of neighbouring pairs. The cosine is taken after feedback.
 """
 
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -57,24 +58,20 @@ def rank(
     """
     frequencies = index.stemmed.frequencies(query.stems)
     idf = index.stemmed.idf(frequencies) * (frequencies > 0)
-    factors, trust = query.weights * idf, 0.0
+    factors = query.weights * idf
     exact = query.weights * index.exact.idf(index.exact.frequencies(query.words))
     first, deferred = _first_scores(index, query.stems, factors)
     pool = max(defaults.CANDIDATES, 2 * n)
     leading = _best_matches(first, pool)
     complete = _with_every_word(index, query, first, defaults.READ_IN_ORDER if len(query.order) > 1 else pool)
-    proposed = [leading, complete]
+    candidates, cosine_weight = [leading, complete], 0.0
     if vectors is not None:
         target = _unit(_summed_vector(index, query, exact, vectors.shape[1]) if target is None else target)
-        trust = _trust(query, factors, frequencies)
+        cosine_weight = _cosine_weight(query, factors, frequencies)
         is_small = len(index) <= defaults.SCANNED_DOCUMENTS
         if (is_small or len(leading) < n) and target.any():
-            if is_small or cells is None:
-                proposed.append(by_vectors(vectors, target, pool // 2).rows)
-            else:
-                near = cells.near(target, pool)
-                proposed.append(near[by_vectors(vectors[near], target, pool // 2).rows])
-    rows = distinct(np.concatenate(proposed).astype(np.int32))
+            candidates.append(_nearest(vectors, target, pool, None if is_small else cells))
+    rows = distinct(np.concatenate(candidates).astype(np.int32))
     if not len(rows):
         return Ranking(rows, np.zeros(0, np.float32))
 
@@ -91,15 +88,23 @@ def rank(
         literal += index.exact.having(rows, query.words[query.order[0]])
     scores = words / (words.max() or 1) + defaults.LITERAL_WEIGHT * literal**defaults.LITERAL_POWER
     if vectors is not None and target is not None:
-        scores += trust * _cosines_after_feedback(vectors[rows], target, scores, trust)
+        scores += cosine_weight * _cosines_after_feedback(vectors[rows], target, scores, cosine_weight)
     chosen = _best_matches(scores, n)
-    most = 1 + trust + defaults.LITERAL_WEIGHT * literal.max() ** defaults.LITERAL_POWER
-    return Ranking(rows[chosen], scores[chosen] / np.float32(most))
+    ceiling = 1 + cosine_weight + defaults.LITERAL_WEIGHT * literal.max() ** defaults.LITERAL_POWER
+    return Ranking(rows[chosen], scores[chosen] / np.float32(ceiling))
 
 
 def _best_matches(scores: Array, n: int) -> Array:
     rows = np.flatnonzero(scores > 0)
     return np.asarray(rows[best(scores[rows], n)])
+
+
+def _nearest(vectors: Matrix, target: Array, pool: int, cells: Cells | None) -> Array:
+    """The vectors' half of the pool of candidates, from the nearest cells or else from all documents."""
+    if cells is None:
+        return by_vectors(vectors, target, pool // 2).rows
+    near = cells.near(target, pool)
+    return np.asarray(near[by_vectors(vectors[near], target, pool // 2).rows])
 
 
 def _first_scores(index: Index, stems: Array, factors: Array) -> tuple[Array, Array]:
@@ -133,15 +138,14 @@ def _word_order(index: Index, query: Query, idf: Array, rows: Array) -> tuple[Ar
     if not all(map(str.isascii, query.names)):
         kept = np.flatnonzero(~index.is_pair[codes])
         codes, ends = codes[kept], kept.searchsorted(ends)
+    # Only where two of the query's stems stand side by side, within one document, can a pair match.
     table = index.places_of(query.stems)
     places = table.take(index.stem_of.take(codes))
     at = np.flatnonzero(np.minimum(places[:-1], places[1:]))
     owners = ends.searchsorted(at, "right")
     inside = at + 1 < ends[owners]
     at, owners = at[inside, None], owners[inside]
-    left, right = np.array(
-        sorted(set(zip(query.order[:-1].tolist(), query.order[1:].tolist(), strict=True)))
-    ).T
+    left, right = np.array(sorted(set(pairwise(query.order.tolist())))).T
     alike = (places[at] == table[query.stems[left]]) & (places[at + 1] == table[query.stems[right]])
     found, pair = np.nonzero(alike)
     stemmed, typed = np.zeros((2, len(rows), len(left)), bool)
@@ -160,8 +164,8 @@ def _summed_vector(index: Index, query: Query, factors: Array, size: int) -> Arr
     return np.asarray(factors[known] @ index.word_vectors[places[known]]) if known.any() else np.zeros(size)
 
 
-def _trust(query: Query, factors: Array, frequencies: Array) -> float:
-    """The cosine's weight. Vectors know subjects, not names, so it falls as rare words carry the query."""
+def _cosine_weight(query: Query, factors: Array, frequencies: Array) -> float:
+    """Vectors know subjects, not names, so their weight falls as rare words carry the query."""
     if not factors.any():
         return 1.0
     common = factors @ (frequencies / (frequencies + defaults.TRUSTED_DOCUMENTS)) / factors.sum()
@@ -169,9 +173,9 @@ def _trust(query: Query, factors: Array, frequencies: Array) -> float:
     return float(defaults.VECTOR_WEIGHT * common**2 * length / (length + defaults.TRUSTED_WORDS))
 
 
-def _cosines_after_feedback(vectors: Matrix, target: Array, scores: Array, trust: float) -> Array:
+def _cosines_after_feedback(vectors: Matrix, target: Array, scores: Array, weight: float) -> Array:
     """Rocchio's feedback: the best documents so far are taken for relevant, and pull the query."""
-    scores = scores + trust * (vectors @ target)
+    scores = scores + weight * (vectors @ target)
     top = best(scores, defaults.FEEDBACK_DOCUMENTS)
     shares = np.exp((scores[top] - scores[top[0]]) / defaults.FEEDBACK_TEMPERATURE)
     pull = vectors[top].T @ (shares / shares.sum())

@@ -53,14 +53,20 @@ class Documents:
 class Dataset:
     """Counts, labels and splits, with one row for each document in the source's order.
 
-    `labels` index `classes`, with -1 for unlabelled. `train`, `validation` and `test` are masks, and
-    `train` includes `validation`. Under cross-validation `test` is empty and `folds` numbers each
-    document's fold from 0, with -1 for one that is never scored.
-
-    If any document has several labels, `label_matrix` is true for each document and class that go together,
-    and `labels` holds each document's rarest, by which the splits are stratified. `columns` holds the cells
-    that `keep_columns` asked for. `duplicates` numbers the groups of near duplicates from 1, with 0 for the
-    other documents, if a cut had to look for them.
+    Attributes
+    ----------
+    labels : ndarray of shape (documents,)
+        Places in `classes`, or -1 for unlabelled. Of several labels the rarest, which stratifies the splits.
+    label_matrix : csr_matrix of shape (documents, classes), or None
+        All of each document's labels, if any document has several.
+    train, validation, test : ndarray of bool
+        Masks, of which `train` includes `validation`.
+    folds : ndarray, or None
+        Under cross-validation, where `test` is empty: each document's fold from 0, or -1 if never scored.
+    columns : mapping
+        The cells that `keep_columns` asked for.
+    duplicates : ndarray, or None
+        The groups of near duplicates from 1, with 0 for other documents, if a cut had to look for them.
     """
 
     ids: Sequence[str]

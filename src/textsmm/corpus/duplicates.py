@@ -72,7 +72,9 @@ def group_duplicates(
         raise InputError("there are no documents to compare")
     stored, signatures = Ragged(store, "shingles"), store["signatures"]
     everything, is_filled = np.arange(len(stored)), np.diff(stored.offsets) > 1
-    _, firsts, text, copies = np.unique(store["text_keys"], True, True, True)
+    _, firsts, text, copies = np.unique(
+        store["text_keys"], return_index=True, return_inverse=True, return_counts=True
+    )
     exact = (copies[text] > 1) & is_filled
 
     pairs = _proposed_pairs(signatures, np.sort(firsts[is_filled[firsts]]), threshold)

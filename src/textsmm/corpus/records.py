@@ -45,10 +45,22 @@ def as_labels(sets: Sequence[Sequence[str]]) -> list[Any]:
 class Corpus:
     """Documents in their source's order, as texts or as ready counts, with notes on how they were read.
 
-    `labels` holds a string or `None` for each document or, if any document has several, a list for each.
-    `columns` holds the cells of those that `keep_columns` asked for.
-    `split` holds "train", "validation" or "test" if the source says. Documents that share one of the
-    `groups` stay on one side of any cut that we make.
+    Attributes
+    ----------
+    ids : list of str
+    texts : list of str, or None for ready counts
+    labels : list
+        A string or `None` for each document or, if any document has several, a list for each.
+    split : list of str, or None
+        "train", "validation" or "test", if the source says.
+    counts, vocabulary : csr_matrix of shape (documents, words) and list of str, or None for texts
+    notes : list of str
+    groups : list of str, or None
+        Documents that share one stay on one side of any cut that we make.
+    reading : Reading
+        What a model needs to read new documents alike.
+    columns : dict of list of str
+        The cells that `keep_columns` asked for.
     """
 
     ids: list[str]

@@ -12,9 +12,13 @@ from textsmm.indexing.inputs import given_texts
 
 
 def find_duplicates(texts: Any, threshold: float = DUPLICATE_THRESHOLD) -> Duplicates:
-    """Group the texts of a list, a Series, a table of one column or a `Corpus` that are the same, or nearly.
+    """Group the texts that are the same, or nearly.
 
-    Two are joined if they share `threshold` of the longer one's pairs of neighbouring words.
+    Parameters
+    ----------
+    texts : list, Series or table of one column, or Corpus
+    threshold : float, from 0.6 to 1
+        Two texts are joined if they share this much of the longer one's pairs of neighbouring words.
     """
     return group_duplicates(given_texts(texts), threshold)
 

@@ -26,7 +26,20 @@ class UnknownWordWarning(UserWarning):
 
 
 class Hit(NamedTuple):
-    """`row` counts the corpus's documents from 0. `columns` holds the cells that `keep_columns` asked for."""
+    """A document that was found.
+
+    Attributes
+    ----------
+    id : str
+    similarity : float
+        At most 1.
+    passage : str
+        The part of its text that matched best.
+    row : int
+        Its place in the corpus, from 0.
+    columns : dict
+        The cells that `keep_columns` asked for.
+    """
 
     id: str
     similarity: float
@@ -45,7 +58,14 @@ class SearchIndex:
         Texts get the ids "1", "2" and so on.
     path : a path that ends in `.index`, optional
         Where it is kept. An index there is used if it is of this model and these very documents, and is
-        built again if not. `was_built` says which.
+        built again if not.
+    reader : callable, optional
+        Turns the corpus's options and the model into batches, as when a command shows its progress.
+
+    Attributes
+    ----------
+    was_built : bool
+        False if the index at `path` could be used.
 
     Examples
     --------
@@ -111,9 +131,8 @@ class SearchIndex:
     def _without_vectors(self, query: Query) -> list[str]:
         """The query's words that documents have and the model has not, stop words aside."""
         index = self._index
-        lost = (
-            (index.exact.frequencies(query.words) > 0) & (index.vector_of[query.words] < 0) & ~query.is_stop
-        )
+        in_corpus = index.exact.frequencies(query.words) > 0
+        lost = in_corpus & (index.vector_of[query.words] < 0) & ~query.is_stop
         return [name for name, is_lost in zip(query.names, lost, strict=True) if is_lost]
 
     def _parse(self, query: str) -> Query:
@@ -132,9 +151,8 @@ class SearchIndex:
                 raise InputError("the model's file has changed since this index was opened: open it again")
             vector = self._inputs.model.transform([target])[0] if vector is None else vector
             return by_vectors(self._vectors, vector, n + spare)
-        return rank(
-            self._index, query, n + spare, self._vectors if by == "both" else None, vector, self._cells
-        )
+        vectors = self._vectors if by == "both" else None
+        return rank(self._index, query, n + spare, vectors, vector, self._cells)
 
     def _hits(self, query: Query, found: Ranking) -> list[Hit]:
         matches = self._index.matches(query, found.rows)

@@ -1,13 +1,11 @@
 """The part of a `TextModel` that turns any input into counts and vectors."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,9 +18,6 @@ from textsmm.models.base import Model
 from textsmm.textmodel.columns import align, are_numbered
 from textsmm.textmodel.inputs import as_texts
 from textsmm.vectors import MAX_DOCUMENTS, Matrix
-
-if TYPE_CHECKING:
-    pass
 
 # Texts in a list, Series or table, a `Corpus`, a matrix of counts in the model's columns, or `Features`.
 Input = Iterable[str] | Corpus | Features | Any
@@ -85,7 +80,7 @@ class Embedding:
         if isinstance(documents, Features):
             return documents
         counted = self.documents(documents)
-        return self.kind.features(counted) if len(counted) else self.kind.features(self._nothing())[:0]
+        return self.kind.features(counted) if len(counted) else self.kind.features(self._empty_document())[:0]
 
     def counts(self, documents: Input) -> Matrix:
         """The documents' counts of the model's words. Other words are left out."""
@@ -119,11 +114,11 @@ class Embedding:
     def _vectorizer(self) -> Vectorizer:
         if self.tokenizer is None and are_numbered(self.vocabulary):
             raise InputError("this model was fitted on counts without a vocabulary, so it cannot read texts")
-        lowercase = all(word == word.lower() for word in self.vocabulary) if self.tokenizer is None else True
-        return Vectorizer(self.tokenizer or Tokenizer(lowercase=lowercase), self.vocabulary)
+        tokenizer = self.tokenizer or Tokenizer(lowercase=all(w == w.lower() for w in self.vocabulary))
+        return Vectorizer(tokenizer, self.vocabulary)
 
-    def _nothing(self) -> Documents:
-        """One empty document, which stands in for none: estimators refuse a matrix without rows."""
+    def _empty_document(self) -> Documents:
+        """It stands in for no documents, as estimators refuse a matrix without rows."""
         counts = sparse.csr_matrix((1, len(self.vocabulary)), dtype=np.float32)
         return Documents(counts, [""], None, self.vocabulary, self.tokenizer)
 

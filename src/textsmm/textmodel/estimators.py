@@ -22,7 +22,7 @@ _PARSERS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": "Tru
 
 
 class _TextEstimator(BaseEstimator):
-    """The parameters are `TextModel.fit`'s. None leaves one at its default, and `settings` holds others."""
+    """What both estimators share. `TextEmbedder` describes the parameters."""
 
     def __init__(
         self,
@@ -58,13 +58,12 @@ class _TextEstimator(BaseEstimator):
         estimator._adopt(model)
         return estimator
 
-    def _given(self) -> dict[str, Any]:
-        """The settings of the `Recipe`."""
+    def _recipe_settings(self) -> dict[str, Any]:
         names = ("n_components", "kind", "estimator", "classifier", "postprocess", "seeds", "tune", "n_jobs")
-        named = {name: getattr(self, name) for name in names} | {
-            "seed": None if self.random_state is None else as_seed(self.random_state)
-        }
-        return (self.settings or {}) | {name: value for name, value in named.items() if value is not None}
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
+        if self.random_state is not None:
+            given["seed"] = as_seed(self.random_state)
+        return (self.settings or {}) | given
 
     def _fit(self, X: Any, y: Any) -> None:
         table = _as_table(X := as_pandas(X))
@@ -72,8 +71,8 @@ class _TextEstimator(BaseEstimator):
             columns = _text_columns(table, y)
         else:
             columns = list(map(str, np.atleast_1d(self.text_column)))
-        model = TextModel.fit(table, y, vocabulary=self.vocabulary, text_column=columns, **self._given())
-        self._adopt(model)
+        settings = self._recipe_settings()
+        self._adopt(TextModel.fit(table, y, vocabulary=self.vocabulary, text_column=columns, **settings))
 
     def _adopt(self, model: TextModel) -> None:
         self.model_ = model
@@ -85,10 +84,29 @@ class _TextEstimator(BaseEstimator):
 
 
 class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _TextEstimator):
-    """Raw texts to vectors. `model_` is the fitted `TextModel`.
+    """Raw texts to vectors.
 
-    Texts come in a list, a Series or a table, whose columns are joined unless `text_column` names some. A
-    missing text is empty. Only a supervised kind and `tune` read the labels.
+    Texts come in a list, a Series or a table, and a missing one is empty. Only a supervised kind and `tune`
+    read the labels. A parameter that is None keeps the default of `TextModel.fit`.
+
+    Parameters
+    ----------
+    n_components, kind, classifier, postprocess, seeds, tune
+        As in an entry of `params.yaml`.
+    estimator : SMM, BayesianSMM or SupervisedSMM
+        Gives the kind and its settings, and is left as it is.
+    vocabulary : VocabularyOptions
+    text_column : str or list of str
+        The columns of a table to join; by default, all.
+    settings : dict
+        Any other keys of an entry.
+    random_state : int or RandomState
+    n_jobs : int
+        Threads for an SMM.
+
+    Attributes
+    ----------
+    model_ : TextModel
 
     Examples
     --------
@@ -97,7 +115,7 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _TextEstim
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        recipe = Recipe.of(**self._given())
+        recipe = Recipe.of(**self._recipe_settings())
         self._fit(X, y if recipe.model_class.supervised or recipe.trials else None)
         return self
 
@@ -111,10 +129,15 @@ class TextEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _TextEstim
 
 
 class TextClassifier(ClassifierMixin, _TextEstimator):
-    """Raw texts to labels of the type that it was given. It takes what `TextEmbedder` does.
+    """Raw texts to labels of the type that it was given. The parameters are `TextEmbedder`'s.
 
     `None`, NaN and "" mark a text without a label. A text without a known word gets the commonest class.
     Given a list of labels for each text, it predicts lists. Given `seeds`, it needs no labels.
+
+    Attributes
+    ----------
+    model_ : TextModel
+    classes_ : ndarray of shape (classes,)
 
     Examples
     --------
@@ -124,7 +147,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        given = self._given()
+        given = self._recipe_settings()
         if y is None and given.get("seeds") is None:
             raise InputError("TextClassifier requires y to be passed, but the target y is None")
         labels = None if y is None else flat_labels(y)
@@ -143,7 +166,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
 
     def predict(self, X: Any) -> Any:
         probabilities = self.predict_proba(X)
-        if not self._several:
+        if not self._multilabel:
             return self.classes_[probabilities.argmax(axis=1)]
         values = dict(zip(self.model_.classes, self.classes_[self._places].tolist(), strict=True))
         return [
@@ -154,16 +177,16 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy or, with several labels for a text, micro F1."""
         check_is_fitted(self)
-        if not self._several:
+        if not self._multilabel:
             return float(super().score(X, y, sample_weight))
-        truth = read_labels(y, self._given().get("label_separator")).sets
+        truth = read_labels(y, self._recipe_settings().get("label_separator")).sets
         pairs = zip(truth, self.model_.predict(_as_table(X)), strict=True)
         tallies = [(2 * len({*true} & {*given}), len(true) + len(given)) for true, given in pairs]
         hits, mentions = np.average(tallies, axis=0, weights=sample_weight)
         return float(hits / mentions) if mentions else 0.0
 
     @property
-    def _several(self) -> bool:
+    def _multilabel(self) -> bool:
         return bool(self.model_.classifier and self.model_.classifier.multilabel)
 
     def _adopt(self, model: TextModel) -> None:

@@ -1,11 +1,9 @@
 """`TextModel`: fitting, saving and loading. What a fitted one does is in the classes that it is made of."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -24,9 +22,6 @@ from textsmm.textmodel.labelling import Labelling
 from textsmm.textmodel.topics import Clustering
 from textsmm.topics.model import MAX_TOPICS
 from textsmm.vectors import MAX_DOCUMENTS, sample_rows
-
-if TYPE_CHECKING:
-    pass
 
 
 class TextModel(Labelling, Clustering):
@@ -98,9 +93,21 @@ class TextModel(Labelling, Clustering):
     ) -> Self:
         """A new model of all the texts: its vocabulary, its vectors and, given labels, a classifier.
 
-        `settings` are the keys of an entry of `params.yaml`, or an `estimator` such as `SMM(50)`, which is
-        left as it is. Labels become strings. `None`, NaN and "" mark a document without one. A
-        document may have a list of labels, and `seeds={class: [words]}` can stand in for labels.
+        Parameters
+        ----------
+        texts : list, Series or table of str
+        labels : iterable, optional
+            A label, or a list of labels, for each text. They become strings. `None`, NaN and "" mark a
+            text without one.
+        vocabulary : VocabularyOptions, optional
+            What a word is, and which words are kept.
+        text_column : str or sequence of str, optional
+            The columns of a table to join. A table of one column needs none.
+        label_separator : str, optional
+            What parts several labels in one string.
+        **settings
+            The keys of an entry of `params.yaml`, or an `estimator` such as `SMM(50)`, which is left as it
+            is. `seeds={class: [words]}` can stand in for labels.
         """
         recipe, texts = Recipe.of(**settings), as_pandas(texts)
         if labels is not None:

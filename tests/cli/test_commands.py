@@ -1,6 +1,7 @@
 import json
 import re
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -38,6 +39,14 @@ def test_inspect(run, corpus):
     facts = json.loads(run("inspect", corpus, "--json", "--min-df", 1, *columns).out)
     assert facts["classes"] == 0
     assert facts["words"] > 96
+
+
+def test_the_version_is_shown(run):
+    assert run("--version") == (0, f"textsmm {version('textsmm')}\n", "")
+
+
+def test_a_search_without_its_corpus_is_told_the_order(run, model):
+    assert "after MODEL and CORPUS" in run("search", model, "a1").err
 
 
 def test_every_option_of_the_reader_and_the_models_has_a_flag(run):

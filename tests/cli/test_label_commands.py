@@ -46,6 +46,15 @@ def test_fit_takes_seeds_and_names_those_that_the_corpus_lacks(run, corpus):
     )
 
 
+def test_seeds_alone_show_each_class_with_its_share_and_its_words(run, write_corpus):
+    Path("seeds.yaml").write_text("first: [a1]\nrest: [b1, c1]\n")
+    flags = ("-k", 4, "--label-column", "none", "--seeds", "seeds.yaml")
+    first, rest = run("fit", write_corpus(Path("c.csv")), "-o", "m.smm", *flags).out.splitlines()[3:]
+    assert first.startswith(" 33.3%  first: ") and rest.startswith(" 66.7%  rest: ")
+    initials = [{word[0] for word in line.partition(": ")[2].split(", ")} for line in (first, rest)]
+    assert initials == [{"a"}, {"b", "c"}]
+
+
 def test_unsure_rows_are_blank_and_the_inputs_columns_are_carried(run, model):
     Path("new.csv").write_text("text,date,words\na1 a2 a3,2020-01-02,3\na1 qq rr ss tt,,5\n")
     flags = ("--min-probability", 0.8, "--keep-columns", "all", "--text-column", "text")

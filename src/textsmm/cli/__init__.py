@@ -9,7 +9,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -75,6 +75,7 @@ def _run(words: list[str]) -> None:
     for name, purpose in COMMANDS.items():
         run = import_module(f"textsmm.cli.{name}").run if name == chosen else lambda: None
         app.command(name, help=purpose, cls=SectionedCommand)(run)
+    app.callback()(_options)
     group = typer.main.get_command(app)
     # Calling the app would give `kill` and a closed pipe other exit statuses, and errors several lines.
     try:
@@ -85,6 +86,20 @@ def _run(words: list[str]) -> None:
         cause = error.format_message().replace("Value error, ", "")
         note(f"textsmm: error: {cause} (see `{command} --help`)")
         raise typer.Exit(2) from error
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"textsmm {version('textsmm')}")
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 class _Terminated(KeyboardInterrupt):

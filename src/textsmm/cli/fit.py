@@ -1,5 +1,6 @@
 """`textsmm fit`: from a corpus to a model file, resuming if an earlier try was stopped."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,8 @@ from textsmm.corpus.options import VocabularyOptions
 if TYPE_CHECKING:
     from textsmm.corpus import Dataset
     from textsmm.textmodel import TextModel
+
+GUESSED_DOCUMENTS = 3000  # A sample of this many gives each share to within two points.
 
 
 @with_flags(MODEL, READING, PREPARING, MACHINES)
@@ -74,3 +77,23 @@ def _print_account(model: "TextModel", dataset: "Dataset") -> None:
         note(*found.scores.notes)
         for line in found.lines():
             print_line(line)
+    elif model.settings.get("seeds"):
+        _print_guesses(model, dataset)
+
+
+def _print_guesses(model: "TextModel", dataset: "Dataset") -> None:
+    """With no label to score on, a class's size and its words show whether its seeds went astray."""
+    from textsmm.vectors import sample_rows
+
+    features = model.embedder(dataset).features(sample_rows(len(dataset), GUESSED_DOCUMENTS))
+    probabilities = model.predict_proba(features)
+    sizes, pulls = Counter[int](), [Counter[str]() for _ in model.classes]
+    for code, words in zip(
+        probabilities.argmax(axis=1), model.explain(features, 1, probabilities=probabilities), strict=True
+    ):
+        sizes[code] += bool(words)
+        pulls[code].update(word for word, _ in words)
+    print("\n Share  Class, and the words that most often decide for it")
+    for code, name in enumerate(model.classes):
+        deciding = ", ".join(word for word, _ in pulls[code].most_common(8))
+        print_line(f"{sizes[code] / len(features):>6.1%}  {name}: {deciding}")

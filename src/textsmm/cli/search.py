@@ -37,7 +37,9 @@ def run(
     from textsmm.indexing.searching import SearchIndex
 
     if [query, queries, like].count(None) != 2:
-        raise InputError("give either a QUERY, a file of --queries, or the id of a document after --like")
+        raise InputError(
+            "after MODEL and CORPUS, give either a QUERY, a file of --queries, or an id with --like"
+        )
     if source == queries == STANDARD_INPUT:
         raise InputError("standard input cannot hold both the corpus and the queries")
     corpus = corpus_options(source, flags)

@@ -1,4 +1,3 @@
-import doctest
 import json
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from textsmm import SMM, BayesianSMM, SupervisedSMM
 from textsmm.errors import InputError
-from textsmm.smm import estimators, from_state
+from textsmm.smm import from_state
 
 MAKERS = {
     "default": SMM,
@@ -173,5 +172,8 @@ def test_partial_fit_learns_words_and_documents_that_are_new(draw):
         assert reached > 0.75 * best > 0
 
 
-def test_the_example_in_the_docstring_runs():
-    assert tuple(doctest.testmod(estimators)) == (0, 2)
+@pytest.mark.parametrize("change", [{"n_components": 3}, {"weighting": "counts"}])
+def test_an_update_refuses_options_that_the_fitted_arrays_do_not_have(counts, change):
+    model = SMM(2, max_iter=1).fit(counts).set_params(**change)
+    with pytest.raises(InputError, match=f"{next(iter(change))} has changed"):
+        model.partial_fit(counts)

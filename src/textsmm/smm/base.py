@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from textsmm.errors import InputError
 from textsmm.smm import defaults
 from textsmm.smm.arrays import BLOCK_SIZE, Floats, row_dots, slices
+from textsmm.smm.constructor import DeclaredEstimator
 from textsmm.smm.fitting import solve
 from textsmm.smm.inference import Inference, Points, Subspace
 from textsmm.smm.likelihood import Words
@@ -25,7 +26,7 @@ from textsmm.smm.solution import Solution, State
 from textsmm.smm.solvers import fast, newton
 from textsmm.smm.solvers.training import Callback
 from textsmm.smm.statistics import log_frequencies
-from textsmm.smm.validation import DeclaredEstimator, check_counts
+from textsmm.smm.validation import check_counts
 
 
 class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimator):
@@ -36,7 +37,17 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
     solver = "fast"
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
-        """Learn T from `X`, documents × words. `callback(iteration, objective)` follows each pass."""
+        """Learn T afresh.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (documents, words)
+            Counts, which may be fractions. Those of a prepared dataset may stay on disk.
+        y : array of shape (documents,), optional
+            Only `SupervisedSMM` reads it.
+        callback : callable, optional
+            Called as `callback(iteration, objective)` after each pass.
+        """
         return self._learn(X, y, callback, afresh=True)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -80,10 +91,13 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         parameters = {name: plain(getattr(self, name)) for name in self._options.model_fields}
         seed, (facts, arrays) = plain(self.random_state), self.solution_.get_state()
         parameters["random_state"] = seed if isinstance(seed, int) else None
-        # The arrays are read by these two, which `set_params` may have changed since the fit.
-        parameters |= {"n_components": self._n_features_out, "weighting": self.solution_.weighting_name}
+        parameters |= self._fixed_by_fit()
         classes = {"classes": self.classes_.tolist()} if hasattr(self, "classes_") else {}
         return {"estimator": type(self).__name__, "parameters": parameters, **facts, **classes}, arrays
+
+    def _fixed_by_fit(self) -> dict[str, Any]:
+        """The options by which the arrays are read, whatever `set_params` has made of them since."""
+        return {"n_components": self._n_features_out, "weighting": self.solution_.weighting_name}
 
     def _prior(self, y: Any, n_docs: int, *, afresh: bool) -> Prior:
         return StandardPrior()
@@ -91,8 +105,10 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
     def _learn(self, X: Any, y: Any, callback: Callback | None, *, afresh: bool) -> Self:
         options, run = self._options.among(vars(self)), RunOptions.among(vars(self))
         counts = check_counts(self, X, reset=afresh)
-        if not afresh and options.n_components != self._n_features_out:
-            raise InputError("n_components has changed since the last fit: call `fit` to start again")
+        if not afresh:
+            for name, fitted in self._fixed_by_fit().items():
+                if getattr(options, name) != fitted:
+                    raise InputError(f"{name} has changed since the last fit: call `fit` to start again")
         solution = solve(
             counts,
             options,

@@ -52,6 +52,14 @@ class BayesianSMM(BaseSMM, options=BayesianOptions):
     default, since only they are evidence on the right scale. The attributes are those of `SMM`.
 
     {parameters}
+
+    Examples
+    --------
+    >>> counts = [[90, 80, 0, 10], [70, 90, 10, 0], [0, 10, 80, 90], [10, 0, 90, 70]]
+    >>> model = BayesianSMM(1, gamma=1).fit(counts)
+    >>> _, (short, long) = model.transform_posterior([[1, 1, 0, 0], [50, 50, 0, 0]])
+    >>> bool(short > long)
+    True
     """
 
     _inference = Posteriors
@@ -72,6 +80,12 @@ class SupervisedSMM(BaseSMM, options=SupervisedOptions):
     attributes are those of `SMM`.
 
     {parameters}
+
+    Examples
+    --------
+    >>> counts = [[9, 8, 0, 1], [7, 9, 1, 0], [0, 1, 8, 9], [1, 0, 9, 7]]
+    >>> SupervisedSMM(2).fit(counts, ["pets", None, "money", "money"]).classes_.tolist()
+    ['money', 'pets']
     """
 
     label_weight: float

@@ -59,7 +59,7 @@ class Solution:
     def from_state(cls, facts: dict[str, Any], arrays: dict[str, Floats]) -> Self:
         try:
             options = SubspaceOptions.among(facts["parameters"])
-            SubspaceOptions.among(facts)
+            SubspaceOptions.among(facts)  # The γ, λ and sample size that were used have the options' ranges.
             totals = np.array([arrays[name] for name in Statistics._fields[1:]], np.float64)
             statistics = Statistics(int(facts["documents"]), *totals)
             (_, n_words), size = totals.shape, options.n_components

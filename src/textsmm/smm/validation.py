@@ -1,47 +1,18 @@
-"""An estimator's parameters, counts and labels, as scikit-learn wants them taken and checked."""
+"""Checking an estimator's counts and labels, with the errors that scikit-learn expects."""
 
-from inspect import Parameter, Signature, cleandoc
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_non_negative, column_or_1d, validate_data
 
 from textsmm.errors import InputError
 from textsmm.smm.arrays import Counts, Indices
-from textsmm.smm.options import RunOptions, SeedOption, SubspaceOptions
 
 # Beyond this, float32 sums of squares overflow.
 LARGEST_COUNT = 1e12
 # NumPy turns −1 into a string when it puts it in an array of names.
 UNLABELLED = {None, -1, "-1", "-1.0"}
-
-
-class DeclaredEstimator(BaseEstimator):
-    """`class Name(DeclaredEstimator, options=...)` gets its constructor, and its docstring's parameters."""
-
-    _options: ClassVar[type[SubspaceOptions]]
-
-    def __init_subclass__(cls, options: type[SubspaceOptions] | None = None, **others: Any) -> None:
-        if options:
-            fields = options.model_fields | SeedOption.model_fields | RunOptions.model_fields
-            first, *rest = (
-                Parameter(k, Parameter.KEYWORD_ONLY, default=v.default) for k, v in fields.items()
-            )
-            positional = Parameter.POSITIONAL_OR_KEYWORD
-            signature = Signature([Parameter("self", positional), first.replace(kind=positional), *rest])
-
-            def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
-                given = signature.bind(self, *arguments, **keywords).arguments
-                vars(self).update({name: given.get(name, field.default) for name, field in fields.items()})
-
-            __init__.__signature__ = signature  # type: ignore[attr-defined]
-            cls._options, cls.__init__ = options, __init__  # type: ignore[method-assign]
-            lines = (f"{k} : default={v.default!r}\n    {v.description}" for k, v in fields.items())
-            section = "\n".join(["Parameters", "-" * 10, *lines])
-            cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{parameters}", section)
-        super().__init_subclass__(**others)
 
 
 def _is_on_disk(counts: Any) -> bool:
@@ -56,16 +27,10 @@ def check_counts(estimator: Any, counts: Any, *, reset: bool) -> Counts:
         return on_disk
     # What a loaded model passes for each query needs none of scikit-learn's slower conversions.
     ready = sparse.issparse(counts) and counts.format == "csr" and counts.dtype == np.float32
-    if (
-        reset
-        or not ready
-        or counts.shape[1:] != (estimator.n_features_in_,)
-        or not counts.shape[0]
-        or not np.isfinite(counts.data).all()
-    ):
-        counts = sparse.csr_array(
-            validate_data(estimator, counts, reset=reset, accept_sparse="csr", dtype=np.float32)
-        )
+    ready = ready and not reset and counts.shape[0] and counts.shape[1:] == (estimator.n_features_in_,)
+    if not (ready and np.isfinite(counts.data).all()):
+        validated = validate_data(estimator, counts, reset=reset, accept_sparse="csr", dtype=np.float32)
+        counts = sparse.csr_array(validated)
     if counts.nnz and counts.data.min() < 0:
         check_non_negative(counts, type(estimator).__name__)
     if counts.nnz and counts.data.max() > LARGEST_COUNT:
@@ -89,6 +54,7 @@ def check_labels(y: Any, n_docs: int, classes: Any = None) -> tuple[Any, Indices
         named = found - UNLABELLED
         if not named:
             raise InputError("no document has a label: use SMM")
+        # Beside +1 alone, −1 is a class.
         classes = np.unique(list(found if named <= {1, "1", "+1", "1.0"} else named))
         if len(classes) < 2:
             raise InputError(

@@ -39,7 +39,10 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 class Model(ABC, Generic[SettingsT]):
-    """A model kind. The optional methods return None where the kind has no such thing."""
+    """A model kind, which docs/adding-a-model.md shows how to write.
+
+    Optional methods return None where the kind has no such thing, or raise an error if a user asked for it.
+    """
 
     settings_class: type[SettingsT]
     supervised: ClassVar[bool] = False
@@ -91,17 +94,18 @@ class Model(ABC, Generic[SettingsT]):
             f"{type(self).__name__} on {n_documents:,} documents and {n_words:,} words",
             f"lower {option('n_components')} or {option('max_words')}",
         )
-        self.fit_seconds = -perf_counter()
+        started, paused = perf_counter(), 0.0
 
         def follow(iteration: int, objective: float) -> None:
-            """The clock stops for the caller's own work."""
-            self.fit_seconds += perf_counter()
+            """The caller's own work does not count as fitting."""
+            nonlocal paused
             if callback:
+                called = perf_counter()
                 callback(iteration, objective)
-            self.fit_seconds -= perf_counter()
+                paused += perf_counter() - called
 
         self._fit(documents, follow)
-        self.fit_seconds += perf_counter()
+        self.fit_seconds = perf_counter() - started - paused
         return self
 
     def pretrained_files(self) -> list[Path]:

@@ -27,16 +27,21 @@ class SubspaceModel(Model[SettingsT]):
     predicts_words = subspace = has_file = True
     trials = ({}, {"weighting": "counts"}, {"penalty": "l1"}, {"penalty": "l1", "weighting": "counts"})
     _word_space: tuple[int, WordSpace] | None = None
-
-    _stored: tuple[State, Solution]
+    # What stands in for the estimator, whose making imports scikit-learn, until something needs it.
+    _state: State
+    _solution: Solution
 
     @cached_property
     def estimator(self) -> Any:
-        return smm.from_state(*self._stored[0]).set_params(**self.runtime)
+        return smm.from_state(*self._state).set_params(**self.runtime)
+
+    @property
+    def _has_estimator(self) -> bool:
+        return "estimator" in vars(self)
 
     @property
     def solution(self) -> Solution:
-        solution: Solution = self.estimator.solution_ if "estimator" in vars(self) else self._stored[1]
+        solution: Solution = self.estimator.solution_ if self._has_estimator else self._solution
         return solution
 
     def _fit(self, documents: Documents, callback: Callback) -> None:
@@ -46,16 +51,12 @@ class SubspaceModel(Model[SettingsT]):
 
     def run_with(self, **runtime: Any) -> None:
         super().run_with(**runtime)
-        if "estimator" in vars(self):
+        if self._has_estimator:
             self.estimator.set_params(**runtime)
 
     def transform(self, documents: Documents) -> Array:
         # Counts that we made of texts need no checking.
-        if (
-            "estimator" not in vars(self)
-            and self.solution.encoder is not None
-            and documents.texts is not None
-        ):
+        if not self._has_estimator and self.solution.encoder is not None and documents.texts is not None:
             return self.solution.encode(documents.counts, self.runtime.get("n_jobs"))
         # scikit-learn may be set to give a table.
         return np.require(self.estimator.transform(documents.counts), requirements=["C", "W", "E"])
@@ -86,7 +87,7 @@ class SubspaceModel(Model[SettingsT]):
         return hash((self.solution.statistics.n_docs, *self.solution.objective_history))
 
     def get_state(self) -> State:
-        state: State = self.estimator.get_state() if "estimator" in vars(self) else self._stored[0]
+        state: State = self.estimator.get_state() if self._has_estimator else self._state
         return state
 
     @classmethod
@@ -94,14 +95,13 @@ class SubspaceModel(Model[SettingsT]):
         from textsmm.smm.solution import Solution
 
         solution, options = Solution.from_state(facts, arrays), facts["parameters"]
+        random_state = options.get("random_state")
         if facts["estimator"] != cls.estimator_name or (cls.supervised and not facts["classes"]):
             raise ValueError("its kind and its estimator disagree")
         settings = {k: v for k, v in options.items() if k not in ("random_state", *RunOptions.model_fields)}
-        model = cls(**settings, seed=as_seed(options.get("random_state")))
-        model._stored = (
-            (facts | {"parameters": settings | {"random_state": options.get("random_state")}}, arrays),
-            solution,
-        )
+        model = cls(**settings, seed=as_seed(random_state))
+        model._state = facts | {"parameters": settings | {"random_state": random_state}}, arrays
+        model._solution = solution
         return model
 
     def _words(self) -> WordSpace:
@@ -133,8 +133,8 @@ class SMMModel(SubspaceModel[SMMSettings]):
         solution = solve(counts, settings, run, np.random.RandomState(settings.seed), callback)
         parameters = settings.model_dump(exclude={"seed"}) | {"random_state": settings.seed}
         facts, arrays = solution.get_state()
-        facts = {"estimator": self.estimator_name, "parameters": parameters, **facts}
-        self._stored = (facts, arrays), solution
+        self._state = {"estimator": self.estimator_name, "parameters": parameters, **facts}, arrays
+        self._solution = solution
         vars(self).pop("estimator", None)
 
 

@@ -9,11 +9,10 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
 from textsmm import evaluation
-from textsmm.classifiers.base import as_members
 from textsmm.errors import InputError
 from textsmm.evaluation.answers import Answers, calibration_error, summarise
 from textsmm.evaluation.clustering import CLUSTERERS
-from textsmm.vectors import dense
+from textsmm.vectors import dense, one_hot
 
 CONTAINERS = pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 
@@ -34,7 +33,9 @@ def test_classification_scores_match_the_libraries(error_rate):
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 5, 200)
     predictions = truth + (rng.random(200) < error_rate)
-    found = summarise(Answers(as_members(truth, 6), as_members(predictions, 6)), "abcdef", several=False)
+    found = summarise(
+        Answers(one_hot(truth, 6, bool), one_hot(predictions, 6, bool)), "abcdef", multilabel=False
+    )
     scores = evaluation.classification_scores(truth, predictions)
     assert scores == (found.accuracy, found.accuracy_low, found.accuracy_high, found.macro_f1)
     interval = binomtest(int(np.sum(truth == predictions)), 200).proportion_ci(method="wilson")
@@ -52,7 +53,7 @@ def test_scores_of_several_labels_match_the_librarys():
     rng = np.random.default_rng(0)
     truth = rng.random((200, 6)) < [0.6, 0.3, 0.2, 0.1, 0.1, 0.02]
     chosen = truth ^ (rng.random(truth.shape) < 0.1)
-    found = summarise(Answers(sparse.csr_matrix(truth), sparse.csr_matrix(chosen)), "abcdef", several=True)
+    found = summarise(Answers(sparse.csr_matrix(truth), sparse.csr_matrix(chosen)), "abcdef", multilabel=True)
     f1 = [metrics.f1_score(truth, chosen, average=how) for how in ("micro", "macro")]
     expected = (*f1, metrics.accuracy_score(truth, chosen))
     assert (found.micro_f1, found.macro_f1, found.accuracy) == pytest.approx(expected)

@@ -126,7 +126,7 @@ def test_the_smallest_corpora_are_scored_or_left_blank(planted, score_classifica
 
 def test_a_sampled_corpus_says_so(planted, score_classification, monkeypatch):
     dataset, vectors, _ = planted()
-    for module in ("scorer", "selection", "clusters"):
+    for module in ("scorer", "training", "clusters"):
         monkeypatch.setattr(f"textsmm.evaluation.{module}.MAX_DOCUMENTS", 60)
     classified, clustered = score_classification(dataset, vectors), score_clustering(dataset, vectors)
     assert len(classified.truth) == sum(cluster.size for cluster in clustered.clusters) == 60

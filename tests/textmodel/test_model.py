@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 from textsmm import SMM, SupervisedSMM, TextModel
 from textsmm.corpus import Corpus, CorpusOptions, prepare
 from textsmm.errors import InputError
-from textsmm.evaluation import score, selection
+from textsmm.evaluation import score, training
 from textsmm.models.recipe import Recipe
 from textsmm.textmodel.explore import find_topics, search
 from textsmm.textmodel.inputs import dataset_of, read_labels
@@ -90,7 +90,7 @@ def test_missing_labels_and_classes_without_words_are_left_out(corpus):
 
 
 def test_a_sample_of_a_large_corpus_keeps_rare_classes(monkeypatch, model, corpus):
-    monkeypatch.setattr(selection, "MAX_DOCUMENTS", 5)
+    monkeypatch.setattr(training, "MAX_DOCUMENTS", 5)
     dataset = dataset_of(corpus[0], read_labels(list("a" * 88 + "bc")), (), None, validation=False)
     again = TextModel(model.estimator, model.vocabulary).fit_classifier(dataset, Recipe.of())
     assert again.classes == ["a", "b", "c"]

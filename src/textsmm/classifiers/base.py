@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -43,10 +43,7 @@ class Features:
     def __getitem__(self, rows: Any) -> Self:
         parts = (self.vectors, self.variances, self.predictions)
         vectors, variances, predictions = (None if part is None else part[rows] for part in parts)
-        documents = self.documents.subset(rows)
-        return replace(
-            self, documents=documents, vectors=vectors, variances=variances, predictions=predictions
-        )
+        return type(self)(self.documents.subset(rows), vectors, variances, predictions, self.prior_precision)
 
     def parts(self, row_size: int = 100) -> Iterator[tuple[slice, Self]]:
         """Blocks of rows, to bound the memory of an answer. A single one keeps what has been read."""
@@ -69,9 +66,9 @@ class Features:
     @property
     def is_empty(self) -> Array:
         """Whether each document has the zero vector, as one without a known word has."""
-        return (
-            np.zeros(len(self), bool) if self.vectors is None else np.asarray(row_lengths(self.vectors) == 0)
-        )
+        if self.vectors is None:
+            return np.zeros(len(self), bool)
+        return np.asarray(row_lengths(self.vectors) == 0)
 
 
 class HeldOut(NamedTuple):
@@ -133,9 +130,8 @@ class Classifier(ABC):
 
     def decide(self, probabilities: Array) -> Array:
         """Each row's place in `classes`, or -1 for no label."""
-        return np.where(
-            (probabilities == self.arrays["priors"]).all(axis=1), -1, probabilities.argmax(axis=1)
-        )
+        blank = (probabilities == self.arrays["priors"]).all(axis=1)
+        return np.where(blank, -1, probabilities.argmax(axis=1))
 
     def chosen(self, probabilities: Array) -> Array:
         """Whether each row gets each class."""

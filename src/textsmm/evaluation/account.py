@@ -64,7 +64,7 @@ def own_account(classifier: Classifier | None) -> Account | None:
     """From the cross-validation that the linear classifier runs as it is fitted."""
     if classifier is None or classifier.held_out is None or not classifier.held_out.truth.shape[0]:
         return None
-    scores = summarise(Answers(*classifier.held_out), classifier.classes, several=classifier.multilabel)
+    scores = summarise(Answers(*classifier.held_out), classifier.classes, multilabel=classifier.multilabel)
     return Account(scores, classifier.classes, _HELD_OUT)
 
 

@@ -1,16 +1,21 @@
-"""From a classifier's answers, with one label or several for each document, to its scores."""
+"""A classifier's answers, with one label or several for each document, and their scores."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from textsmm.classifiers import Classifier, Features
 from textsmm.classifiers.calibration import f1_scores
 from textsmm.evaluation.records import ClassifyResult, ClassScore
-from textsmm.vectors import Array, Matrix
+from textsmm.vectors import Array, Matrix, one_hot
+
+if TYPE_CHECKING:
+    from textsmm.corpus import Dataset, Documents
 
 CALIBRATION_BINS = 15
 
@@ -34,7 +39,38 @@ class Answers(NamedTuple):
         return cls(sparse.vstack(truth, "csr"), sparse.vstack(chosen, "csr"), *map(np.concatenate, rest))
 
 
-def summarise(answers: Answers, classes: Sequence[str], *, several: bool) -> ClassifyResult:
+def with_truth(features: Features, dataset: Dataset, rows: Array) -> Features:
+    """The features of the dataset's `rows` with their labels, which test documents otherwise lack."""
+    matrix = None if dataset.label_matrix is None else dataset.label_matrix[rows]
+    documents = replace(features.documents, labels=dataset.labels[rows], label_matrix=matrix)
+    return replace(features, documents=documents)
+
+
+def predict(classifier: Classifier | None, features: Features, classes: list[str]) -> Answers:
+    """The answers in the columns of `classes`. A last column stands for any class that those lack."""
+    size, width = len(features), len(classes) + 1
+    truth, of_truth, confidence = _true_labels(features.documents, width), np.zeros(size), np.zeros(size)
+    if classifier is None:
+        return Answers(truth, sparse.csr_matrix((size, width), dtype=bool), of_truth, confidence)
+    places = {name: place for place, name in enumerate(classes)}
+    labels = np.asarray(features.documents.labels)
+    codes, chosen = np.array([places.get(name, len(classes)) for name in classifier.classes]), []
+    for block, part in features.parts(len(codes) + 100):
+        probabilities = classifier.probabilities(part)
+        given = classifier.chosen(probabilities)
+        chosen.append(sparse.csr_matrix(given) @ one_hot(codes, width, bool))
+        of_truth[block] = probabilities.sum(axis=1, where=codes == labels[block, None])
+        confidence[block] = probabilities.max(axis=1) * given.any(axis=1)
+    return Answers(truth, sparse.vstack(chosen, "csr"), of_truth, confidence)
+
+
+def _true_labels(documents: Documents, width: int) -> Matrix:
+    if (matrix := documents.label_matrix) is None:
+        return one_hot(np.asarray(documents.labels), width, bool)
+    return sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), (len(documents), width))
+
+
+def summarise(answers: Answers, classes: Sequence[str], *, multilabel: bool) -> ClassifyResult:
     """The scores of the answers, whose first columns are `classes`."""
     from textsmm.evaluation.classification import share_with_interval
 
@@ -57,7 +93,7 @@ def summarise(answers: Answers, classes: Sequence[str], *, several: bool) -> Cla
         )
         if size or claim
     ]
-    if several:
+    if multilabel:
         result.micro_f1 = micro_f1
         return result
     predictions = chosen[:, : len(classes)] @ np.arange(1, len(classes) + 1) - 1

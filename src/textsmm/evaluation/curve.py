@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers import Classifier, Features
+from textsmm.evaluation.answers import predict, with_truth
 from textsmm.evaluation.embedder import Embedder, fold_masks
 from textsmm.evaluation.records import CurvePoint
-from textsmm.evaluation.selection import predict, train, training_rows, with_truth
+from textsmm.evaluation.training import train, training_rows
 from textsmm.vectors import MAX_DOCUMENTS, one_hot, sample_rows
 
 DRAWS = 3

@@ -6,18 +6,12 @@ import numpy as np
 
 from textsmm.classifiers import Classifier, Features
 from textsmm.corpus import Dataset
-from textsmm.evaluation.answers import Answers, summarise
+from textsmm.evaluation.answers import Answers, predict, summarise, with_truth
 from textsmm.evaluation.embedder import Embedder, fold_masks
 from textsmm.evaluation.records import ClassifyResult
 from textsmm.evaluation.retrieval import precision_at_k
-from textsmm.evaluation.selection import (
-    calibrate,
-    predict,
-    settings_of_folds,
-    train,
-    training_rows,
-    with_truth,
-)
+from textsmm.evaluation.selection import settings_of_folds
+from textsmm.evaluation.training import calibrate, train, training_rows
 from textsmm.vectors import MAX_DOCUMENTS, Array, postprocess, sample_rows
 
 
@@ -58,7 +52,7 @@ def score(
     answers, precision = Answers.join(outcomes), np.concatenate(precisions)
     if labels_only or not classifier.probabilistic:
         answers = Answers(answers.truth, answers.chosen)
-    result = summarise(answers, dataset.classes, several=dataset.label_matrix is not None)
+    result = summarise(answers, dataset.classes, multilabel=dataset.label_matrix is not None)
     result.classifier, result.postprocess = classifier.name, classifier.settings["postprocess"]
     result.strength = classifier.settings.get("strength", 1.0)
     result.validation_accuracy = model.validation_accuracy
@@ -102,7 +96,5 @@ def _precision(training: Features, test: Features, truth: Array, method: str) ->
     labels = np.asarray(training.documents.labels)
     if test.vectors is None or test.documents.label_matrix is not None or not (labels >= 0).any():
         return np.zeros(0)
-    queries, library = (
-        postprocess(vectors, method) for vectors in (test.vectors, training.vectors[labels >= 0])
-    )
+    queries, library = postprocess(test.vectors, method), postprocess(training.vectors[labels >= 0], method)
     return np.full(len(truth), precision_at_k(queries, truth, library, labels[labels >= 0]))

@@ -12,7 +12,8 @@ from textsmm.classifiers.own import Own
 from textsmm.corpus import Dataset
 from textsmm.evaluation.embedder import has_validation_labels
 from textsmm.evaluation.perplexity import completion_perplexity
-from textsmm.evaluation.selection import choose_settings, training_rows
+from textsmm.evaluation.selection import choose_settings
+from textsmm.evaluation.training import training_rows
 from textsmm.models.recipe import Recipe
 from textsmm.vectors import MAX_DOCUMENTS, sample_rows
 
@@ -76,9 +77,8 @@ def validate(recipe: Recipe, dataset: Dataset, changes: Mapping[str, Any] | None
     if not has_validation_labels(dataset):
         held_out = dataset.counts[sample_rows(np.flatnonzero(dataset.validation), 2000)]
         return Validation(perplexity=completion_perplexity(model.predict_words, held_out))
-    training_part = dataset.documents(
-        training_rows(CLASSIFIERS[recipe.classifier], dataset, shown), labels=True
-    )
+    rows = training_rows(CLASSIFIERS[recipe.classifier], dataset, shown)
+    training_part = dataset.documents(rows, labels=True)
     # A model's own rule has nothing left to learn from the training documents.
     training = Features(training_part) if recipe.classifier == Own.name else model.features(training_part)
     rows = sample_rows(np.flatnonzero(dataset.validation & (labels >= 0)), MAX_DOCUMENTS)
@@ -87,6 +87,5 @@ def validate(recipe: Recipe, dataset: Dataset, changes: Mapping[str, Any] | None
 
 
 def _can_validate(recipe: Recipe, dataset: Dataset) -> bool:
-    return has_validation_labels(dataset) or (
-        recipe.model_class.predicts_words and bool(dataset.validation.any())
-    )
+    has_perplexity = recipe.model_class.predicts_words and bool(dataset.validation.any())
+    return has_validation_labels(dataset) or has_perplexity

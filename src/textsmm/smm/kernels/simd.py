@@ -12,7 +12,12 @@ from numba.extending import intrinsic, register_jitable
 f32 = np.float32
 
 # Unless inlined, a kernel that calls another rounds differently when just compiled than when cached.
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "forceinline": True}
+_OPTIONS: dict[str, Any] = {
+    "fastmath": True,
+    "error_model": "numpy",
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
 
 # A part of kernels, for which no entry from Python is compiled.
 inlined: Any = register_jitable(**_OPTIONS, _nrt=False)
@@ -33,7 +38,7 @@ def allocating_kernel(function: Any) -> Any:
 
 
 def _compiled(function: Any, **options: Any) -> Any:
-    compiled = njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
+    compiled = njit(function, nogil=True, **_OPTIONS, **options)
     # Numba refuses when it can write to no folder, as in a read-only container. Each process then compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -60,6 +60,20 @@ def test_overlapping_transforms_leave_blas_as_it_was(counts, two_blas_threads, m
     assert seen[0] == {1}
 
 
+def test_a_blas_that_is_loaded_late_is_limited_too():
+    script = """
+from threadpoolctl import threadpool_info, threadpool_limits
+from textsmm.smm.running.threads import single_threaded_blas
+with single_threaded_blas():
+    pass
+import scipy.linalg
+threadpool_limits(2, "blas")
+with single_threaded_blas():
+    print({library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{1}\n"
+
+
 @pytest.mark.slow
 def test_an_install_with_nowhere_to_write_runs(tmp_path):
     package = tmp_path / "textsmm"

@@ -1,5 +1,6 @@
 """Maps over shards. Results come back in the shards' order, so sums do not depend on who computed them."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +56,8 @@ def _take(waiting: deque[Item]) -> Item | None:
 
 
 @cache
-def _libraries() -> ThreadpoolController:
+def _libraries(with_scipy: bool) -> ThreadpoolController:
+    """SciPy has a BLAS of its own, which the kernels use, and which may be loaded after the first call."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -73,8 +75,9 @@ def single_threaded_blas() -> Iterator[None]:
     # "restore" it, and threadpoolctl lets only the thread that set it lift it.
     limit = ExitStack()
     with _BLAS_LOCK:
-        if any(library.num_threads != 1 for library in _libraries().lib_controllers):
-            limit.enter_context(_libraries().limit(limits=1))
+        libraries = _libraries("scipy.linalg" in sys.modules)
+        if any(library.num_threads != 1 for library in libraries.lib_controllers):
+            limit.enter_context(libraries.limit(limits=1))
     try:
         yield
     finally:

@@ -47,7 +47,7 @@ def run(
     if here and runtime["cluster"] is not None:
         note("This model embeds faster than documents can be sent to workers, so none is used.")
     if model.kind.subspace and (runtime["n_jobs"] or not here):
-        model.estimator.set_params(**runtime | {"verbose": runtime["verbose"] and not here})
+        model.kind.run_with(**runtime | {"verbose": runtime["verbose"] and not here})
     batches = same_columns(read_batches(corpus, model, "Embedding" if here else "Reading"))
     total = empty = 0
 

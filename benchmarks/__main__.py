@@ -1,14 +1,12 @@
 """Measure speed and memory, and write the tables of docs/performance.md. Run nothing else meanwhile."""
 
-from benchmarks import comparison, explorer, interfaces, quality, scale, waits
+from benchmarks import comparison, explorer, interfaces, scale, waits
 from benchmarks.common import run_sections
 from textsmm.report.outputs import hardware
 
 SECTIONS = {
     "hardware": lambda _: f"The figures on this page were measured on {hardware()}.",
-    "against-lsa": quality.against_lsa_in_time,
-    "peers": comparison.peers,
-    "other-corpora": comparison.other_corpora,
+    "against-lsa": comparison.against_lsa,
     "dimensions": comparison.dimensions,
     "interfaces": interfaces.interfaces,
     "cores": scale.cores,

@@ -4,15 +4,14 @@ import base64
 import gzip
 import json
 import re
-import sys
-import time
+import shlex
 from pathlib import Path
 
 import numpy as np
-import psutil
 from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.common import Corpora, table, timed
+from benchmarks.common import Corpora, table
+from benchmarks.processes import Cost, run
 from textsmm.corpus import read_corpus
 from textsmm.vectors import sample_rows
 
@@ -28,7 +27,7 @@ def explorer(corpora: Corpora) -> str:
     page, rows = corpora.scratch / "page.html", []
     _explore(corpora.source("R8"), page)  # Numba compiles once for each installation.
     for name, source in sources.items():
-        megabytes, seconds = timed(_explore, source, page)
+        seconds, megabytes = _explore(source, page)
         data = json.loads(
             gzip.decompress(base64.b64decode(re.search(rb'gzip">(.*?)<', page.read_bytes())[1]))
         )
@@ -47,15 +46,8 @@ def explorer(corpora: Corpora) -> str:
     return table(header, rows)
 
 
-def _explore(source: str, page: Path) -> float:
-    """The whole command in a new process, and its peak memory in megabytes."""
-    child, peak = psutil.Popen([sys.executable, "-m", "textsmm", "explore", source, "-o", page]), 0
-    # The system's own figure for a child starts from its parent's memory.
-    while child.poll() is None:
-        peak = max(peak, child.memory_info().rss)
-        time.sleep(0.02)
-    assert child.returncode == 0, f"textsmm explore {source} failed"
-    return peak / 1e6
+def _explore(source: str, page: Path) -> Cost:
+    return run(f"textsmm explore {shlex.quote(source)} -o {page.name}", page.parent)
 
 
 def same_class_neighbours(data: dict) -> float:

@@ -1,5 +1,6 @@
-"""Every feature through Python, the commands, the pipeline and the served model, at three sizes."""
+"""Every feature through Python, the commands, the served model and the pipeline, at three sizes."""
 
+import shutil
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from itertools import product
@@ -9,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 import yaml
+from sklearn.pipeline import make_pipeline
 
 import textsmm
 from benchmarks.common import Corpora, table, timed
-from benchmarks.label_peers import tfidf_svm
+from benchmarks.label_peers import linear_svm, tfidf
 from benchmarks.processes import run, serving
 from benchmarks.wordnet import draw_documents, read_glosses
 from textsmm.export import write_table
@@ -40,8 +42,8 @@ def _query(text: str) -> str:
 
 
 def scikit_learn(job: Job) -> Figures:
-    model, seconds = timed(tfidf_svm, job.texts, job.labels, 1)
-    yield "fit", seconds
+    model = make_pipeline(tfidf(job.texts, 1), linear_svm())
+    yield "fit", timed(model.fit, job.texts, job.labels)[1]
     yield "classify", timed(model.predict, job.texts)[1]
 
 
@@ -84,7 +86,7 @@ def pipeline(job: Job) -> Figures:
     run("textsmm init project", job.folder)
     path = job.folder / "project" / "params.yaml"
     params = yaml.safe_load(path.read_text("utf-8"))
-    (job.folder / "corpus.csv").rename(path.with_name("corpus.csv"))
+    shutil.copy(job.folder / "corpus.csv", path.parent)
     params["corpus"]["source"], params["models"] = "corpus.csv", {ENTRY: params["models"][ENTRY]}
     path.write_text(yaml.safe_dump(params), "utf-8")
     cost = run("dvc repro", path.parent)
@@ -93,7 +95,9 @@ def pipeline(job: Job) -> Figures:
 
 
 def served(job: Job) -> Figures:
-    with serving(job.folder / "project", ENTRY) as (ask, seconds):
+    if not (model := job.folder / "model.smm").exists():
+        textsmm.TextModel.fit(job.texts, job.labels).save(model)
+    with serving(model) as (ask, seconds):
         yield "start", seconds
         yield "classify one text, ms", _median_ms(lambda text: ask([text], "labels"), job.texts[:QUERIES])
         for feature, output in {"classify": "labels", "embed": "vectors"}.items():
@@ -104,8 +108,8 @@ INTERFACES = {
     "scikit-learn": scikit_learn,
     "python": python,
     "commands": commands,
-    "pipeline": pipeline,
     "served": served,
+    "pipeline": pipeline,
 }
 
 
@@ -125,8 +129,6 @@ def _cell(value: float) -> str:
 
 def interfaces(corpora: Corpora) -> str:
     options, glosses = corpora.options, read_glosses(corpora.options.wordnet)
-    # The served model is the pipeline's.
-    chosen = {*options.interfaces, *(["pipeline"] if "served" in options.interfaces else [])}
     list(python(Job(*draw_documents(glosses, WARM_UP, "long"), corpora.scratch)))  # imports and compiles
     rows: dict[tuple[str, str], list[str]] = {}
     header = ["Through", "Seconds to"]
@@ -135,7 +137,7 @@ def interfaces(corpora: Corpora) -> str:
         with TemporaryDirectory(dir=corpora.scratch) as folder:
             job = Job(*draw_documents(glosses, size, length), Path(folder))
             write_table({"text": job.texts, "label": job.labels}, job.folder / "corpus.csv")
-            for name in filter(chosen.__contains__, INTERFACES):
+            for name in options.interfaces:
                 for feature, value in INTERFACES[name](job):
                     print(header[-1], name, feature, _cell(value), flush=True)
                     rows.setdefault((name, feature), []).append(_cell(value))

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 HAS_FASTTEXT = find_spec("fasttext") is not None
@@ -23,8 +22,9 @@ def tfidf(texts: list[str], ngrams: int) -> TfidfVectorizer:
     return TfidfVectorizer(ngram_range=(1, ngrams), sublinear_tf=True, **options)
 
 
-def tfidf_svm(texts: list[str], labels: Any, ngrams: int) -> Any:
-    return make_pipeline(tfidf(texts, ngrams), LinearSVC(random_state=0)).fit(texts, labels)
+def linear_svm() -> LinearSVC:
+    """With LIBLINEAR's own solver and tolerance. scikit-learn's take longer, for the same accuracy."""
+    return LinearSVC(dual=True, tol=0.1, random_state=0)
 
 
 def fasttext_lines(texts: list[str]) -> list[str]:
@@ -45,7 +45,9 @@ class FastText:
             rows = (f"__label__{numbers[label]} {line}\n" for label, line in zip(labels, lines, strict=True))
             path.write_text("".join(rows), "utf-8", "replace")
             options = {"epoch": 25, "lr": 1.0, "wordNgrams": ngrams, "thread": os.cpu_count(), "verbose": 0}
-            self.model = fasttext.train_supervised(str(path), **options)
+            # On a small corpus, most of its time would go to filling the default two million rows for pairs.
+            buckets = min(2 * (ngrams - 1) * sum(line.count(" ") + 1 for line in lines), 2_000_000)
+            self.model = fasttext.train_supervised(str(path), bucket=buckets, **options)
 
     def predict(self, lines: list[str]) -> list[str]:
         return [

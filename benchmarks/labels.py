@@ -1,19 +1,29 @@
 """Measure the default classifier beside its peers, and write the tables of docs/labels.md. Run it alone."""
 
 import warnings
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
-from sklearn.svm import LinearSVC
 
 import textsmm
-from benchmarks.common import Corpora, in_new_process, run_sections, table, timed, watching_memory
-from benchmarks.label_peers import HAS_FASTTEXT, FastText, fasttext_lines, tfidf, tfidf_svm
+from benchmarks.common import (
+    Corpora,
+    best_in_turn,
+    in_new_process,
+    run_sections,
+    table,
+    timed,
+    watching_memory,
+)
+from benchmarks.label_peers import HAS_FASTTEXT, FastText, fasttext_lines, linear_svm, tfidf
 from textsmm import TextModel
 from textsmm.evaluation.answers import calibration_error
 from textsmm.evaluation.curve import keep_labels
@@ -56,7 +66,14 @@ def fitted(corpora: Corpora, name: str) -> tuple[TextModel, float]:
 
 @cache
 def svm(corpora: Corpora, name: str, ngrams: int) -> tuple[Any, float]:
-    return timed(tfidf_svm, *split(corpora, name)[:2], ngrams)
+    """The time is the better of its own loop over the classes and of a thread for each core."""
+    data = split(corpora, name)
+    vectorizer = tfidf(data.texts, ngrams)
+    features, counting = timed(vectorizer.fit_transform, data.texts)
+    model, alone = timed(linear_svm().fit, features, data.labels)
+    with parallel_config(backend="threading"):
+        threaded = timed(OneVsRestClassifier(linear_svm(), n_jobs=-1).fit, features, data.labels)[1]
+    return make_pipeline(vectorizer, model), counting + min(alone, threaded)
 
 
 @cache
@@ -130,7 +147,7 @@ def few_labels(corpora: Corpora) -> str:
             ours.append(judge(train(type(model.classifier), draw, model.classes, {}), test, data))
             shown = np.flatnonzero(draw.documents.labels >= 0)
             texts, labels = [data.texts[row] for row in shown], [data.labels[row] for row in shown]
-            fits = [LinearSVC(random_state=0).fit(each.transform(texts), labels) for each in vectorizers]
+            fits = [linear_svm().fit(each.transform(texts), labels) for each in vectorizers]
             peers.append([accuracy(fit.predict(X), data) for fit, X in zip(fits, tests, strict=True)])
         (score, error), peer = np.mean(ours, axis=0), np.mean(peers, axis=0).max()
         for title, value in zip(titles, (score, peer, error), strict=True):
@@ -153,7 +170,7 @@ def several_labels(corpora: Corpora) -> str:
     binarizer = MultiLabelBinarizer().fit(data.labels + data.test_labels)
     found = {"textsmm": binarizer.transform(fitted(corpora, "Reuters")[0].predict(data.test_texts))}
     vectorizer = tfidf(data.texts, 1)
-    peer = OneVsRestClassifier(LinearSVC(random_state=0))
+    peer = OneVsRestClassifier(linear_svm())
     peer.fit(vectorizer.fit_transform(data.texts), binarizer.transform(data.labels))
     margins = peer.decision_function(vectorizer.transform(data.test_texts))
     found |= {"tf-idf and SVM": margins > 0, "The same, with its threshold at −0.25": margins > -0.25}
@@ -175,23 +192,30 @@ def speed(corpora: Corpora) -> str:
     """Fits are timed once, and predictions as the best of three."""
     rows = []
     for name in (*FIVE, *UNTUNED):
-        (model, seconds), (peer, peer_seconds) = fitted(corpora, name), svm(corpora, name, 2)
+        model, seconds = fitted(corpora, name)
         model.save(path := corpora.scratch / "model.smm")
-        texts, rival = split(corpora, name).test_texts, fasttext(corpora, name, 2)[1]
-        ours, theirs = (
-            min(timed(each.predict, texts)[1] for _ in range(3)) for each in (textsmm.load(path), peer)
+        peers, svm_fits = zip(*(svm(corpora, name, n) for n in (1, 2)), strict=True)
+        texts = split(corpora, name).test_texts
+        ours, *theirs = best_in_turn(
+            *(partial(each.predict, texts) for each in (textsmm.load(path), *peers)), rounds=3
         )
-        fits = [f"{seconds:.1f}", f"{rival:.1f} ({rival / seconds:.1f}×)" if HAS_FASTTEXT else "not run"]
-        predictions = [f"{ours:.3f}", f"{theirs:.3f} ({theirs / ours:.1f}×)"]
-        rows.append([name, *fits, f"{peer_seconds:.1f}", *predictions, f"{path.stat().st_size / 1e6:.0f}"])
+        fasttext_fits = (
+            _both([fasttext(corpora, name, n)[1] for n in (1, 2)], 1) if HAS_FASTTEXT else "not run"
+        )
+        fits = [f"{seconds:.1f}", _both(svm_fits, 1), fasttext_fits]
+        rows.append([name, *fits, f"{ours:.3f}", _both(theirs, 3), f"{path.stat().st_size / 1e6:.0f}"])
     header = [
         "Fit (s)",
-        "fastText with pairs",
-        "scikit-learn with pairs",
+        "SVM: words / with pairs",
+        "fastText: the same",
         "Predict (s)",
-        "scikit-learn with pairs",
+        "SVM: words / with pairs",
     ]
     return table(["", *header, "File (MB)"], rows)
+
+
+def _both(seconds: Sequence[float], digits: int) -> str:
+    return " / ".join(f"{each:.{digits}f}" for each in seconds)
 
 
 def _fit_many(n_classes: int, per_class: int, path: Any) -> tuple[float, float, float]:

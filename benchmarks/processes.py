@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from urllib.request import Request, urlopen
 
 import psutil
 
-from benchmarks.common import in_new_process, timed, watching_memory
+from benchmarks.common import timed, watching_memory
 
 
 class Cost(NamedTuple):
@@ -26,7 +27,7 @@ class Cost(NamedTuple):
 def _start(command: str, folder: Path, environment: dict[str, str], **streams: Any) -> psutil.Popen:
     """Programs are those beside this Python, whether or not its environment is active."""
     path = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-    return psutil.Popen(command.split(), cwd=folder, env=os.environ | path | environment, **streams)
+    return psutil.Popen(shlex.split(command), cwd=folder, env=os.environ | path | environment, **streams)
 
 
 def run(command: str, folder: Path, **environment: str) -> Cost:
@@ -37,15 +38,6 @@ def run(command: str, folder: Path, **environment: str) -> Cost:
         errors = child.communicate()[1]
     assert child.returncode == 0, f"{command} failed:\n{errors}"
     return Cost(time.perf_counter() - started, megabytes[1])
-
-
-def _register(entry: str, environment: dict[str, str]) -> None:
-    os.environ.update(environment)
-    import mlflow
-
-    mlflow.set_experiment("textsmm")
-    newest = mlflow.search_logged_models(filter_string=f"name = '{entry}'", output_format="list")[0]
-    mlflow.register_model(newest.model_uri, "labeller")
 
 
 def _ask(port: int, texts: list[str], output: str) -> list[Any]:
@@ -68,19 +60,16 @@ def _await_answer(server: psutil.Popen, port: int, log: Path) -> None:
 
 
 @contextmanager
-def serving(project: Path, entry: str) -> Iterator[tuple[Callable[[list[str], str], list[Any]], float]]:
-    """Serve an entry as docs/shipping.md does. Yields how to ask it, and the seconds to its first answer."""
-    store = {"MLFLOW_TRACKING_URI": f"sqlite:///{project}/mlflow.db", "MLFLOW_DISABLE_TELEMETRY": "true"}
-    in_new_process(_register, entry, store)
+def serving(model: Path) -> Iterator[tuple[Callable[[list[str], str], list[Any]], float]]:
+    """Yields how to ask the server, and the seconds to its first answer."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = f"mlflow models serve -m models:/labeller/1 --env-manager local --host 127.0.0.1 --port {port}"
-    with (log := project / "server.log").open("w") as stream:
-        server = _start(command, project, store, stdout=stream, stderr=stream)
+    with (log := model.with_name("server.log")).open("w") as stream:
+        command = f"textsmm serve {model.name} --port {port}"
+        server = _start(command, model.parent, {}, stdout=stream, stderr=stream)
     try:
         yield partial(_ask, port), timed(_await_answer, server, port, log)[1]
     finally:
         with suppress(psutil.NoSuchProcess):
-            for process in [*server.children(recursive=True), server]:
-                process.kill()
+            server.terminate()
         server.wait()

@@ -8,12 +8,12 @@ from unittest.mock import patch
 
 import numpy as np
 from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.common import Corpora, best_in_turn, run_sections, score, table
-from textsmm import SMM, BayesianSMM, SupervisedSMM, TextModel
+from benchmarks.common import Corpora, run_sections, score, table
+from textsmm import SMM, BayesianSMM, SupervisedSMM
 from textsmm.classifiers import CLASSIFIERS, Features
 from textsmm.corpus import CorpusOptions, Dataset, prepare, read_corpus
 from textsmm.evaluation import GaussianClassifier, completion_perplexity, precision_at_k
@@ -51,7 +51,7 @@ def cells(scores: Any) -> list[str]:
 FOUR = ["20NG", "R8", "Stack Overflow", "Banking77"]
 
 
-def _split(corpora: Corpora, name: str) -> Dataset:
+def split_dataset(corpora: Corpora, name: str) -> Dataset:
     """20NG is the posts' bodies with the default words. Stack Overflow is cut 60 to 40."""
     if name == "20NG":
         posts = read_corpus("20newsgroups-paper")
@@ -73,8 +73,8 @@ def _three_scores(model: Any, data: Dataset, fit_on: Any, test_rows: Any, runs: 
     return np.array([*score(*training, *test, runs=runs), 100 * precision_at_k(*test, *training)])
 
 
-def _lsa(seed: int) -> Any:
-    return make_pipeline(TfidfTransformer(sublinear_tf=True), TruncatedSVD(100, random_state=seed))
+def lsa(size: int = 100, seed: int = 0) -> Any:
+    return make_pipeline(TfidfTransformer(sublinear_tf=True), TruncatedSVD(size, random_state=seed))
 
 
 def _cell(scores: Any) -> str:
@@ -85,11 +85,11 @@ def vectors(corpora: Corpora) -> str:
     makers = {
         "SMM": lambda seed: SMM(random_state=seed),
         '`embedding="ivector"`': lambda seed: SMM(embedding="ivector", random_state=seed),
-        "LSA": _lsa,
+        "LSA": lambda seed: lsa(seed=seed),
     }
     found = {}
     for name in [*FOUR, "IMDB", "API docs", "THUCNews", "SMS"]:
-        data = _split(corpora, name)
+        data = split_dataset(corpora, name)
         found[name] = [
             np.mean([_three_scores(make(seed), data, data.train, data.test) for seed in SEEDS], axis=0)
             for make in makers.values()
@@ -124,14 +124,14 @@ def defaults(corpora: Corpora) -> str:
 
 def small_corpora(corpora: Corpora) -> str:
     """A sample of training documents keeps only the words that it has twice."""
-    datasets, rows = [_split(corpora, name) for name in FOUR], []
+    datasets, rows = [split_dataset(corpora, name) for name in FOUR], []
     for size in SUBSAMPLES:
         found = []
         for data in datasets:
             fit_on = np.isin(np.arange(len(data)), labelled(data, data.train, size))
             test_rows = np.isin(np.arange(len(data)), labelled(data, data.test, 2000))
             sample = replace(data, counts=data.counts[:, data.counts[fit_on].getnnz(axis=0) >= 2])
-            found.append([_three_scores(model, sample, fit_on, test_rows) for model in (SMM(), _lsa(0))])
+            found.append([_three_scores(model, sample, fit_on, test_rows) for model in (SMM(), lsa())])
         rows.append([f"{size:,}", *map(_cell, np.mean(found, axis=0))])
     return table(["Training documents", "SMM", "LSA"], rows)
 
@@ -156,7 +156,7 @@ INGREDIENTS: dict[str, dict[str, Any]] = {
 
 
 def ingredients(corpora: Corpora) -> str:
-    datasets, rows = [corpora["20NG paper"], *(_split(corpora, name) for name in FOUR[1:])], []
+    datasets, rows = [corpora["20NG paper"], *(split_dataset(corpora, name) for name in FOUR[1:])], []
     for change, changes in INGREDIENTS.items():
         numbers = {key: value for key, value in changes.items() if hasattr(smm_defaults, key)}
         model = SMM(**{key: value for key, value in changes.items() if key not in numbers})
@@ -164,34 +164,6 @@ def ingredients(corpora: Corpora) -> str:
             found = [_three_scores(model, d, d.train & ~d.validation, d.validation, 3) for d in datasets]
         rows.append([change, *map(_cell, [*found, np.mean(found, axis=0)])])
     return table(["Validation accuracy / NMI / precision at 10", *FOUR, "Mean"], rows)
-
-
-def against_lsa_in_time(corpora: Corpora) -> str:
-    """The best of five, taken in turns. From text, LSA counts with scikit-learn's vectoriser."""
-    rows = []
-    for name in ["20NG", "Stack Overflow", "IMDB"]:
-        data = _split(corpora, name)
-        counts, texts = data.counts[:][data.train], list(data.texts or [])[:20_000]
-        smm, lsa = SMM().fit(counts), _lsa(0).fit(counts)
-        model, counter = (
-            TextModel(smm, data.vocabulary, data.tokenizer),
-            CountVectorizer(vocabulary=data.vocabulary),
-        )
-        pairs = {
-            "fit": (partial(SMM().fit, counts), partial(_lsa(0).fit, counts)),
-            "embed counts": (partial(smm.transform, counts), partial(lsa.transform, counts)),
-            "embed texts": (
-                partial(model.transform, texts),
-                partial(make_pipeline(counter, lsa).transform, texts),
-            ),
-        }
-        for job, pair in pairs.items():
-            ours, theirs = best_in_turn(*pair, rounds=2 if len(data) > 50_000 else 5)
-            size = len(texts) if job == "embed texts" else counts.shape[0]
-            rows.append(
-                [f"{name}: {job}", f"{size:,}", f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}"]
-            )
-    return table(["K = 100", "Documents", "SMM, s", "LSA, s", "SMM's time over LSA's"], rows)
 
 
 def bayesian(corpora: Corpora) -> str:

@@ -2,13 +2,9 @@
 
 import json
 import re
-import subprocess
-import sys
-import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from itertools import combinations
 from pathlib import Path
@@ -16,11 +12,11 @@ from typing import Any
 
 import bm25s
 import numpy as np
-import psutil
 import Stemmer
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.common import Corpora, best_in_turn, run_sections, table
+from benchmarks.common import Corpora, best_in_turn, run_sections, table, timed
+from benchmarks.processes import run
 from textsmm import SearchIndex, TextModel, find_duplicates, read_corpus
 from textsmm.corpus import Corpus, CorpusOptions
 from textsmm.corpus.judgements import read_judgements
@@ -31,13 +27,13 @@ QUERIES, MILLION, REVIEWS, TRAINING_REVIEWS, PLANTED = 500, 1_000_000, 100_000, 
 Search = Callable[[str, int], Sequence[int]]
 
 
-def rival(texts: list[str], *, stems: bool) -> Search:
+def rival(texts: list[str], *, stems: bool, backend: str = "numpy") -> Search:
     """bm25s as its README has it: English stop words, and Snowball's stems or none."""
     stemmer = Stemmer.Stemmer("english") if stems else None
     tokenize = partial(bm25s.tokenize, stopwords="en", stemmer=stemmer, show_progress=False)
-    index = bm25s.BM25()
+    index = bm25s.BM25(backend=backend)
     index.index(tokenize(texts), show_progress=False)
-    retrieve = partial(index.retrieve, show_progress=False, backend_selection="numpy")
+    retrieve = partial(index.retrieve, show_progress=False, backend_selection=backend)
     return lambda query, n: retrieve(tokenize(query, return_ids=False), k=n)[0][0]
 
 
@@ -113,46 +109,42 @@ def write_texts(path: Path, texts: Any) -> Path:
     return path
 
 
-def command(*arguments: Any) -> None:
-    subprocess.run([sys.executable, "-m", "textsmm", *map(str, arguments)], check=True, capture_output=True)
-
-
 def speed(corpora: Corpora) -> str:
     texts, model = reviews(corpora).texts[:REVIEWS], review_model(corpora)
     source, kept = write_texts(corpora.scratch / "reviews.jsonl", texts), corpora.scratch / "reviews.index"
-    index, theirs = SearchIndex(model, source, kept), rival(texts, stems=True)
+    # Compiling is not timed.
+    SearchIndex(model, texts[:500]).search("film")
+    rival(texts[:500], stems=True, backend="numba")("film", 10)
+    index, seconds = timed(SearchIndex, model, source, kept)
+    theirs, builds = zip(
+        *(timed(rival, texts, stems=True, backend=name) for name in ("numpy", "numba")), strict=True
+    )
     made = {kind: [query for query, _ in found[:200]] for kind, found in made_queries(texts).items()}
     keywords = [" ".join(sorted(query.split(), key=len)[-3:]) for query in made["quotation"]]
-    rows = []
+    rows = [
+        ["Building the index", f"{min(builds):.1f} s", f"{seconds:.1f} s ({seconds / min(builds):.1f}×)", ""]
+    ]
     for kind, queries in {
-        "Eight words": made["quotation"],
+        "A query of eight words": made["quotation"],
         "Three": keywords,
         "One rare word": made["rare word"],
     }.items():
         runs = [
             lambda f=f, queries=queries: [f(q, 10) for q in queries]
-            for f in (theirs, index.rank, index.search)
+            for f in (*theirs, index.rank, index.search)
         ]
-        base, *ours = 1000 * best_in_turn(*runs, rounds=3) / len(queries)
+        times = 1000 * best_in_turn(*runs, rounds=3) / len(queries)
+        base, ours = times[:2].min(), times[2:]
         rows.append([kind, f"{base:.2f} ms", *(f"{time:.2f} ms ({time / base:.1f}×)" for time in ours)])
+    query = "'a moving film about growing up'"
     cold = best_in_turn(
-        partial(command, "search", model, source, "a moving film about growing up", "--index", kept),
-        partial(command, "classify", model, "--text", "a moving film about growing up"),
+        partial(
+            run, f"textsmm search {model.name} {source.name} {query} --index {kept.name}", corpora.scratch
+        ),
+        partial(run, f"textsmm classify {model.name} --text {query}", corpora.scratch),
     )
-    header = [f"A query on {len(texts):,} reviews", "bm25s with stems", "Ours", "Ours, with passages"]
+    header = [f"On {len(texts):,} reviews", "bm25s with stems", "Ours", "Ours, with passages"]
     return f"{table(header, rows)}\n\nA cold `search` takes {cold[0]:.2f} s, and `classify` {cold[1]:.2f} s."
-
-
-def watched(*arguments: Any) -> tuple[float, float]:
-    """A command's seconds, and the peak gigabytes of it and its workers, mapped files included."""
-    started, peak, quiet = time.perf_counter(), 0, subprocess.DEVNULL
-    child = psutil.Popen([sys.executable, "-m", "textsmm", *map(str, arguments)], stdout=quiet)
-    while child.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(process.memory_info().rss for process in (child, *child.children(True))))
-        time.sleep(0.05)
-    assert child.returncode == 0
-    return time.perf_counter() - started, peak / 1e9
 
 
 def scale(corpora: Corpora) -> str:
@@ -170,16 +162,15 @@ def scale(corpora: Corpora) -> str:
     for n_documents in (MILLION // 10, MILLION):
         drawn = random.integers(len(texts), size=(n_documents, 4)).tolist()
         source = write_texts(corpora.scratch / "scale.jsonl", map(spliced, range(n_documents), drawn))
-        measured.append(
-            [watched("search", model, source, "film", "--index", kept), watched("duplicates", source)]
-        )
+        commands = f"search {model.name} {source.name} film --index {kept.name}", f"duplicates {source.name}"
+        measured.append([run(f"textsmm {command}", corpora.scratch) for command in commands])
         text_size, size = source.stat().st_size / 1e9, kept.stat().st_size / 1e9
         source.unlink()
         kept.unlink()
     rows = [
         [
             name,
-            *(f"{seconds:.0f} s, {peak:.1f} GB" for seconds, peak in runs),
+            *(f"{seconds:.0f} s, {peak / 1000:.1f} GB" for seconds, peak in runs),
             f"{runs[1][0] / runs[0][0]:.1f}×",
         ]
         for name, *runs in zip(["Building an index", "`duplicates`"], *measured, strict=True)

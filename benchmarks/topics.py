@@ -4,41 +4,55 @@ python -m benchmarks.topics DATA writes the tables of docs/topics.md. Run nothin
 """
 
 import re
-from collections.abc import Sequence
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
-from benchmarks.common import Corpora, in_new_process, run_sections, table, timed, watching_memory
+from benchmarks.common import (
+    BUILT_IN,
+    FILES,
+    Corpora,
+    in_new_process,
+    run_sections,
+    table,
+    timed,
+    watching_memory,
+)
+from benchmarks.topic_peer import HAS_BERTOPIC, bertopic
 from textsmm import read_corpus
 from textsmm.evaluation import npmi_coherence
 from textsmm.textmodel.explore import fit_with_topics
-from textsmm.topics import TopicModel
 from textsmm.vectors import Array, sample_rows
 
 SEEDS = (0, 1, 2)
 HELD_OUT = 0.3
 NAMES = ("20NG paper", "R8", "Stack Overflow", "Banking77")
-# BERTopic 0.17 on all-MiniLM-L6-v2 with English stop words, one run on two cores. Quoted, not run here.
-BERTOPIC = {
-    "AMI at the true number": (0.509, 0.540, 0.655, 0.730),
-    "AMI at its own number": (0.410, 0.350, 0.529, 0.677),
-    "Cover": (0.61, 0.80, 0.70, 0.84),
-    "NPMI": (0.11, 0.36, -0.14, -0.20),
-    "Seconds from text": (176, 28, 19, 12),
-}
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--corpora", nargs="+", choices=[*BUILT_IN, *FILES], default=NAMES, help="for `quality`"
+    )
 
 
 def quality(corpora: Corpora) -> str:
-    found = [_measure(corpora.source(name)) for name in NAMES]
-    rows = []
-    for score in found[0]:
-        rows.append([score, *_cells(score, [figures[score] for figures in found])])
-        if score in BERTOPIC:
-            rows.append(["&emsp;BERTopic (quoted)", *_cells(score, BERTOPIC[score])])
-    return table(["", *NAMES, "Mean"], rows)
+    ours, theirs, rows = [], [], []
+    for name in corpora.options.corpora:
+        corpus = read_corpus(corpora.source(name))
+        texts, labels = corpus.texts, np.unique(corpus.labels, return_inverse=True)[1]
+        ours.append(_measure(texts, labels))
+        print(name, ours[-1], flush=True)
+        theirs.append(_measure_bertopic(texts, labels) if HAS_BERTOPIC else {})
+        print(name, "BERTopic", theirs[-1] or "is not installed", flush=True)
+    for score in ours[0]:
+        for title, found in ((score, ours), ("&emsp;BERTopic", theirs)):
+            if score in found[0]:
+                rows.append([title, *_cells(score, [figures[score] for figures in found])])
+    return table(["", *corpora.options.corpora, "Mean"], rows)
 
 
 def _cells(score: str, values: Sequence[float | str]) -> list[str]:
@@ -47,9 +61,20 @@ def _cells(score: str, values: Sequence[float | str]) -> list[str]:
     return [f"{value:.{1 if score.startswith('Seconds') else 3}f}" for value in (*values, np.mean(values))]
 
 
-def _measure(source: str) -> dict[str, float | str]:
-    corpus = read_corpus(source)
-    texts, labels = corpus.texts, np.unique(corpus.labels, return_inverse=True)[1]
+def _measure_bertopic(texts: list[str], labels: Array) -> dict[str, float | str]:
+    own, at_truth = bertopic(texts, labels)
+    cover, npmi = _word_scores(dict(enumerate(own.words)), own.assigned, texts)
+    return {
+        "AMI at the true number": at_truth.ami,
+        "AMI at its own number": own.ami,
+        "Its number, by seed": str(len(own.words)),
+        "Cover": cover,
+        "NPMI": npmi,
+        "Seconds from text": own.seconds,
+    }
+
+
+def _measure(texts: list[str], labels: Array) -> dict[str, float | str]:
     fit_with_topics(texts[::20])  # Imports and compiling are not timed.
     runs, found = [], []
     for seed in SEEDS:
@@ -59,7 +84,9 @@ def _measure(source: str) -> dict[str, float | str]:
             [
                 adjusted_mutual_info_score(labels, at_truth),
                 adjusted_mutual_info_score(labels, assigned.topic),
-                *_word_scores(model.topics, assigned.topic, texts),
+                *_word_scores(
+                    {topic.number: topic.words for topic in model.topics.topics}, assigned.topic, texts
+                ),
                 assigned.outlier.mean(),
                 seconds,
             ]
@@ -92,21 +119,23 @@ def _agreement(runs: Sequence[Array]) -> float:
     return float(np.mean([adjusted_rand_score(*pair) for pair in combinations(runs, 2)]))
 
 
-def _word_scores(topics: TopicModel, assigned: Array, texts: list[str]) -> tuple[float, float]:
+def _word_scores(
+    topics: Mapping[int, Sequence[str]], assigned: Array, texts: list[str]
+) -> tuple[float, float]:
     """Cover and NPMI, from the whole texts. A document has a phrase if it has its words in a row."""
     spaced = [" ".join(["", *re.findall(r"\w+", text.lower()), ""]) for text in texts]
     sets = [set(text.split()) for text in spaced]
     covered, columns, lists = np.zeros(len(texts), bool), [], []
-    for topic in topics.topics:
+    for number, terms in topics.items():
         has = [
             [
                 first in words and (first == term or f" {term} " in text)
                 for words, text in zip(sets, spaced, strict=True)
             ]
-            for term in topic.words
+            for term in terms
             for first in term.split()[:1]
         ]
-        covered |= np.any(has[:3], axis=0) & (assigned == topic.number)
+        covered |= np.any(has[:3], axis=0) & (assigned == number)
         lists.append(len(columns) + np.arange(len(has)))
         columns += has
     return covered.mean(), npmi_coherence(lists, sparse.csr_matrix(np.transpose(columns)))
@@ -148,4 +177,4 @@ def _reviews(source: str, size: int) -> tuple[int, float, float]:
 
 
 if __name__ == "__main__":
-    run_sections({"quality": quality, "scale": scale}, "topics.md", __doc__)
+    run_sections({"quality": quality, "scale": scale}, "topics.md", __doc__, add_options)

@@ -1,15 +1,10 @@
 """Each thing that a user waits for, on the default corpus unless another is named."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 
 import textsmm
 from benchmarks.common import Corpora, table, timed
+from benchmarks.processes import run
 from textsmm.corpus import CorpusOptions, VocabularyOptions, prepare
 from textsmm.evaluation import GaussianClassifier, cluster_runs, postprocess
 
@@ -25,25 +20,16 @@ COMMANDS = [
 ]
 
 
-def _seconds(command: str, folder: Path, **environment: str) -> float:
-    program, *arguments = command.split()
-    options: dict[str, Any] = {
-        "cwd": folder,
-        "env": os.environ | environment,
-        "check": True,
-        "capture_output": True,
-    }
-    return timed(subprocess.run, [Path(sys.executable).with_name(program), *arguments], **options)[1]
-
-
 def waits(corpora: Corpora) -> str:
     folder, project = corpora.scratch, corpora.scratch / "project"
-    seconds = {f"`{command}`": _seconds(command, folder) for command in COMMANDS}
-    empty_cache = {"NUMBA_CACHE_DIR": str(folder / "compiled")}
-    seconds["The same `fit`, the first time, which compiles"] = _seconds(COMMANDS[2], folder, **empty_cache)
-    seconds["`dvc repro`, the default pipeline"] = _seconds("dvc repro", project)
-    seconds["`dvc repro` with nothing to do"] = _seconds("dvc repro", project)
-    seconds["The report stage alone"] = _seconds("dvc repro --single-item --force report", project)
+    seconds = {f"`{command}`": run(command, folder).seconds for command in COMMANDS}
+    empty_cache = {"NUMBA_CACHE_DIR": str(folder / "compiled"), "XDG_CACHE_HOME": str(folder / "cache")}
+    seconds["The same `fit`, the first time, which compiles"] = run(
+        COMMANDS[2], folder, **empty_cache
+    ).seconds
+    seconds["`dvc repro`, the default pipeline"] = run("dvc repro", project).seconds
+    seconds["`dvc repro` with nothing to do"] = run("dvc repro", project).seconds
+    seconds["The report stage alone"] = run("dvc repro --single-item --force report", project).seconds
     imdb = CorpusOptions(source=corpora.source("IMDB"))
     seconds["Reading and counting IMDB, from xz"] = timed(
         prepare, imdb, VocabularyOptions(), folder / "counted"

@@ -45,8 +45,9 @@ def _reduce(embeddings: Array, **options: Any) -> Array:
 
 @cache
 def _warm_encoder() -> Any:
-    """MiniLM, with UMAP compiled on enough points to take the path of a large corpus."""
-    _reduce(np.random.default_rng(0).random((4100, 8), np.float32), n_epochs=11)
+    """MiniLM, with UMAP compiled. From 4,096 points on, it finds neighbours by other code."""
+    for size in (100, 4100):
+        _reduce(np.random.default_rng(0).random((size, 8), np.float32), n_epochs=11)
     return KINDS["pretrained"]().fit(_documents(["a first text"]))
 
 

@@ -61,8 +61,9 @@ def blocks(n_rows: int, row_size: int, budget: int = 2_000_000) -> Iterator[slic
 def one_hot(groups: Array, n_groups: int | None = None, dtype: type = np.float32) -> Matrix:
     """A CSR matrix of shape (documents, groups). The group -1 gives a row of zeros."""
     grouped = groups >= 0
-    entries = np.ones(np.count_nonzero(grouped), dtype), groups[grouped], np.append(0, np.cumsum(grouped))
-    return sparse.csr_matrix(entries, (len(groups), groups.max() + 1 if n_groups is None else n_groups))
+    shape = len(groups), groups.max() + 1 if n_groups is None else n_groups
+    starts = np.append(0, np.cumsum(grouped))
+    return sparse.csr_matrix((np.ones(starts[-1], dtype), groups[grouped], starts), shape)
 
 
 def number_by_size(groups: Array, weights: Array | None = None) -> Array:

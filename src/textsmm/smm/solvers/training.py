@@ -18,7 +18,7 @@ from textsmm.smm.solvers.schedule import Schedule
 from textsmm.smm.solvers.sparsity import set_zeros
 from textsmm.smm.solvers.start import initialise
 
-Callback = Callable[[int, float], None]
+Callback = Callable[[int, float], object]
 
 
 def train_fast(

@@ -41,9 +41,7 @@ def language_or_words(given: str) -> str | list[str]:
     if not (path := Path(given)).is_file():
         return language_list(given)  # It fails, and lists the languages.
     with naming_errors(path):
-        words = [
-            word for line in read_lines(path, None, []) for word in _WORD.findall(_without_comment(line))
-        ]
+        words = _WORD.findall("\n".join(map(_without_comment, read_lines(path, None, []))))
     return [bare for word in words if (bare := word.strip("\"'[]"))]
 
 

@@ -31,18 +31,17 @@ _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 
 
 def read_counts(parts: list[Part], options: CorpusOptions, notes: list[str]) -> Iterator[tuple[Part, Corpus]]:
-    matrices, own_labels = zip(*(_load(part, options, notes) for part in parts), strict=True)
+    matrices, own_labels = map(list, zip(*(_load(part, options, notes) for part in parts), strict=True))
     svmlight = {part.path: x for part, x in zip(parts, matrices, strict=True) if part.format == "svmlight"}
     reading = Reading(first_index=_first_index(svmlight, options, notes) if svmlight else None)
     if reading.first_index:
-        matrices = tuple(
-            x[:, 1:] if part.path in svmlight else x for part, x in zip(parts, matrices, strict=True)
-        )
-    words, spellings = _vocabulary(parts, [matrix.shape for matrix in matrices], options, notes), {0.0: "0"}
+        matrices = [x[:, 1:] if part.path in svmlight else x for part, x in zip(parts, matrices, strict=True)]
+    words = _vocabulary(parts, [matrix.shape for matrix in matrices], options, notes)
+    spellings = {0.0: "0"}  # In svmlight a label is a number, however it is spelt.
     for part, matrix, labels in zip(parts, matrices, own_labels, strict=True):
-        # In svmlight a label is a number, however it is spelt. The format demands one on each line.
         labels = [spellings.setdefault(float(x), x) if _NUMBER.fullmatch(x) else x for x in labels]
-        labels = [] if set(labels) == {"0"} and not part.split else labels
+        if set(labels) == {"0"} and not part.split:  # The format demands a label on each line.
+            labels = []
         if file := _side_file(part, "labels", options.labels_file if part is parts[0] else None):
             if len(labels := _lines(file, options)) != matrix.shape[0]:
                 raise InputError(f"{file} has {len(labels):,} labels for {matrix.shape[0]:,} rows of counts")
@@ -156,16 +155,17 @@ def _first_index(loaded: dict[Path, Any], options: CorpusOptions, notes: list[st
 
 
 def _side_file(part: Part, kind: str, given: str | None) -> Path | None:
-    if given and not Path(given).is_file():
-        raise InputError(f"there is no file {given}")
+    """The file of the "vocab" or the "labels": the one given, or else one beside the counts."""
+    if given:
+        if not Path(given).is_file():
+            raise InputError(f"there is no file {given}")
+        return Path(given)
     file = plain_name(part.path)
-    names = [f"{stem}.{kind}" for stem in (part.path.name, file.name, file.stem)] + [
-        f"{file.stem}.{kind}.txt"
-    ]
+    names = [f"{stem}.{kind}" for stem in (part.path.name, file.name, file.stem)]
+    names.append(f"{file.stem}.{kind}.txt")
     if kind == "vocab":
         names += [f"{file.stem}.tokens", file.name.replace("docword", "vocab"), "vocab.txt", "vocabulary.txt"]
-    beside = (file.parent / name for name in names if name != file.name)
-    return Path(given) if given else next(filter(Path.is_file, beside), None)
+    return next(filter(Path.is_file, (file.parent / name for name in names if name != file.name)), None)
 
 
 def _lines(file: Path, options: CorpusOptions) -> list[str]:

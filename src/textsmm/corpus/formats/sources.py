@@ -41,8 +41,10 @@ def _records(
     table = None
     if part.format == "parquet":
         table = parquet_table(part.path, part.partition, options, notes)
-    elif whole := {"xlsx": sheet_table, "json": json_table, "jsonl": json_table}.get(part.format):
-        table = whole(part.path, options, notes)
+    elif part.format == "xlsx":
+        table = sheet_table(part.path, options, notes)
+    elif part.format in ("json", "jsonl"):
+        table = json_table(part.path, options, notes)
     elif part.format in ("csv", "tsv", "text"):
         table = delimited_table(read_lines(part.path, options.encoding, notes), part.format, options, notes)
     if table:
@@ -71,14 +73,16 @@ def _lines(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator[Rec
 def _documents(part: Part, options: CorpusOptions, notes: list[str]) -> Iterator[Record]:
     labelled = options.label_column != "none" and any(document.label for document in part.documents)
     notes.append(f"Read as one document a file{', labelled by folder' if labelled else ''}.")
-    few, lines, folder, guesses = not labelled and 1 < len(part.documents) <= 30, 0, part.folder, list[str]()
+    could_be_classes = not labelled and 1 < len(part.documents) <= 30
+    folder, n_lines, guesses = part.folder, 0, list[str]()
     for file, _, label, split, _, _ in part.documents:
         with naming_errors(file):
             text = document_text(folder / file, suffix_of(folder, file), options.encoding, guesses)
-        lines += text.count("\n") if few and file.endswith(".txt") else 0
+        if could_be_classes and file.endswith(".txt"):
+            n_lines += text.count("\n")
         # macOS stores accents decomposed, and a file's name need not be valid Unicode.
         name = unicodedata.normalize("NFC", file.encode(errors="backslashreplace").decode())
         yield Record(part.prefix + name, text, label, "" if options.split_column == "none" else split)
     notes += [f"{guess} Files: {files:,}." for guess, files in Counter(guesses).items()]
-    if lines >= 2 * len(part.documents):
+    if n_lines >= 2 * len(part.documents):
         notes.append(f"If each file is a class with one document a line, {remedy('format', 'lines')}.")

@@ -15,7 +15,7 @@ from textsmm.corpus import Corpus, Dataset, Documents, Reading, Tokenizer, Vecto
 from textsmm.errors import InputError
 from textsmm.evaluation.embedder import Embedder
 from textsmm.models.base import Model
-from textsmm.textmodel.columns import align, are_numbered
+from textsmm.textmodel.alignment import align, are_numbered
 from textsmm.textmodel.inputs import as_texts
 from textsmm.vectors import MAX_DOCUMENTS, Matrix
 

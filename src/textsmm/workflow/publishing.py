@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from textsmm.corpus import Dataset
 from textsmm.evaluation.records import ModelResult
-from textsmm.textmodel.columns import are_numbered
+from textsmm.textmodel.alignment import are_numbered
 from textsmm.workflow import store
 from textsmm.workflow.layout import MODEL_FILE, Layout, report_files, report_key
 from textsmm.workflow.params import Entry, Params, digest

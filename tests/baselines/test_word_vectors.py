@@ -1,4 +1,5 @@
 import gzip
+import os
 import pickle
 import struct
 
@@ -41,16 +42,39 @@ def test_each_form_of_a_file_gives_the_same_vectors(tmp_path, name, content):
         ("a.txt", TEXT[4:], "starts with the number of words"),
         ("a.txt", BINARY, r"only a \.bin file"),
         ("a.bin", BINARY[:-6], "cannot read"),
-        ("a.bin.gz", gzip.compress(BINARY, mtime=0)[:30], "cannot read"),
+        ("a.bin.gz", gzip.compress(BINARY, mtime=0)[:30], "cannot be read"),
         ("a.model", pickle.dumps(ROWS), "cannot read"),
         ("a.txt", b"1 2\nother 1 2\n", "no word of the corpus"),
         ("a.txt", b"1 2\nmoon 1 nan\n", "not finite"),
+        ("a.txt", b"2 2\nmoon 1\ncafe 1 2\n", "cannot read"),
+        ("a.txt", TEXT[:-9], "cut short"),
+        ("a.txt", b"1 10001\nmoon 1\n", "from 1 to 10,000"),
+        ("a.txt", b"-1 2\nmoon 1 2\n", "cannot read"),
     ],
 )
 def test_a_bad_file_is_named_in_one_line(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         read(tmp_path / name, content)
     assert name in str(refusal.value) and "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.bin"])
+def test_a_download_that_ends_in_zeros_is_refused_where_they_begin(tmp_path, name):
+    (path := tmp_path / name).write_bytes(b"5 2\n")
+    os.truncate(path, 10**11)
+    with pytest.raises(InputError, match="cut short or damaged"):
+        read_vectors(path, IDS, str.lower)
+
+
+def test_gensim_reads_the_same_vectors(tmp_path):
+    from gensim.models import KeyedVectors
+
+    words, listed = [f"w{n}" for n in range(300)], KeyedVectors(40)
+    listed.add_vectors(words, np.random.default_rng(0).normal(size=(300, 40)).astype(np.float32))
+    for name in ("a.txt", "a.bin"):
+        listed.save_word2vec_format(str(tmp_path / name), binary=name == "a.bin")
+        found = read_vectors(tmp_path / name, {word: n + 1 for n, word in enumerate(words)}, str.lower)
+        np.testing.assert_allclose(list(found.values()), listed.vectors, rtol=1e-6)
 
 
 def test_words_of_one_context_get_near_vectors():

@@ -169,6 +169,40 @@ def test_parts_that_disagree_are_refused(any_model, tmp_path):
                 saved.load(members={name: content})
 
 
+def odd_arrays(array):
+    """Of the right shape, so that only its type or values give it away."""
+    yield from (
+        0 * array,
+        -array.astype(np.result_type(array, "i1")),
+        np.flip(array),
+        *map(array.astype, (bool, "u1", "i8", "f2", ">f8")),
+    )
+    for value in (-1, 10**9) if array.size and array.dtype.itemsize > 2 else ():
+        for last in (array.flat[-1], 0):
+            changed = array.copy()
+            changed.flat[-1], changed.flat[array.size // 2] = last, value
+            yield changed
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_any_values_in_the_arrays_give_a_working_model_or_a_message(corpus, tmp_path):
+    """With right checksums. An index out of bounds would crash compiled code, and this test with it."""
+    model = TextModel.fit(*corpus, n_components=4)
+    model.fit_topics(corpus[0])
+    saved, refused = Saved(model, tmp_path / "m.smm"), 0
+    for name in sorted(saved.members.keys() - {"model.json"}):
+        for array in odd_arrays(np.load(io.BytesIO(saved.members[name]))):
+            try:
+                use(again := saved.load(members={name: npy_bytes(array)}))
+            except InputError:
+                refused += 1
+            else:
+                assert again.topics.cut(2).outline()
+                again.topics.assign(again.transform(PROBES))
+    assert refused > 50
+
+
 def test_changed_bytes_give_the_same_model_or_a_message(model, saved):
     whole, expected, random = saved.path.read_bytes(), model.transform(PROBES), np.random.default_rng(0)
     refused = 0

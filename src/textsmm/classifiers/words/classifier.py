@@ -120,6 +120,9 @@ class WordsAndVector(Classifier):
                 raise ValueError("its classifier's pairs and pieces must be sorted whole numbers")
         if len(terms.pairs) and not 0 <= terms.pairs[0] <= terms.pairs[-1] < len(terms.words) ** 2:
             raise ValueError("its classifier has pairs of words that it lacks")
+        # SciPy checks nothing more if the last start is not positive, and then reads out of bounds.
+        if (np.diff(self._by_class().indptr) < 0).any():
+            raise ValueError("its classifier's term_starts must not decrease")
         self._by_class().check_format()
 
     @cached_property

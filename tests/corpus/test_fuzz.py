@@ -12,9 +12,11 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from pyarrow import parquet
 from scipy import sparse
 
 from textsmm.corpus import CorpusOptions, prepare, read_corpus
@@ -146,6 +148,58 @@ def test_what_cannot_be_held_whole_is_refused_unread(write, tmp_path, monkeypatc
     os.truncate(write(name, start), 10**8)
     with pytest.raises(InputError, match=r"needs 0\.4 GB of memory"):
         read_corpus(tmp_path / name.partition("/")[0])
+
+
+@pytest.mark.parametrize("name", ["a.txt.gz", "a.pdf.gz", "a.parquet.gz", "folder/a.txt.gz"])
+def test_a_harmless_start_does_not_let_such_an_archive_through(write, tmp_path, name):
+    start = "".join(f"{random.Random(n).random()} sky\n" for n in range(8000)).encode()
+    write(name, gzip.compress(start) + gzip.compress(b"a" * 1_000_000) * 5000)
+    with pytest.raises(InputError, match="over 500 times its size"):
+        read_corpus(tmp_path / name.partition("/")[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("a.txt", "red sky\n"), ("a.csv", "red sky,a\n"), ("a.jsonl", '{"text": "red"}\n')]
+)
+def test_a_download_that_ends_in_zeros_is_refused_near_their_start(write, name, line):
+    os.truncate(path := write(name, line * 10_000), 10**12)
+    with pytest.raises(InputError, match=r"needs 4,000\.0 GB of memory"):
+        read_corpus(path)
+
+
+def test_a_long_first_line_does_not_make_a_large_file_one_document(write, monkeypatch):
+    monkeypatch.setattr("textsmm.memory.memory_limit", lambda: 10**8)
+    assert len(read_corpus(write("a.txt", ("sky " * 25_000 + "\n") * 330))) == 330
+
+
+def test_parquet_that_repeats_a_huge_value_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("textsmm.memory.memory_limit", lambda: 10**9)
+    texts = pa.DictionaryArray.from_arrays([0] * 10_000, ["sky " * 50_000])
+    parquet.write_table(pa.table({"text": texts}), tmp_path / "a.parquet", store_schema=False)
+    with pytest.raises(InputError, match=r"needs 1\.6 GB"):
+        read_corpus(tmp_path / "a.parquet")
+
+
+def test_folders_and_links_past_their_limits_are_refused(write, tmp_path):
+    write("deep/" + "a/" * 101 + "1.txt", "red sky")
+    with pytest.raises(InputError, match="nested over 100 deep"):
+        read_corpus(tmp_path / "deep")
+    for number in range(40):
+        folder = write(f"links/{number}/1.txt", "red sky").parent
+        for name in "ab" if number else "":
+            (folder / name).symlink_to(f"../{number - 1}")
+    with pytest.raises(InputError, match="over 100 times"):
+        read_corpus(folder)
+
+
+def test_pages_and_mail_that_would_take_for_ever_do_not(write):
+    with pytest.raises(InputError, match="over 10,000 tags open"):
+        read_corpus(write("a.html", "<div>" * 200_000))
+    assert (
+        read_corpus(write("a.html", "<p>red<br><svg/><div></div>" * 11_000)).texts[0].count("red") == 11_000
+    )
+    mail = write("a.eml", "Subject: " + "=?utf-8?b?cmVk?= " * 60_000 + "\n\nsky")
+    assert read_corpus(mail).texts[0].endswith("\nsky")
 
 
 def test_a_sheet_past_the_limit_is_refused(tmp_path):

@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from textsmm.corpus.formats.streams import guess_code_page, parsing_as, read_lines, read_whole, widened
+from textsmm.errors import InputError
 
 KINDS = {".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".eml": "e-mail", ".docx": "Word", ".pdf": "PDF"}
 _INSIDE_WORDS = "a abbr b code em font i mark small span strong sub sup u wbr"
+MAX_OPEN_TAGS, _LONGEST_HEADER = 10_000, 10_000
+# An opening tag that is not empty, and that the next of its kind does not close.
+_NESTING = re.compile(r"(?i)<(?!(?:a|[bh]r|d[dt]|img|input|li|option|p|t[dhr]|wbr)\b)[a-z][^<>]*+(?<!/)>")
 # Mail programs give their files no suffix.
 _MIME_HEADERS = re.compile(r"(?i)(From .*\n)?((?!MIME-Version:)([\w-]+:|[ \t]).*\n)*+MIME-Version:")
 
@@ -35,13 +39,22 @@ def document_text(path: Path, suffix: str, encoding: str | None, notes: list[str
             return "\n".join(page.extract_text() for page in PdfReader(read_whole(path)).pages)
         from email import message_from_binary_file, policy
 
-        message = message_from_binary_file(read_whole(path), policy=policy.default)
+        # Parsing a header takes time and memory by the square of its length.
+        def header(name: str, value: str) -> Any:
+            return policy.default.header_factory(name, value[:_LONGEST_HEADER])
+
+        message = message_from_binary_file(
+            read_whole(path), policy=policy.default.clone(header_factory=header)
+        )
         return f"{message['subject'] or ''}\n{_mail_body(message)}".replace("\r\n", "\n").strip()
 
 
 def _html_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
+    # The parser's time grows with the square of the depth.
+    if html.count("<") > MAX_OPEN_TAGS and len(_NESTING.findall(html)) - html.count("</") > MAX_OPEN_TAGS:
+        raise InputError(f"it leaves over {MAX_OPEN_TAGS:,} tags open, which is the limit: save it as text")
     page = LexborHTMLParser(html)
     page.strip_tags(["script", "style", "template", "noscript"])
     page.unwrap_tags(_INSIDE_WORDS.split())

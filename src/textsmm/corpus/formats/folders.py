@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -23,6 +23,7 @@ from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import SPLIT_NAMES, SPLITS, UNLABELLED_NAMES, Record
 from textsmm.errors import InputError, option, remedy
 
+MAX_DEPTH, MAX_VISITS = 100, 100
 _SUFFIXES = {
     **{name: name for name in ("csv", "json", "uci", "npz")},
     **{"tsv": "tsv tab", "jsonl": "jsonl ndjson", "parquet": "parquet pq", "xlsx": "xlsx xlsm xlsb xls ods"},
@@ -75,7 +76,7 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test:
         return [Part(path, _file_format(path, options))]
     if (path / DiskCounts.MANIFEST).is_file():
         return [Part(path, "disk")]
-    everything = list(_walk(str(path), options.skipped - {os.path.realpath(path)}))
+    everything = list(_walk(str(path), options.skipped - {os.path.realpath(path)}, Counter()))
     suffixes = {name: suffix_of(path, name) for name in everything if not is_about_the_corpus(name)}
     kinds = {name: suffix for name, suffix in suffixes.items() if not _is_our_output(path, name, suffix)}
     if not kinds:
@@ -106,7 +107,7 @@ def _file_format(path: Path, options: CorpusOptions) -> str:
     if options.format == "folder":
         raise InputError(f"{option('format')} is folder, but this is a file")
     suffix = suffix_of(path.parent, path.name)
-    with open_bytes(path, to_the_end=False) as stream:
+    with open_bytes(path) as stream:
         start = stream.read(1 << 16)
     if known := options.format or (not re.match(rb"__label__[^\s,]+[ \t]", start) and _DATA.get(suffix)):
         return known
@@ -122,16 +123,22 @@ def _file_format(path: Path, options: CorpusOptions) -> str:
     return "ldac" if found == "svmlight" and all(line[0] == str(len(line) - 1) for line in lines) else found
 
 
-def _walk(folder: str, excluded: frozenset[str]) -> Iterator[str]:
+def _walk(folder: str, excluded: frozenset[str], visits: Counter[str], depth: int = 0) -> Iterator[str]:
     """Visible files as sorted relative names. Links are followed, but not round a loop."""
     real = os.path.realpath(folder)
     if real in excluded:
         return
+    visits[real] += 1
+    if visits[real] > MAX_VISITS:  # Links to folders of links multiply.
+        raise InputError(f"links lead to {real} over {MAX_VISITS:,} times, which is the limit")
+    if depth > MAX_DEPTH:
+        raise InputError(f"its folders are nested over {MAX_DEPTH} deep, which is the limit")
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if is_hidden(entry.name) or f"{real}{os.sep}{entry.name}" in excluded:
             continue
         if entry.is_dir():
-            yield from (f"{entry.name}/{name}" for name in _walk(entry.path, excluded | {real}))
+            inside = _walk(entry.path, excluded | {real}, visits, depth + 1)
+            yield from (f"{entry.name}/{name}" for name in inside)
         elif entry.is_file():
             yield entry.name
         else:

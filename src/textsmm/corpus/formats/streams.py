@@ -5,23 +5,23 @@ import codecs
 import gzip
 import json
 import lzma
-import re
+import os
+import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from io import BytesIO, TextIOWrapper
+from contextlib import ExitStack, contextmanager, suppress
+from io import BufferedReader, BytesIO, RawIOBase, TextIOWrapper
 from itertools import filterfalse, islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from textsmm.errors import InputError, remedy
 from textsmm.memory import require_memory
 
-_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": None}
+_BLOCK_BYTES = 1 << 16
 # Text shrinks to a third or a tenth. An archive is refused if it grows past both of these.
 MAX_RATIO, HARMLESS_BYTES = 500, 32_000_000
-PROBE_BYTES = HARMLESS_BYTES // MAX_RATIO
 _TOO_PACKED = f"it unpacks to over {MAX_RATIO} times its size, which is the limit: unpack it first"
 # On the web and in mail, these names stand for Windows's larger code pages.
 _WIDER = {"iso8859-1": "cp1252", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950", "gb2312": "gbk"}
@@ -37,6 +37,19 @@ def is_about_the_corpus(name: str) -> bool:
     return name.lower().partition(".")[0] in ("readme", "license", "licence")
 
 
+def _open_zip(file: IO[bytes]) -> IO[bytes]:
+    with parsing_as("zip"), ZipFile(file) as archive:
+        names = {f: Path(f.filename).name for f in archive.infolist() if not f.is_dir()}
+        files = [f for f, name in names.items() if not (is_hidden(name) or is_about_the_corpus(name))]
+        if len(files) != 1 or files[0].flag_bits & 1:
+            raise InputError("a zip file must hold one file and have no password: unpack it first")
+        _unpacked_size(archive)
+        return archive.open(files[0])
+
+
+_UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _open_zip}
+
+
 def plain_name(path: Path) -> Path:
     """The path without its compression suffix."""
     return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
@@ -50,21 +63,61 @@ def _unpacked_size(archive: ZipFile) -> int:
     return size
 
 
-def open_bytes(path: Path, *, to_the_end: bool = True) -> IO[bytes]:
-    if (suffix := path.suffix.lower()) not in _UNPACKERS:
+class _Watched(RawIOBase):
+    """A stream that is refused as soon as it unpacks too far, or more of it must be held than fits."""
+
+    def __init__(self, stream: IO[bytes], file: IO[bytes], *, whole: bool) -> None:
+        self._stream, self._file, self._whole = stream, file, whole
+        self._size, self._held = os.fstat(file.fileno()).st_size, 0
+        self.name = getattr(stream, "name", "")
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._stream.read(min(len(buffer), _BLOCK_BYTES))
+        if self._stream.tell() > max(HARMLESS_BYTES, MAX_RATIO * self._file.tell()):
+            raise InputError(_TOO_PACKED)
+        ends_a_line = not self._whole and (b"\n" in block or b"\r" in block)
+        self._held = 0 if ends_a_line else self._held + len(block)
+        if self._held > HARMLESS_BYTES:  # So long a line may well run to the end.
+            require_room(self._held + self._size - self._file.tell())
+        buffer[: len(block)] = block
+        return len(block)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._held = 0
+        return self._stream.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def close(self) -> None:
+        self._stream.close()
+        self._file.close()
+        super().close()
+
+
+def open_bytes(path: Path, *, whole: bool = False) -> IO[bytes]:
+    """`whole` says that all of it will be kept, and not only a line at a time."""
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    if whole:
+        require_room(size)
+    if suffix not in _UNPACKERS and size <= HARMLESS_BYTES:
         return path.open("rb")
-    if unpack := _UNPACKERS[suffix]:  # These formats do not give their size, so try their start.
-        with path.open("rb") as file, suppress(EOFError):
-            if to_the_end and unpack(BytesIO(file.read(PROBE_BYTES))).seek(HARMLESS_BYTES) == HARMLESS_BYTES:
-                raise InputError(_TOO_PACKED)
-        return cast("IO[bytes]", unpack(path))
-    with parsing_as("zip"), ZipFile(path) as archive:
-        names = {f: Path(f.filename).name for f in archive.infolist() if not f.is_dir()}
-        files = [f for f, name in names.items() if not (is_hidden(name) or is_about_the_corpus(name))]
-        if len(files) != 1 or files[0].flag_bits & 1:
-            raise InputError("a zip file must hold one file and have no password: unpack it first")
-        _unpacked_size(archive)
-        return archive.open(files[0])
+    with ExitStack() as on_error:
+        file = on_error.enter_context(path.open("rb"))
+        if suffix in _UNPACKERS and suffix != ".zip":  # Only a zip gives its size, so try the others' start.
+            with suppress(EOFError):
+                start = _UNPACKERS[suffix](BytesIO(file.read(HARMLESS_BYTES // MAX_RATIO)))
+                if start.seek(HARMLESS_BYTES) == HARMLESS_BYTES:
+                    raise InputError(_TOO_PACKED)
+            file.seek(0)
+        stream = _UNPACKERS[suffix](file) if suffix in _UNPACKERS else file
+        on_error.pop_all()
+    return BufferedReader(_Watched(stream, file, whole=whole), _BLOCK_BYTES)
 
 
 def require_room(size: int) -> None:
@@ -75,12 +128,12 @@ def require_room(size: int) -> None:
 
 def read_whole(path: Path) -> BytesIO:
     """A file in memory. Workbooks, Word files and `.npz` are zip archives, which must fit when unpacked."""
-    require_room(path.stat().st_size)
-    with open_bytes(path) as stream:
-        content = stream.read()
-    if content.startswith(b"PK"):
-        require_room(_unpacked_size(ZipFile(BytesIO(content))))
-    return BytesIO(content)
+    with open_bytes(path, whole=True) as stream:
+        shutil.copyfileobj(stream, content := BytesIO())
+    if content.getvalue().startswith(b"PK"):
+        require_room(_unpacked_size(ZipFile(content)))
+    content.seek(0)
+    return content
 
 
 @contextmanager
@@ -101,6 +154,8 @@ def parsing_as(kind: str, advice: str = "") -> Iterator[None]:
         yield
     except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
+    except MemoryError as error:
+        raise InputError(f"there is too little memory to read it as {kind}{advice}") from error
     except BaseException as error:  # A panic of a library in Rust is no Exception.
         raise InputError(f"it is not valid {kind}: {' '.join(str(error).split()):.200}{advice}") from error
 
@@ -110,11 +165,8 @@ def read_lines(path: Path, encoding: str | None, notes: list[str], *, whole: boo
 
     Only a code page costs a second pass, which goes on after the ASCII lines that were already given.
     """
-    with open_bytes(path) as raw:
-        start = raw.read(4096)
-        if len(start) == 4096 and (whole or not re.search(b"[\n\r]", start + raw.read(1 << 16))):
-            require_room(path.stat().st_size)  # Without a line end so far, it may be all one line.
-        guess: str | None = encoding or json.detect_encoding(start[:4])  # Tells UTF-8, -16 and -32 apart.
+    with open_bytes(path, whole=whole) as raw:
+        guess: str | None = encoding or json.detect_encoding(raw.read(4))  # Tells UTF-8, -16 and -32 apart.
         done, is_ascii = 0, True
         while guess:
             name = "utf-8-sig" if encoding and codecs.lookup(guess).name == "utf-8" else guess

@@ -16,6 +16,7 @@ from textsmm.errors import InputError, remedy
 # JSON can hold half of an emoji, which no file can be written with.
 _LONE_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _DECODER = json.JSONDecoder(strict=False)
+_PROBED_ROWS = 50
 
 
 def _parse(text: str, line: int = 1) -> Any:
@@ -34,9 +35,8 @@ def _json_objects(path: Path, options: CorpusOptions, notes: list[str]) -> Itera
     head = list(islice(numbered, 2))
     values: Rows = ((number, _parse(line.rstrip("\n"), number)) for number, line in chain(head, numbered))
     if head and (len(head) == 1 or not re.fullmatch(r'\s*(\{.*\}|".*")\s*', head[0][1])):
-        require_room(path.stat().st_size)
-        lines = read_lines(path, options.encoding, notes)  # Again, so that an error names the right line.
-        whole = _parse("".join(lines))
+        # Again, so that an error names the right line.
+        whole = _parse("".join(read_lines(path, options.encoding, notes, whole=True)))
         with parsing_as("JSON for a table"):
             values = enumerate(_json_records(whole, given_names(options)), 1)
     for number, value in values:
@@ -97,6 +97,9 @@ def parquet_table(path: Path, partition: dict[str, str], options: CorpusOptions,
 
     def rows() -> Iterator[Any]:
         with parsing_as("Parquet"), file:
+            # A repeated value is stored once, so the file's size says little about a batch's.
+            for first in islice(file.iter_batches(_PROBED_ROWS, columns=wanted), 1):
+                require_room(first.nbytes * min(file.metadata.num_rows, SAMPLE_ROWS) // _PROBED_ROWS)
             for batch in file.iter_batches(SAMPLE_ROWS, columns=wanted):
                 blank = [None] * batch.num_rows
                 columns = [batch[name].to_pylist() if name in wanted else blank for name in schema.names]

@@ -1,9 +1,13 @@
 """Writing files so that a kill or a full disk never leaves half of one."""
 
+import errno
 import os
+import shutil
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 from uuid import uuid4
 
@@ -13,11 +17,15 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft path with the same suffix, which replaces `path` if the block ends well."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".draft-{uuid4().hex[:12]}{target.suffix}")
+    prefix = f".draft-{zlib.crc32(os.fsencode(target.name)):08x}-"
+    _remove_abandoned(target.parent, prefix)
+    draft = target.with_name(f"{prefix}{os.getpid()}-{uuid4().hex[:8]}{target.suffix}")
     try:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
+        with suppress(OSError):  # A private file stays private.
+            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         if error.errno and (error.filename is None or str(error.filename) == str(draft)):
@@ -26,6 +34,34 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    """Those drafts of one file whose writers were killed."""
+    for draft in folder.glob(f"{prefix}*"):
+        from psutil import pid_exists
+
+        with suppress(OSError, ValueError):
+            if not pid_exists(int(draft.name.split("-")[2])):
+                draft.unlink()
+
+
+@contextmanager
+def naming_full_disk(place: str | os.PathLike[str]) -> Iterator[None]:
+    """A write to a full disk fails without a name, and the user must know which disk to clear."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = os.fspath(place)
+        raise
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary one, on a disk that the user never named and that may be small."""
+    with naming_full_disk(gettempdir()), TemporaryDirectory(prefix="textsmm-") as folder:
+        yield Path(folder)
 
 
 def write_npy(path: str | os.PathLike[str], blocks: Iterable[Any]) -> None:

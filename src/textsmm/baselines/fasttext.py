@@ -1,13 +1,13 @@
 """fastText's classifier (Joulin et al., 2017): a linear layer on the mean of word and n-gram vectors."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 from textsmm.baselines.sequences import UNKNOWN, SequenceModel
 from textsmm.errors import InputError
+from textsmm.files import scratch_folder
 from textsmm.models.base import Array, Callback, Documents
 from textsmm.models.settings import VectorSettings
 
@@ -36,7 +36,7 @@ class FastText(SequenceModel[FastTextSettings]):
         rows = np.random.default_rng(settings.seed).permutation(np.flatnonzero(labels >= 0))
         lines = self._lines(documents.subset(rows))
         n_grams = sum(line.count(" ") + 1 for line in lines) * (settings.word_ngrams - 1)
-        with TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             path = Path(folder, "train.txt")
             path.write_text("".join(map("__label__{} {}\n".format, labels[rows], lines)))
             try:

@@ -1,8 +1,6 @@
 """`textsmm inspect`: how a corpus is read."""
 
 import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -11,6 +9,7 @@ from textsmm.cli.files import corpus_options
 from textsmm.cli.flags import PREPARING, READING, Source, validated, with_flags
 from textsmm.cli.terminal import plain, progress
 from textsmm.corpus.options import VocabularyOptions
+from textsmm.files import scratch_folder
 
 if TYPE_CHECKING:
     from textsmm.corpus import Dataset
@@ -27,8 +26,8 @@ def run(
     from textsmm.corpus import prepare
 
     corpus, vocabulary = corpus_options(source, flags), validated(VocabularyOptions, flags)
-    with TemporaryDirectory(prefix="textsmm-") as scratch, progress("Reading") as advance:
-        facts = _facts(prepare(corpus, vocabulary, Path(scratch), progress=advance))
+    with scratch_folder() as scratch, progress("Reading") as advance:
+        facts = _facts(prepare(corpus, vocabulary, scratch, progress=advance))
     if as_json:
         print(json.dumps(facts, indent=2))
         return

@@ -1,6 +1,5 @@
 """Where `fit` keeps its counts and its checkpoint, so that a stopped fit can resume."""
 
-import errno
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from textsmm.cli.terminal import note
 from textsmm.errors import InputError
+from textsmm.files import naming_full_disk
 
 
 @contextmanager
@@ -35,12 +35,8 @@ def work_folder(output: Path) -> Iterator[tuple[Path, Path, Path]]:
         raise InputError(f"another `textsmm fit` is writing {output}: wait, or choose another name") from None
     try:
         clear()
-        yield folder / "corpus", checkpoint, spare
-    except OSError as error:
-        # A write to a full disk fails without a file's name.
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            error.filename = str(output)
-        raise
+        with naming_full_disk(output):
+            yield folder / "corpus", checkpoint, spare
     finally:
         clear()
         if checkpoint.exists():

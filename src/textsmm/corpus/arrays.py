@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any, Protocol
 
 import numpy as np
 
+from textsmm.files import naming_full_disk
 from textsmm.vectors import Array
 
 
@@ -43,6 +44,7 @@ class DiskStore(ExitStack):
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
         self.folder = folder
+        self.enter_context(naming_full_disk(folder.absolute() if folder else gettempdir()))
         self.files: dict[str, IO[bytes]] = {}
         self.forms: dict[str, tuple[str, tuple[int, ...]]] = {}
 

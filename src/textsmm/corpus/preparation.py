@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -29,6 +28,7 @@ from textsmm.corpus.splits import (
     text_keys,
 )
 from textsmm.errors import option
+from textsmm.files import scratch_folder
 
 Progress = Callable[[int], object]
 
@@ -47,8 +47,8 @@ def prepare(
     """
     corpus, vocabulary = corpus or CorpusOptions(), vocabulary or VocabularyOptions()
     if folder is None:
-        with TemporaryDirectory(prefix="textsmm-") as scratch:
-            dataset = _build(corpus, vocabulary, Path(scratch), progress)
+        with scratch_folder() as scratch:
+            dataset = _build(corpus, vocabulary, scratch, progress)
             texts = None if dataset.texts is None else list(dataset.texts)
             columns = {name: list(cells) for name, cells in dataset.columns.items()}
             return replace(

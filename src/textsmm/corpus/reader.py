@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from textsmm.corpus.named import NAMED_CORPORA, NamedCorpus
 from textsmm.corpus.options import STANDARD_INPUT, CorpusOptions
 from textsmm.corpus.records import Corpus, batched
 from textsmm.errors import InputError, option, remedy
+from textsmm.files import scratch_folder
 
 Source = str | os.PathLike[str] | CorpusOptions
 
@@ -94,7 +94,7 @@ def _read_paths(options: CorpusOptions, notes: list[str]) -> Iterator[Corpus]:
     with ExitStack() as stack:
         piped = None
         if STANDARD_INPUT in (options.source, options.test_source):  # Guessing reads the start twice.
-            piped = Path(stack.enter_context(TemporaryDirectory(prefix="textsmm-")), "standard input")
+            piped = Path(stack.enter_context(scratch_folder()), "standard input")
             with piped.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
         try:

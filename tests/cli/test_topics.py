@@ -24,7 +24,7 @@ def new(run):
 
 def test_the_model_changes_only_when_asked(run, corpus, model):
     before = model.read_bytes()
-    run("topics", model, corpus)
+    assert run("topics", model, corpus).status == 0
     assert model.read_bytes() == before
 
 
@@ -36,7 +36,8 @@ def test_new_documents_get_the_saved_numbers_as_in_python(run, saved, new):
     assert (
         table["strength"].tolist() == load(saved).assign_topics(pd.read_csv(new)["text"])["strength"].tolist()
     )
-    assert "saved in the model" not in run("topics", saved, new, "--refit").err
+    refitted = run("topics", saved, new, "--refit")
+    assert (refitted.status, "saved in the model" in refitted.err) == (0, False)
 
 
 def test_renaming_and_merging_are_saved(run, saved, corpus):

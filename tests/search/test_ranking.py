@@ -152,16 +152,16 @@ def test_queries_that_find_nothing(index, by):
 
 
 def test_bad_arguments(index, model):
-    for call in (
-        lambda: index.search(["moon"]),
-        lambda: index.search("moon", 0),
-        lambda: index.search("moon", by="luck"),
-        lambda: index.like("0"),
-        lambda: SearchIndex(model, ["", "?"]),
-        lambda: SearchIndex(model, []),
-        lambda: SearchIndex(model, ["a", None]),
-    ):
-        with pytest.raises(InputError):
+    for call, cause in [
+        (lambda: index.search(["moon"]), "one string"),
+        (lambda: index.search("moon", 0), "1 or more"),
+        (lambda: index.search("moon", by="luck"), "not 'luck'"),
+        (lambda: index.like("0"), "no document has the id '0'"),
+        (lambda: SearchIndex(model, ["", "?"]), "none of the 2 documents"),
+        (lambda: SearchIndex(model, []), "nothing to search"),
+        (lambda: SearchIndex(model, ["a", None]), "index 1"),
+    ]:
+        with pytest.raises(InputError, match=cause):
             call()
 
 

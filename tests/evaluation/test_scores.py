@@ -93,8 +93,15 @@ def test_clustering_scores_are_those_of_five_plain_kmeans_runs(blobs, container)
 @pytest.mark.parametrize("method", CLUSTERERS)
 def test_a_large_corpus_is_clustered_from_a_sample(blobs, method, monkeypatch):
     monkeypatch.setattr("textsmm.evaluation.clustering.MAX_DOCUMENTS", 200)
-    X, y = blobs(2000, distance=6)
+    (X, y), fit, sizes = blobs(2000, distance=6), KMeans.fit, set()
+
+    def watched(model, sample):  # A mixture starts from k-means too.
+        sizes.add(len(sample))
+        return fit(model, sample)
+
+    monkeypatch.setattr(KMeans, "fit", watched)
     assert metrics.adjusted_rand_score(y, evaluation.cluster_runs(X, 4, method=method)[0]) > 0.99
+    assert sizes == {200}
 
 
 @pytest.mark.parametrize("method", CLUSTERERS)

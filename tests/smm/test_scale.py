@@ -146,9 +146,16 @@ def test_two_workers_give_the_same_model_even_if_one_is_killed(corpus, expected,
 
 
 @pytest.mark.slow
-def test_a_number_starts_local_workers(corpus):
+def test_a_number_starts_local_workers(corpus, monkeypatch):
     pytest.importorskip("distributed")
-    environment = dict(os.environ)
+    environment, send, n_workers = dict(os.environ), cluster.Workers.map, set()
+
+    def watched(workers, *task):
+        n_workers.add(len(workers.client.nthreads()))
+        return send(workers, *task)
+
+    monkeypatch.setattr(cluster.Workers, "map", watched)
     there, here = (BayesianSMM(**OPTIONS, cluster=place).fit(corpus) for place in (2, None))
+    assert n_workers == {2}
     np.testing.assert_array_equal(there.components_, here.components_)
     assert os.environ.get("MALLOC_TRIM_THRESHOLD_") == environment.get("MALLOC_TRIM_THRESHOLD_")

@@ -81,6 +81,7 @@ def test_topics_learnt_from_a_sample_are_given_to_all(blobs, monkeypatch):
     *given, labels = blobs([500, 400, 300])
     monkeypatch.setattr(defaults, "MAX_DOCUMENTS", 200)
     model = fit_topics(*given)
+    assert 150 < model.lexicon.sizes.sum() <= 200
     assert [topic.size for topic in model.topics] == [500, 400, 300]
     np.testing.assert_array_equal(model.assign(given[0]).topic, labels + 1)
 

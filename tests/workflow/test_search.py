@@ -70,7 +70,15 @@ def test_edited_judgements_run_the_stages_again(judged):
     assert stamp() != before
 
 
-@pytest.mark.parametrize("content", ["a\td0\t2\na\td1\t0", "a 0 d0 2\n", '\ufeffq,d,s\r\n\r\n"a","d0",2\r\n'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a\td0\t2\na\td1\t0",
+        "a 0 d0 2\n",
+        '\ufeffq,d,s\r\n\r\n"a","d0",2\r\n',
+        "Judged in May\n\nScore\tcorpus-id\tnote\tquery-id\n2\td0\tgood\ta\n",
+    ],
+)
 def test_judgements_as_people_save_them(judged, content):
     judged.put("beir/qrels/test.tsv", content)
     assert [(query.text, query.grades) for query in judgements(judged)["test"]] == [(QUERIES["a"], {"d0": 2})]
@@ -78,7 +86,13 @@ def test_judgements_as_people_save_them(judged, content):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("z\td0\t1", "query 'z'"), ("a\t0\t1", "none of"), ("a\td0\t1\na\td1\thigh", "line 2")],
+    [
+        ("z\td0\t1", "query 'z'"),
+        ("a\t0\t1", "none of"),
+        ("a\td0\t1\na\td1\thigh", "line 2"),
+        ("query-id\tcorpus-id\tscore\n", "no line"),
+        ("qid,docid,rel\na,d1,high\na,d0,1", "line 2"),
+    ],
 )
 def test_bad_judgements_name_their_cause(judged, content, cause):
     judged.put("beir/qrels/test.tsv", content)

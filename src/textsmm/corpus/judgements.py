@@ -14,6 +14,12 @@ from textsmm.corpus.reader import input_files, read_corpus
 from textsmm.corpus.records import SPLIT_NAMES
 from textsmm.errors import InputError
 
+_COLUMN_NAMES = (
+    r"(q|query|topic)[-_ ]?(id)?",
+    r"(d|p|corpus|doc|document)[-_ ]?(id|no)?",
+    "score|grade|rel(evance)?|label",
+)
+
 
 class JudgedQuery(BaseModel):
     """`grades` holds those of its relevant documents, by their ids."""
@@ -63,19 +69,34 @@ def read_judgements(
 
 
 def _read_grades(path: Path) -> dict[str, dict[str, float]]:
-    """Lines of a query, a document and a grade, under any header. TREC's fourth column may be there."""
+    """Lines of a query, a document and a grade, in that order or the header's, or TREC's four columns."""
     grades: dict[str, dict[str, float]] = defaultdict(dict)
-    lines = ((n, line.strip()) for n, line in enumerate(read_lines(path, None, []), 1) if line.strip())
-    for place, (number, line) in enumerate(lines):
-        cells = [cell.strip('" ') for cell in re.split("\t" if "\t" in line else r"[\s,;]+", line)]
+    places, is_above = None, True
+    for number, line in enumerate(read_lines(path, None, []), 1):
+        cells = [cell.strip('" ') for cell in re.split("\t" if "\t" in line else r"[\s,;]+", line.strip())]
+        if not any(cells):
+            continue
         try:
-            grade = float(cells[-1])
-        except ValueError:
-            if not place:
+            if places is None and len(cells) not in (3, 4):
+                raise ValueError
+            query, document, score = (cells[place] for place in places or (0, -2, -1))
+            if not (query and document and math.isfinite(grade := float(score))):
+                raise ValueError
+        except (ValueError, IndexError):
+            if is_above:  # A title or a header, after which only judgements come.
+                places = _header_places(cells)
+                is_above = places is None
                 continue
-            grade = math.nan
-        if len(cells) not in (3, 4) or not math.isfinite(grade):
-            raise InputError(f"line {number} is not a query's id, a document's id and a score")
+            raise InputError(f"line {number} is not a query's id, a document's id and a score") from None
+        is_above = False
         if grade > 0:
-            grades[cells[0]][cells[-2]] = grade
+            grades[query][document] = grade
+    if not grades:
+        raise InputError("no line has a query's id, a document's id and a score above 0")
     return grades
+
+
+def _header_places(cells: list[str]) -> list[int] | None:
+    """Where the query, the document and the grade are, if each is named once."""
+    found = [[i for i, cell in enumerate(cells) if re.fullmatch(name, cell, re.I)] for name in _COLUMN_NAMES]
+    return [places[0] for places in found] if all(len(places) == 1 for places in found) else None

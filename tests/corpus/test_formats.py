@@ -236,3 +236,26 @@ def test_mail_is_decoded_as_mail_programs_do(write, declared, encoding, body):
 def test_a_fault_in_json_is_named(write, content, message):
     with pytest.raises(InputError, match=message):
         read_corpus(write("a.json", content))
+
+
+def test_a_label_merged_down_an_open_document_sheet_belongs_to_each_row(write):
+    rows = [["text", "label"], *zip(TEXTS, ["account", "TALL", "COVERED", "account"], strict=True)]
+    with zipfile.ZipFile(io.BytesIO(open_document_sheet(rows))) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    members["content.xml"] = (
+        members["content.xml"]
+        .replace(
+            '"One">',
+            '"One"><table:table-row table:number-rows-repeated="2"><table:table-cell/></table:table-row>',
+        )
+        .replace(
+            "<table:table-row>", '<table:table-row><table:table-cell table:number-columns-repeated="2"/>'
+        )
+        .replace("><text:p>TALL", ' table:number-rows-spanned="2"><text:p>hardware')
+        .replace(
+            'table-cell office:value-type="string"><text:p>COVERED</text:p></table:table-cell>',
+            "covered-table-cell/>",
+        )
+    )
+    corpus = read_corpus(write("merged.ods", zipped(**members)))
+    assert corpus.labels == ["account", "hardware", "hardware", "account"]

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from contextlib import closing
 from io import BytesIO
 from pathlib import Path
@@ -16,6 +17,7 @@ from textsmm.corpus.options import CorpusOptions
 from textsmm.errors import InputError, remedy
 
 _HIDDEN_FROM_CALAMINE = re.compile(rb'</f><v ?/>|</f><v></v>|</f></c>|formatCode="00+"')
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 # A formula calls a function, names a cell or is a string, and has no two bare words in a row.
 _FORMULA = re.compile(r'(?!([^"]*"[^"]*")*[^"]*\w +\w)=(.*[A-Z]\(|.*[A-Z]\$?\d|".*"$)', re.DOTALL)
 
@@ -28,10 +30,10 @@ def sheet_table(path: Path, options: CorpusOptions, notes: list[str]) -> Table:
         content = read_whole(path)
         members = ZipFile(content).namelist() if content.getvalue().startswith(b"PK") else []
         content.seek(0)
-        book, merges = CalamineWorkbook.from_filelike(content), "content.xml" not in members
+        book, is_ods = CalamineWorkbook.from_filelike(content), "content.xml" in members
         visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         names = [options.sheet] if options.sheet in book.sheet_names else visible
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names]
         if not (sheets := [sheet for sheet in sheets if sheet.height]):
             raise InputError("there are no documents in it")
         if len(sheets) > 1 or options.sheet not in (None, sheets[0].name):
@@ -43,12 +45,33 @@ def sheet_table(path: Path, options: CorpusOptions, notes: list[str]) -> Table:
         parts = (ZipFile(content).read(name) for name in members if re.match("xl/(styles|worksheets/)", name))
         if any(map(_HIDDEN_FROM_CALAMINE.search, parts)):
             _restore_typed_cells(content, sheet.name, rows, notes)
-        for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        merges = _ods_merges(content, sheet.name) if is_ods else sheet.merged_cell_ranges
+        for (top, column), (bottom, _) in merges:
             for row in rows[top + 1 : bottom + 1]:
                 row[column : column + 1] = rows[top][column : column + 1]
     notes.append(f"Read the sheet {sheet.name!r}.")
     texts = ([cell_text(cell).replace("\r\n", "\n") for cell in row] for row in rows)
     return grid_table(enumerate((row if any(row) else [] for row in texts), 1), options, notes)
+
+
+def _ods_merges(content: BytesIO, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The top and the bottom of each cell that is merged downwards, which calamine does not say of .ods."""
+    from xml.etree.ElementTree import iterparse
+
+    if b"number-rows-spanned" not in (xml := ZipFile(content).read("content.xml")):
+        return
+    name, row = None, 0
+    for event, element in iterparse(BytesIO(xml), ("start", "end")):
+        if (event, element.tag) == ("start", f"{_ODS}table"):
+            name, row = element.get(f"{_ODS}name"), 0
+        elif (event, element.tag) == ("end", f"{_ODS}table-row"):
+            column = 0
+            for cell in element if name == sheet else ():
+                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    yield (row, column), (row + height - 1, column)
+                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            row += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            element.clear()
 
 
 def _restore_typed_cells(content: BytesIO, sheet: str, rows: list[list[Any]], notes: list[str]) -> None:

@@ -105,3 +105,8 @@ def test_each_of_several_labels_keeps_a_training_document(rows, share):
         labels, np.arange(len(rows)), np.zeros(len(rows)), options, [], sparse.csr_matrix(matrix)
     )
     assert (matrix[splits["train"] & ~splits["validation"]].any(axis=0) == matrix.any(axis=0)).all()
+
+
+@pytest.mark.parametrize("typed", ["SPAM", "spam.", "ｓｐａｍ"])
+def test_a_label_that_was_typed_another_way_is_named(saved, typed):
+    assert f"such as 'spam' and {typed!r}" in read_corpus(saved(["spam", "spam", typed])).notes[-1]

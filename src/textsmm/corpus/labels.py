@@ -78,10 +78,11 @@ class LabelReader:
             notes.append(f"Labels that differ only invisibly are one class, such as {folded[0]!a:.60}.")
         alike = defaultdict(list)
         for label in sizes:
-            alike[label.casefold() if (number := _number(label)) is None else number].append(label)
+            spelling = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            alike[spelling if (number := _number(label)) is None else number].append(label)
         if clashes := [labels for labels in alike.values() if len(labels) > 1]:
             notes.append(
-                "Some labels differ only in case or in how a number is written, and are separate classes, "
+                "Some labels differ only in case or in how they are written, and are separate classes, "
                 f"such as {clashes[0][0]!r:.60} and {clashes[0][1]!r:.60}."
             )
 

@@ -82,3 +82,13 @@ def test_a_mistake_is_named_and_changes_nothing(run, saved, new, tmp_path, argum
     assert result.status == 1
     assert cause in result.err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("file", ["new.jsonl", "new.csv", "parted.csv --label-separator |"])
+def test_shares_by_a_column_of_lists(run, saved, file):
+    table = pd.DataFrame({"text": ["c1 c2 c3", "a1 a7", "a2 a3"], "label": [["x", "y"], ["y"], ["y"]]})
+    table.to_json("new.jsonl", orient="records", lines=True)
+    table.to_csv("new.csv", index=False)
+    table.assign(label=["x|y", "y", "y"]).to_csv("parted.csv", index=False)
+    assert run("topics", saved, *file.split(), "--by", "label", "--shares", "s.csv").status == 0
+    assert pd.read_csv("s.csv").groupby("label")["documents"].sum().to_dict() == {"x": 1, "y": 3}

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -75,3 +77,25 @@ def test_dates_that_could_have_the_day_or_the_month_first_are_not_guessed():
         assert groups(dates).categories.tolist() == dates
     with pytest.raises(InputError, match="day or the month first"):
         groups(dates, "month")
+
+
+@pytest.mark.parametrize("write", [list, np.array, str, json.dumps])
+def test_a_document_with_a_list_counts_in_each_of_its_groups(write):
+    lists = [["red", "it's, blue", "red"], ["red"], [], ["it's, blue"]]
+    table = shares(np.array([1, 2, 2, 1]), [write(cell) for cell in lists])
+    assert table.to_numpy().tolist() == [
+        ["it's, blue", 1, 2, 1],
+        ["it's, blue", 2, 0, 0],
+        ["red", 1, 1, 0.5],
+        ["red", 2, 1, 0.5],
+    ]
+
+
+def test_brackets_alone_make_no_list():
+    cells = ["[0, 10]", "['open", "[urgent]"]
+    assert shares(np.array([1, 1, 1]), cells)["group"].tolist() == sorted(cells)
+
+
+def test_cells_that_are_no_dates_are_not_dropped_silently():
+    with pytest.warns(UserWarning, match="such as 'soon', are in no group: 1"):
+        assert shares(np.ones(21, int), ["2025-01-05"] * 20 + ["soon"])["documents"].tolist() == [20]

@@ -7,13 +7,13 @@ from textsmm.corpus import Corpus, CorpusOptions
 from textsmm.errors import InputError
 from textsmm.textmodel import TextModel
 from textsmm.textmodel.topics import topic_table
-from textsmm.topics import Assignment, Topic, TopicModel, groups, shares
+from textsmm.topics import Assignment, Topic, TopicModel, groups, items, shares
 
 
 def read_with_column(
     options: CorpusOptions, model: TextModel, by: str | None, period: str | None
 ) -> tuple[Corpus, Any]:
-    """The corpus with the columns that the user keeps, and each document's group under the column `by`."""
+    """The corpus with the columns that the user keeps, and each document's cell in the column `by`."""
     kept = options.keep_columns
     wanted = [] if kept is None else kept if isinstance(kept, list) else [kept]
     folded = {str(name).casefold() for name in wanted}
@@ -28,7 +28,13 @@ def read_with_column(
         name = list(corpus.columns)[-1]  # It was given by number.
     if name is None:
         raise InputError(f"--by needs a column of the corpus, which has no {by!r}")
-    return corpus, groups(corpus.columns.pop(name) if added else corpus.columns[name], period)
+    cells: list[Any] = corpus.columns.pop(name) if added else corpus.columns[name]
+    pairs = zip(corpus.label_sets, cells, strict=True)
+    if corpus.multilabel and all(label in cell for labels, cell in pairs for label in labels):
+        cells = corpus.labels  # The column is the labels', which a separator may have parted.
+    if period:  # A column without dates is refused before the work.
+        groups(items(cells), period)
+    return corpus, cells
 
 
 def topic_columns(
@@ -42,8 +48,8 @@ def topic_columns(
     return with_columns(columns, kept)
 
 
-def share_table(topics: TopicModel, assigned: Assignment, grouped: Any, by: str) -> Any:
-    table = shares(assigned.topic, grouped).rename(columns={"topic": "cluster"})
+def share_table(topics: TopicModel, assigned: Assignment, cells: Any, by: str, period: str | None) -> Any:
+    table = shares(assigned.topic, cells, period).rename(columns={"topic": "cluster"})
     table.insert(2, "name", table["cluster"].map({topic.number: topic.name for topic in topics.topics}))
     table["share"] = table["share"].round(6)
     return table.rename(columns={"group": free_name(by, table.columns[1:])})

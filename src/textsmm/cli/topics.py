@@ -69,7 +69,7 @@ def run(
     if options:
         from textsmm.cli.topic_tables import read_with_column, share_table, topic_columns
 
-        corpus, grouped = read_with_column(options, model, by, period)
+        corpus, cells = read_with_column(options, model, by, period)
         features = model.features(corpus)
     if options and (model.topics is None or refit):
         model.fit_topics(features, clusters, seed=seed or 0)
@@ -99,7 +99,7 @@ def run(
         if output:
             save_table([topic_columns(corpus, topics, described, assigned)], output)
         if shares:
-            save_table([share_table(topics, assigned, grouped, str(by))], shares)
+            save_table([share_table(topics, assigned, cells, str(by), period)], shares)
     if save or edits:
         model.save(model_file)
         note(f"Saved {len(topics):,} topics in {model_file}.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from textsmm.report.colours import COLOURS
-from textsmm.topics import groups
+from textsmm.topics import groups, items
 from textsmm.vectors import Array
 
 LABEL = "Label"
@@ -16,7 +16,7 @@ MAX_GROUPS = 100
 
 def with_labels(labels: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:
     """The labels, if there are any, as the first column. Another of their name must not replace them."""
-    if _values(labels).empty:
+    if items(labels).empty:
         return dict(columns)
     renamed = {f"{name} (column)" if name == LABEL else name: cells for name, cells in columns.items()}
     return {LABEL: labels, **renamed}
@@ -24,7 +24,7 @@ def with_labels(labels: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> 
 
 def is_groupable(cells: Sequence[Any]) -> bool:
     """Whether the column is of dates or of a few values, and so is no name, address or account number."""
-    values = _values(cells)
+    values = items(cells)
     if values.nunique() <= min(MAX_GROUPS, len(values) / 2):
         return bool(values.nunique() > 1)
     return bool(pd.to_numeric(values, errors="coerce").isna().all() and groups(values).ordered)
@@ -35,7 +35,7 @@ def describe_column(name: str, cells: Sequence[Any], leaves: Array, rows: Array)
 
     A cell may be a list. Its document then counts in each of those groups, and is coloured as the rarest.
     """
-    values = _values(cells)
+    values = items(cells)
     shown = _lists(values, rows)
     column = {"name": name, "values": [", ".join(parts) for parts in shown]}
     # Classes that are named by numbers have no order.
@@ -58,12 +58,6 @@ def describe_column(name: str, cells: Sequence[Any], leaves: Array, rows: Array)
         "counts": counts[:, :-1].tolist(),
         "codes": _lists(codes, rows),
     }
-
-
-def _values(cells: Sequence[Any]) -> pd.Series:
-    """Those that are not blank, as text, indexed by their rows."""
-    values = pd.Series(list(cells), dtype=object).explode().dropna().astype(str)
-    return values[values != ""]
 
 
 def _lists(values: pd.Series, rows: Array) -> list[list[Any]]:

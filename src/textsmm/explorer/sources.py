@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from textsmm.corpus import Corpus, Dataset, VocabularyOptions
+from textsmm.corpus.formats.cells import kept_text
 from textsmm.errors import InputError
 from textsmm.evaluation.embedder import Embedder
 from textsmm.explorer.columns import is_groupable, with_labels
@@ -78,7 +79,8 @@ def explore(
     if len(labels) != len(corpus):
         raise InputError(f"there are {len(corpus):,} documents and {len(labels):,} labels")
     # A reader that keeps every column also keeps those that gave the ids, the texts and the labels.
-    repeated = corpus.ids, corpus.texts, ["" if label is None else str(label) for label in labels]
+    label_cells = [kept_text(label) if isinstance(label, list | None) else str(label) for label in labels]
+    repeated = corpus.ids, corpus.texts, label_cells
     chosen = _chosen_columns(corpus.columns, columns)
     chosen = {name: cells for name, cells in chosen.items() if not _is_among(cells, repeated)}
 

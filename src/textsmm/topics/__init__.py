@@ -6,7 +6,7 @@
 from textsmm.topics.boilerplate import find_boilerplate, strip_boilerplate
 from textsmm.topics.fitting import fit_topics
 from textsmm.topics.model import Assignment, Branch, Topic, TopicModel
-from textsmm.topics.shares import groups, shares
+from textsmm.topics.shares import groups, items, shares
 
 __all__ = [
     "Assignment",
@@ -16,6 +16,7 @@ __all__ = [
     "find_boilerplate",
     "fit_topics",
     "groups",
+    "items",
     "shares",
     "strip_boilerplate",
 ]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import ast
+import re
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,9 +27,26 @@ N_RANGES = 10
 # A column is of dates or numbers if this share of its filled cells are. The rest then count as blank.
 MOSTLY = 0.9
 LONGEST_DATE = 60  # In characters. Searching whole texts for a date takes time with their length squared.
+# A list of strings, as JSON or pandas writes it in a cell.
+_WRITTEN_LIST = r"""\[(?:(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')(?:, ?|(?=\])))*+\]"""
 _HAS_DATE = (
     r"\d{4}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2}|\d[ -][A-Za-z]{3,9}[ ,.-]+\d{2}|[A-Za-z]{3}.* \d{4}"
 )
+
+
+def items(cells: Iterable[Any]) -> pd.Series:
+    """The values that are not blank, as text, indexed by their rows. A list gives each of its items once."""
+    import pandas as pd
+
+    values = pd.Series(list(map(_as_list, cells)), dtype=object).explode().dropna().astype(str).str.strip()
+    return values[(values != "") & ~pd.MultiIndex.from_arrays([values.index, values]).duplicated()]
+
+
+def _as_list(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.startswith("[") and re.fullmatch(_WRITTEN_LIST, cell):
+        with suppress(SyntaxError, ValueError):
+            return ast.literal_eval(cell)
+    return cell
 
 
 def groups(values: Iterable[Any], period: str | None = None) -> pd.Categorical:
@@ -57,15 +77,22 @@ def groups(values: Iterable[Any], period: str | None = None) -> pd.Categorical:
 def shares(topics: Array, values: Iterable[Any], period: str | None = None) -> pd.DataFrame:
     """The columns `group`, `topic`, `documents` and `share`, with a row for each topic in each group.
 
-    A group's shares sum to one. Documents without a topic (0 or missing) or with a blank value are left out.
+    A group's shares sum to one. Documents without a topic (0 or missing) or with a blank value are left out,
+    and one with a list counts in each of its groups.
     """
     import pandas as pd
 
-    grouped = values if isinstance(values, pd.Categorical) else groups(values, period)
-    if len(grouped) != len(topics):
-        raise InputError(f"there are {len(topics):,} documents and {len(grouped):,} values")
-    frame = pd.DataFrame({"group": grouped, "topic": pd.array(topics, "Int64").to_numpy(int, na_value=0)})
-    frame = frame[frame["topic"] > 0].dropna()
+    cells = list(values)
+    if len(cells) != len(topics):
+        raise InputError(f"there are {len(topics):,} documents and {len(cells):,} values")
+    found = items(cells)
+    grouped = values[found.index] if isinstance(values, pd.Categorical) else groups(found, period)
+    if len(unread := found[pd.isna(grouped)]):
+        message = f"cells that are not dates or numbers like the rest, such as {unread.iloc[0]!r:.40}"
+        warnings.warn(f"{message}, are in no group: {len(unread):,}", stacklevel=2)
+    numbers = pd.array(topics, "Int64").to_numpy(int, na_value=0)
+    frame = pd.DataFrame({"row": found.index, "group": grouped, "topic": numbers[found.index]})
+    frame = frame[frame["topic"] > 0].dropna().drop_duplicates()
     table = pd.crosstab(frame["group"], frame["topic"]).stack().rename("documents").reset_index()
     table["share"] = table["documents"] / table.groupby("group", observed=True)["documents"].transform("sum")
     return table

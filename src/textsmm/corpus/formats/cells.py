@@ -1,5 +1,6 @@
 """What the name of a column says, and what its cells look like."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -68,6 +69,13 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def kept_text(value: Any) -> str:
+    """As `cell_text`, but a list is written as JSON, so that its items can be told apart again."""
+    if isinstance(value, list):
+        return json.dumps(list(map(cell_text, value)), ensure_ascii=False)
+    return cell_text(value)
 
 
 def words(cell: str) -> int:

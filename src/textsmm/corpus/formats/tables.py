@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, cell_text, most
+from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, cell_text, kept_text, most
 from textsmm.corpus.formats.columns import ROLES, Columns, listed
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import SPLITS, Record
@@ -107,5 +107,5 @@ def table_records(
             tuple(map(cell_text, tag)) if isinstance(tag, list) else cell_text(tag),
             SPLITS[part.lower()],
             "" if group is None else cell_text(row[group]).strip(),
-            {name: cell_text(row[i]) for name, i in kept.items()} if kept else None,
+            {name: kept_text(row[i]) for name, i in kept.items()} if kept else None,
         )

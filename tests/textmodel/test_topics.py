@@ -125,3 +125,16 @@ def test_explore_takes_a_models_path_and_refuses_a_name_for_labels(saved, corpus
 def test_a_corpus_that_saved_topics_cannot_place_is_refused(saved):
     with pytest.raises(InputError, match="no document has a word that the model knows"):
         explore(["xyzzy", ""], saved)
+
+
+def test_one_word_above_a_footer_decides_its_topic_except_in_a_file_that_asks_for_three(corpus, tmp_path):
+    texts = [f"{text}\n{FOOTERS[row % 2]}" for row, text in enumerate(corpus[0])]
+    model = TextModel.fit(texts, n_components=6).fit_topics(texts)
+    model.save(tmp_path / "model.smm")
+    signed, alone = load(tmp_path / "model.smm").topic_vectors([f"kitten {FOOTERS[0]}", "kitten"])
+    np.testing.assert_allclose(signed, alone, atol=1e-6)
+    _, header, arrays = read_archive(tmp_path / "model.smm")
+    del header["topics"]["min_own_words"]
+    write_archive(tmp_path / "earlier.smm", header, arrays)
+    signed, alone = load(tmp_path / "earlier.smm").topic_vectors([f"kitten {FOOTERS[0]}", "kitten"])
+    assert not np.allclose(signed, alone, atol=1e-3)

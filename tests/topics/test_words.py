@@ -90,3 +90,18 @@ def test_a_header_and_a_footer_of_different_senders_are_taken_out(bodies):
 
 def test_copies_of_a_document_are_not_boilerplate(bodies):
     assert find_boilerplate(bodies + bodies[:1] * 200) == []
+
+
+def test_a_short_reply_loses_its_footer_and_a_notice_keeps_its_message(bodies):
+    notice = "has left our warehouse and should be with you within three working days"
+    notices = [f"Order {number} {notice}" for number in range(40)]
+    passages = find_boilerplate([f"{text} {FOOTER}" for text in bodies + notices])
+    for text in ("Refund", "Wrong size", notices[0]):
+        assert strip_boilerplate(f"{text} {FOOTER}", passages).strip() == text
+
+
+def test_a_signature_just_above_a_footer_is_taken_out_too(bodies):
+    signature = "Kind regards from all of us at the northern help desk"
+    texts = [f"{body} {signature * (row % 4 == 0)} {FOOTER}" for row, body in enumerate(bodies)]
+    passages = find_boilerplate(texts)
+    assert [strip_boilerplate(text, passages).strip() for text in texts] == bodies

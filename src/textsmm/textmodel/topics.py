@@ -44,7 +44,9 @@ class Clustering(Embedding):
     def topic_vectors(self, documents: Input) -> Array:
         """The vectors that `topics` takes: those of the texts without the boilerplate that it found."""
         topics = self._need_topics()
-        features = without_boilerplate(self.features(documents), self.features, topics.boilerplate)
+        features = without_boilerplate(
+            self.features(documents), self.features, topics.boilerplate, topics.min_own_words
+        )
         if topics.own_kind and len(features):
             return np.asarray(topics.own_kind.transform(features.documents))
         return np.asarray(features.vectors)
@@ -106,13 +108,15 @@ def _without_repeats(kind: Model[Any] | None, features: Features, n_words: float
     return kind.unfitted().fit(Documents(counts))
 
 
-def without_boilerplate(features: Features, embed: Embed, passages: Sequence[str]) -> Features:
+def without_boilerplate(
+    features: Features, embed: Embed, passages: Sequence[str], min_own_words: int = 1
+) -> Features:
     """The same documents, of which those with a passage are embedded again without it."""
     if not passages or not embed or features.documents.texts is None:
         return features
     texts, changed = list(features.documents.texts), []
     for row, text in enumerate(texts):
-        if (rest := strip_boilerplate(text, passages)) != text:
+        if (rest := strip_boilerplate(text, passages, min_own_words)) != text:
             texts[row] = rest
             changed.append(row)
     again = embed([texts[row] for row in changed])

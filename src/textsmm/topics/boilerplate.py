@@ -16,7 +16,9 @@ SHORT_FOOTER_WORDS = 4
 SHORT_FOOTER_SHARE = 0.04
 MIN_PASSAGE_DOCUMENTS = 8
 MAX_PASSAGES = 60
-# It is looked for in so many documents, and so far from each end.
+# A passage that mostly comes with fewer words than this is itself what its documents say.
+MESSAGE_WORDS = 3
+# Boilerplate is looked for in so many documents, and so far from each end.
 SEARCHED_DOCUMENTS = 2000
 SEARCHED_CHARACTERS = 1500
 # A word with the space before it. In Thai, Japanese and Chinese, a character counts as a word.
@@ -40,18 +42,35 @@ def find_boilerplate(texts: Sequence[str]) -> list[str]:
     )
     kept = [passage for passage, count in passages.most_common(MAX_PASSAGES) if count >= enough / 2]
     kept += [footer for footer in _short_footers(sample) if not any(footer in passage for passage in kept)]
-    return sorted(kept, key=lambda passage: (-len(passage), passage))
+    kept.sort(key=lambda passage: (-len(passage), passage))
+    joined = ["".join(words) for words in sample]
+    return [passage for passage in kept if not _is_message(passage, joined, kept)]
 
 
-def strip_boilerplate(text: str, passages: Sequence[str]) -> str:
+def _is_message(passage: str, texts: list[str], passages: list[str]) -> bool:
+    """Whether most of the texts that have it say little else, as notices from a template do."""
+    is_bare = [_n_words(_without(text, passages)) < MESSAGE_WORDS for text in texts if passage in text]
+    return 2 * sum(is_bare) > len(is_bare)
+
+
+def strip_boilerplate(text: str, passages: Sequence[str], min_own_words: int = 1) -> str:
     """The text without the passages. One that has none, or nothing else to say, is returned as it is."""
     # Most texts lack even a passage's longest word, which is quick to see.
     if not any(_longest_word(passage) in text for passage in passages):
         return text
-    rest = whole = " ".join(text.split())
+    rest = _without(whole := " ".join(text.split()), passages)
+    return rest if rest != whole and _n_words(rest) >= min_own_words else text
+
+
+def _without(text: str, passages: Sequence[str]) -> str:
     for passage in passages:
-        rest = rest.replace(passage, " ")
-    return rest if rest != whole and len(_WORD.findall(rest.strip()[:200])) >= 3 else text
+        text = text.replace(passage, " ")
+    return text
+
+
+def _n_words(text: str) -> int:
+    """Of its opening, which is enough to tell a few from many."""
+    return len(_WORD.findall(text.strip()[:200]))
 
 
 @lru_cache(4 * MAX_PASSAGES)
@@ -71,13 +90,17 @@ def _windows(words: list[str]) -> list[int]:
 
 
 def _runs(words: list[str], counts: list[int]) -> Iterator[str]:
-    """The stretches of common windows, parted where the count jumps: there one passage meets another."""
-    start = 0
+    """The stretches of common windows, parted where the count jumps: there one passage meets another.
+
+    The words in which their windows overlap belong to the commoner one.
+    """
+    start, overlap = 0, PASSAGE_WORDS - 1
     for stop, (before, after) in enumerate(pairwise([*counts, 0]), 1):
         if 2 * min(before, after) <= max(before, after):
-            if before:
-                yield "".join(words[start : stop + PASSAGE_WORDS - 1]).strip()
-            start = stop
+            end = stop if after > before else stop + overlap
+            if before and end - start >= PASSAGE_WORDS:
+                yield "".join(words[start:end]).strip()
+            start = end
 
 
 def _short_footers(sample: list[list[str]]) -> list[str]:

@@ -77,6 +77,7 @@ class TopicModel:
     outlier_limits: tuple[float, float]  # an outlier's `nearest_centre_scores` are below both
     names: Mapping[int, str] = field(default_factory=dict)  # those that the user gave
     boilerplate: tuple[str, ...] = ()  # passages to take out of a text before it is embedded
+    min_own_words: int = 1  # that a text must have beside them
     own_kind: Any = None  # what embeds it, if not the model that holds these topics
 
     def __len__(self) -> int:

@@ -19,6 +19,7 @@ class TopicsHeader(BaseModel):
     outlier_limits: tuple[float, float]
     names: dict[int, str]
     boilerplate: list[Annotated[str, Field(min_length=1)]]
+    min_own_words: PositiveInt = 3
     terms: list[str] = Field(min_length=1)
 
 
@@ -29,6 +30,7 @@ def get_state(model: TopicModel) -> tuple[dict[str, Any], dict[str, Array]]:
         outlier_limits=model.outlier_limits,
         names=dict(model.names),
         boilerplate=list(model.boilerplate),
+        min_own_words=model.min_own_words,
         terms=lexicon.terms,
     )
     return header.model_dump(mode="json"), {
@@ -59,6 +61,7 @@ def from_state(header: TopicsHeader, arrays: Mapping[str, Array], n_dimensions: 
         header.outlier_limits,
         header.names,
         tuple(header.boilerplate),
+        header.min_own_words,
     )
 
 

@@ -32,7 +32,7 @@ from textsmm.errors import InputError
         ("コーヒ", ["コ", "ー", "ヒ", "コー", "ーヒ"]),
         ("ที่นี่", ["ที่", "นี่", "ที่นี่"]),
         ("물 한국어", ["물", "한국어"]),
-        ("ｆｕｌｌ co\u00adop one\u00a0two\u200bsix ❤️", ["full", "coop", "one", "two", "six"]),
+        ("ｆｕｌｌ co\u00adop one\u00a0two\u200bsix ❤️", ["full", "coop", "one", "two", "six", "❤"]),
     ],
 )
 def test_scripts(text, tokens):
@@ -191,3 +191,14 @@ def test_a_file_of_stop_words_as_people_write_it(write, content):
 def test_an_unknown_language_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"neither a file nor .* german"):
         VocabularyOptions(stop_words="klingon")
+
+
+def test_emoji_are_words_by_every_way_of_counting():
+    texts = ["😀👍🏽", "great😀 © &#128077;", "👍 ❤️❤️", "❤ great"] * 100
+    vectorizer, counts = count_corpus(texts)
+    assert vectorizer.vocabulary == ["great", "❤", "👍", "😀"]
+    assert counts[:4].toarray().tolist() == [[0, 0, 1, 1], [1, 0, 1, 1], [0, 2, 1, 0], [1, 1, 0, 0]]
+    for some in (texts, texts[:4]):
+        for found in (vectorizer.transform(some), vectorizer.transform_with_tokens(some)[0]):
+            assert (found != counts[: len(some)]).nnz == 0
+    assert Tokenizer(ngrams=2)("love 😀 it") == ["love", "it", "😀", "love it"]

@@ -13,7 +13,7 @@ from scipy import sparse
 from textsmm.corpus.disk import DiskCounts, row_blocks
 from textsmm.corpus.options import VocabularyOptions
 from textsmm.corpus.records import batched
-from textsmm.corpus.tokenizer import Tokenizer, split_words
+from textsmm.corpus.tokenizer import Tokenizer, find_emoji, split_words
 from textsmm.corpus.tokens import FEW_TEXTS, Tokens, read_tokens
 from textsmm.errors import InputError, option
 from textsmm.memory import require_memory
@@ -49,7 +49,7 @@ def _count_batch(tokenizer: Tokenizer, texts: list[str]) -> tuple[list[str], spa
     stopped, columns, offsets = tokenizer.stopped, [], [0]
     for piece in pieces:
         is_term = not plain or (len(piece) > 1 and piece.isascii())
-        for term in (piece,) if is_term else split_words(piece):
+        for term in (piece,) if is_term else split_words(piece) + find_emoji(piece):
             if term and term not in stopped:
                 columns.append(numbers[term])
         offsets.append(len(columns))

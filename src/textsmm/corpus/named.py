@@ -63,14 +63,14 @@ NAMED_CORPORA = {
     "20newsgroups-paper": NamedCorpus(
         "20 Newsgroups by date, under the paper's protocol: no headers, and words seen twice in the corpus.",
         partial(_newsgroups, paper=True),
-        vocabulary={"pattern": _PAPER_WORD, "min_df": 1},
+        vocabulary={"pattern": _PAPER_WORD, "min_df": 1, "strip_html": False},
         min_total=2,
         published_split=True,
     ),
     "20newsgroups-full": NamedCorpus(
         "20 Newsgroups by date, under the full protocol: whole posts, with their headers.",
         partial(_newsgroups, paper=False),
-        vocabulary={"ascii_only": True},
+        vocabulary={"ascii_only": True, "strip_html": False},
         published_split=True,
     ),
 }

@@ -156,6 +156,7 @@ class VocabularyOptions(_Options):
 
     lowercase: bool = Field(default=True, description="Lower-case the text")
     strip_accents: bool = Field(default=False, description="Read é as e")
+    strip_html: bool = Field(default=True, description="Leave out HTML tags, and decode entities")
     ascii_only: bool = Field(default=False, description="Drop characters that have no ASCII form")
     pattern: str | None = Field(
         default=None, min_length=1, description="A regular expression for a word, in place of the usual rule"

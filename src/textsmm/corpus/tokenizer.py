@@ -8,6 +8,7 @@ from typing import Any
 import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from textsmm.corpus.markup import without_html
 from textsmm.corpus.stop_words import language_list
 
 # Turns every ASCII byte that cannot be part of a word into a space.
@@ -21,6 +22,7 @@ _RUN_OR_WORD = rf"(?V1)({UNSPACED}[{UNSPACED}\p{{M}}]*)|({_SPACED}[{_SPACED}\p{{
 _CHARACTER = r".\p{M}*"
 # Soft hyphens, joiners and direction marks sit inside words; the zero-width space parts them.
 _INVISIBLE = r"(?V1)[[\p{Cf}\p{Variation_Selector}]--\u200b]"
+_EMOJI = r"(?V1)[[\p{Extended_Pictographic}&&\p{So}]--[©®]]"
 _ACCENTS = r"[\u0300-\u036f]"
 
 
@@ -43,7 +45,8 @@ class Tokenizer(BaseModel):
     """Turns a text into terms. Its settings are plain JSON, and are saved with a model.
 
     A word is two or more letters, digits or underscores with their combining marks. Scripts written
-    without spaces give each character and each pair of neighbours.
+    without spaces give each character and each pair of neighbours. An emoji is a term too, but no part
+    of a phrase.
 
     >>> Tokenizer()("A naïve 北京 test")
     ['naïve', '北', '京', '北京', 'test']
@@ -53,6 +56,7 @@ class Tokenizer(BaseModel):
 
     lowercase: bool = True
     strip_accents: bool = False
+    strip_html: bool = False
     ascii_only: bool = False
     pattern: str | None = Field(default=None, min_length=1)
     stop_words: tuple[str, ...] = ()
@@ -79,22 +83,28 @@ class Tokenizer(BaseModel):
         return frozenset(map(self.normalize, self.stop_words))
 
     def __call__(self, text: str) -> list[str]:
-        words = self._words(text)
+        if self.pattern is None:
+            spaced = self.blank_out(text).decode()
+            words, emoji = split_words(spaced), find_emoji(spaced)
+        else:
+            words, emoji = self._words(text), []
         if self.stop_words:
             stopped = self.stopped
-            words = [word for word in words if word not in stopped]
+            words, emoji = ([word for word in part if word not in stopped] for part in (words, emoji))
         phrases = [
             " ".join(words[start : start + n])
             for n in range(2, self.ngrams + 1)
             for start in range(len(words) - n + 1)
         ]
-        return words + phrases
+        return words + emoji + phrases
 
     def blank_out(self, text: str) -> bytes:
         """The normalised text with spaces for ASCII punctuation: `split_words` finishes each piece."""
         return self.normalize(text).encode(errors="replace").translate(_BLANK_OUT)
 
     def normalize(self, text: str) -> str:
+        if self.strip_html:
+            text = without_html(text)
         if self.ascii_only:
             text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
         if text.isascii():
@@ -110,6 +120,10 @@ class Tokenizer(BaseModel):
         if self.pattern is None:
             return split_words(self.blank_out(text).decode())
         return list(filter(None, _compiled(self.pattern).findall(self.normalize(text).replace("\0", " "))))
+
+
+def find_emoji(text: str) -> list[str]:
+    return [] if text.isascii() else list(_compiled(_EMOJI).findall(text))
 
 
 def split_words(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from hashlib import blake2b
 import numpy as np
 import regex
 
+from textsmm.corpus.markup import without_html
 from textsmm.corpus.tokenizer import Tokenizer, split_words
 from textsmm.corpus.tokens import Tokens, read_tokens
 from textsmm.vectors import Array
@@ -19,7 +20,7 @@ _SIGNS = ("++", "#")
 
 def read_words(texts: Iterable[str]) -> Tokens:
     """Each text's words in order. Single letters, numbers and emoji count too."""
-    spaced = (text if text.isascii() else _PUNCTUATION.sub(" ", text) for text in texts)
+    spaced = (text if text.isascii() else _PUNCTUATION.sub(" ", text) for text in map(without_html, texts))
     tokens = read_tokens(TOKENIZER, spaced)
     return keep(tokens, [_is_word(term) for term in tokens.terms])
 

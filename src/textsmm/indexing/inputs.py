@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from textsmm.textmodel import TextModel
 
 # Raise it with any change to the arrays, to what counts as a word, or to the texts that the reader gives.
-VERSION = 1
+VERSION = 2
 # Ready counts become a text that repeats each word, up to the count at which BM25 no longer cares.
 _MOST_REPEATS = 50
 # Turns a corpus's options into its batches.

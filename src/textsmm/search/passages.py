@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Mapping
 
+from textsmm.corpus.markup import without_html
 from textsmm.corpus.words import TOKENIZER
 from textsmm.search.defaults import PASSAGE_CHARACTERS
 
@@ -23,7 +24,7 @@ def passage(text: str, matches: Matches, size: int = PASSAGE_CHARACTERS) -> str:
     >>> passage("We saw Rome first. Later we went to Pompeii by train, and home.", {"pompeii": (0, 1)}, 30)
     '... we went to Pompeii by train, ...'
     """
-    text = " ".join(text.split())
+    text = " ".join(without_html(text).split())
     if len(text) <= size:
         return text
     folded = TOKENIZER.normalize(text)

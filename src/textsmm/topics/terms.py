@@ -29,7 +29,7 @@ hello hi thank thanks"""
 _IN_PHRASES = frozenset({"bill", "call", "fire", "interest", "name", "system", "top"})
 _PARTICLES = frozenset({"up", "out", "off"})
 
-_ADDRESS = regex.compile(r"://|www\.|\w@\w|\w\.(?:com|edu|gov|org)\b|&\w+;|^<?/?br\b|<br$")
+_ADDRESS = regex.compile(r"://|www\.|\w@\w|\w\.(?:com|edu|gov|org)\b")
 _UNIT = regex.compile(rf"(?V1){UNSPACED}\p{{M}}*|[\w--{UNSPACED}]+|\s(?={UNSPACED})|[^\w\s\-]")
 _CHARACTER = regex.compile(rf"(?V1){UNSPACED}\p{{M}}*")
 _LETTER = regex.compile(r"\p{L}")

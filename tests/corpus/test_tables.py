@@ -199,6 +199,11 @@ def test_columns_are_chosen_and_reported(write):
     assert (chosen.texts[0], chosen.labels) == ("T one\nB one", [None, None])
 
 
+def test_columns_typed_with_a_comma_are_told_how_to_name_several(write):
+    with pytest.raises(InputError, match="repeat the flag or give a list"):
+        read_corpus(write("a.csv", "title,body\nOne,The first text\n"), text_column="title,body")
+
+
 def test_a_cell_may_read_like_its_header(write):
     corpus = read_corpus(write("a.csv", "label,text\nlabel,hello there\nb,text\n"))
     assert (corpus.labels, corpus.texts) == (["label", "b"], ["hello there", "text"])

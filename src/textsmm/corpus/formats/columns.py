@@ -82,7 +82,8 @@ class Columns:
         for wanted in (keys := given if isinstance(given, list) else [given]):
             if len(matches := self._matching(wanted)) != 1:
                 problem = "several columns" if matches else "no column"
-                raise InputError(f"{option(key)} {wanted!r} matches {problem} of {listed(self.all)}")
+                advice = "; for several, repeat the flag or give a list" * ("," in str(wanted))
+                raise InputError(f"{option(key)} {wanted!r} matches {problem} of {listed(self.all)}{advice}")
         return self._all_of(keys)
 
     def _take(self, role: str, candidates: list[Profile], doubt: str = "") -> None:

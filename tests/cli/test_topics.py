@@ -1,9 +1,10 @@
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from textsmm import load
+from textsmm import load, read_corpus
 
 
 @pytest.fixture
@@ -92,3 +93,12 @@ def test_shares_by_a_column_of_lists(run, saved, file):
     table.assign(label=["x|y", "y", "y"]).to_csv("parted.csv", index=False)
     assert run("topics", saved, *file.split(), "--by", "label", "--shares", "s.csv").status == 0
     assert pd.read_csv("s.csv").groupby("label")["documents"].sum().to_dict() == {"x": 1, "y": 3}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_tables_saved_in_the_corpuss_folder_are_not_read_as_part_of_it(run, saved, new, suffix):
+    Path("mail").mkdir()
+    shutil.move(new, "mail")
+    outputs = ("--by", "Sent", "--shares", f"mail/shares.{suffix}", "-o", f"mail/topics.{suffix}")
+    assert run("topics", saved, "mail", *outputs).status == 0
+    assert len(read_corpus("mail")) == 4

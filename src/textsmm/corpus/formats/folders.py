@@ -1,54 +1,25 @@
-"""What a path holds: which files, in which format, and which part of the corpus each is."""
+"""What a path holds: which files, and which part of the corpus each is."""
 
-import json
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 from textsmm.corpus.disk import DiskCounts
+from textsmm.corpus.formats.detection import DATA_SUFFIXES, NOT_TEXT, file_format, is_our_output, suffix_of
 from textsmm.corpus.formats.documents import KINDS
-from textsmm.corpus.formats.streams import (
-    is_about_the_corpus,
-    is_hidden,
-    naming_errors,
-    open_bytes,
-    plain_name,
-)
+from textsmm.corpus.formats.streams import is_about_the_corpus, is_hidden, naming_errors, plain_name
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import SPLIT_NAMES, SPLITS, UNLABELLED_NAMES, Record
 from textsmm.errors import InputError, option, remedy
 
 MAX_DEPTH, MAX_VISITS = 100, 100
-_SUFFIXES = {
-    **{name: name for name in ("csv", "json", "uci", "npz")},
-    **{"tsv": "tsv tab", "jsonl": "jsonl ndjson", "parquet": "parquet pq", "xlsx": "xlsx xlsm xlsb xls ods"},
-    **{"mm": "mm mtx", "ldac": "ldac lda-c blei", "svmlight": "svmlight svm libsvm"},
-}
-_DATA = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_NOT_TEXT = re.compile(
-    r"\.(doc|odt|msg|mbox|pptx?|rtf|epub|css|js|svg|ico|png|jpe?g|gif|webp|mp[34]|wav"
-    r"|tar|tgz|7z|rar|zst|zip|pk[lz]|npy|db)"
-)
-# How each format begins, for a file whose name does not say.
-_OPENINGS = {
-    "mm": r"(?i)%%MatrixMarket",
-    "jsonl": r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:',
-    "fasttext": r"\s*+(.*\s)?__label__\S",
-    "uci": r"( *[\d.e+]+ *\n){3}\s*[\d.e+]+ +[\d.e+]+ +[\d.e+]+",
-    "svmlight": r"(#.*\n| *+[^\s#]*+ *\n)*+ *\S+( +(qid|[\d.e+]+):[\d.eE+-]+)+ *(#.*)?(\n|\Z)",
-}
-_OUR_OUTPUTS = re.compile(
-    rb"(?s)PK\x03\x04.{26}model\.json|\x93NUMPY|textsmm index\n\0"
-    rb'|.*<meta name="generator" content="textsmm|"?query"?,"?id"?,"?similarity\b'
-    rb'|"?id"?,"?(w0|label"?,"?probability"?,"?words|cluster"?,"?words|(group"?,"?)?similarity"?,"?(text|exact))\b'
-)
 # The numbers of shards, and words that do not make one corpus differ from another.
 _FILLER = re.compile(r"[\da-f]*\d[\da-f]*|of|part|data|dataset|set|split|docs|documents|texts|corpus")
+_SUFFIX_BUT_SPLIT = re.compile(r"(?i)\.(?!train|test|dev|val)[^./]*$")
 _PARTITION = re.compile(r"([^/=]+)=([^/]*)/")
 
 
@@ -73,54 +44,29 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test:
     if not path.is_dir():
         if not options.format and suffix_of(path.parent, path.name) in KINDS:
             return [Part(path, "folder", documents=[Record(path.name, "")])]
-        return [Part(path, _file_format(path, options))]
+        return [Part(path, file_format(path, options))]
     if (path / DiskCounts.MANIFEST).is_file():
         return [Part(path, "disk")]
     everything = list(_walk(str(path), options.skipped - {os.path.realpath(path)}, Counter()))
     suffixes = {name: suffix_of(path, name) for name in everything if not is_about_the_corpus(name)}
-    kinds = {name: suffix for name, suffix in suffixes.items() if not _is_our_output(path, name, suffix)}
-    if not kinds:
+    suffixes = {name: suffix for name, suffix in suffixes.items() if not is_our_output(path, name, suffix)}
+    if not suffixes:
         raise InputError("there are no documents in it")
-    if parts := [] if options.format == "folder" else list(_data_files(path, kinds, options)):
+    texts = [name for name, x in suffixes.items() if not (NOT_TEXT.fullmatch(x) or x in DATA_SUFFIXES)]
+    parts = [] if options.format == "folder" else list(_data_files(path, suffixes, options))
+    if parts:
         read = [part.path.relative_to(path).as_posix() for part in parts]
-    elif texts := [name for name, kind in kinds.items() if not (_NOT_TEXT.fullmatch(kind) or kind in _DATA)]:
+    elif texts:
         parts = [Part(path, "folder", documents=_documents(texts, options, is_test=is_test))]
         read = [document.id for document in parts[0].documents]
     else:
-        raise InputError(f"there are no text files in it; convert files such as {min(kinds)} to text first")
+        raise InputError(
+            f"there are no text files in it; convert files such as {min(suffixes)} to text first"
+        )
     if skipped := sorted(set(everything) - set(read)):
         more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
         notes.append(f"Not read as documents: {', '.join(map(repr, skipped[:3]))}{more}.")
     return parts
-
-
-def suffix_of(folder: Path, name: str) -> str:
-    """That of the file itself, inside any compression."""
-    if name.lower().endswith(".zip"):
-        with suppress(InputError), open_bytes(folder / name) as member:
-            return Path(member.name).suffix.lower() or plain_name(Path(name)).suffix.lower()
-        return ".zip"
-    return ".txt" if name.endswith(".txt") else plain_name(Path(name)).suffix.lower()
-
-
-def _file_format(path: Path, options: CorpusOptions) -> str:
-    if options.format == "folder":
-        raise InputError(f"{option('format')} is folder, but this is a file")
-    suffix = suffix_of(path.parent, path.name)
-    with open_bytes(path) as stream:
-        start = stream.read(1 << 16)
-    if known := options.format or (not re.match(rb"__label__[^\s,]+[ \t]", start) and _DATA.get(suffix)):
-        return known
-    if _NOT_TEXT.fullmatch(suffix):
-        raise InputError(f"{suffix} files are not read: unpack it, or save it as text, CSV or xlsx")
-    if binary := {b"PAR1\x15": "parquet", b"PK\x03\x04\x14": "xlsx"}.get(start[:5]):
-        return binary
-    text = start.decode(options.encoding or json.detect_encoding(start), "replace").lstrip("\ufeff")
-    head = re.sub("\r\n?", "\n", text).replace("\t", " ")
-    found = next((name for name, opening in _OPENINGS.items() if re.match(opening, head)), "text")
-    # An LDA-C line starts with its number of entries, and an svmlight line with a label.
-    lines = filter(None, map(str.split, head.split("\n")[:-1] or [head]))
-    return "ldac" if found == "svmlight" and all(line[0] == str(len(line) - 1) for line in lines) else found
 
 
 def _walk(folder: str, excluded: frozenset[str], visits: Counter[str], depth: int = 0) -> Iterator[str]:
@@ -145,20 +91,6 @@ def _walk(folder: str, excluded: frozenset[str], visits: Counter[str], depth: in
             raise InputError(f"{entry.path} is a broken link, a pipe or a device")
 
 
-def _is_our_output(folder: Path, name: str, suffix: str) -> bool:
-    """A model, vectors, a page or a table of results that was saved among the documents."""
-    if suffix == ".txt":
-        return False
-    with (folder / name).open("rb") as file:
-        opening = file.read(400 if suffix == ".html" else 64)
-    if suffix == ".parquet":
-        from pyarrow.parquet import read_schema
-
-        with suppress(OSError, ValueError):  # Reading it says what is wrong.
-            opening = ",".join(read_schema(folder / name).names).encode()
-    return _OUR_OUTPUTS.match(opening) is not None
-
-
 def _split_and_rest(name: str) -> tuple[str, str]:
     """The one split that a name such as `news-bydate-test` mentions, if any, and its other telling words."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?i)(train|test|dev|valid)(?=\d|set|data)", r"\1 ", name).lower())
@@ -172,33 +104,36 @@ def _as_splits(stems: dict[str, str]) -> dict[str, str]:
     alike: dict[str, dict[str, str]] = defaultdict(dict)
     for name, stem in stems.items():
         split, rest = _split_and_rest(stem)
-        alike[rest] |= {name: split} if split else {}
+        if split:
+            alike[rest][name] = split
     found = [f for rest, f in alike.items() if len({*f.values()}) > 1 and (not rest or "train" in f.values())]
     return found[0] if len(found) == 1 else {}
 
 
-def _data_names(kinds: dict[str, str], options: CorpusOptions) -> list[str]:
+def _data_names(suffixes: dict[str, str], options: CorpusOptions) -> list[str]:
     """The files that hold many documents each; none for a folder of documents."""
-    data = [name for name, kind in kinds.items() if kind in _DATA or name.startswith("docword.")]
+    data = [
+        name for name, suffix in suffixes.items() if suffix in DATA_SUFFIXES or name.startswith("docword.")
+    ]
     if beir := [n for n in data if n.startswith("corpus.jsonl") and n.replace("corpus", "queries") in data]:
         return beir
     if options.format == "lines" or (options.format and not data):
-        return [name for name, kind in kinds.items() if not _NOT_TEXT.fullmatch(kind)]
-    if options.format or len(kinds) <= 3 * len(data):
+        return [name for name, suffix in suffixes.items() if not NOT_TEXT.fullmatch(suffix)]
+    if options.format or len(suffixes) <= 3 * len(data):
         return data
     # A few tables among many documents are their metadata. Else look for train.txt beside test.txt.
-    data = list(_as_splits({name: name.removesuffix(".txt") for name in kinds})) if len(kinds) <= 6 else []
-    is_plain = "/" not in "".join(kinds) and not KINDS.keys() & kinds.values()
-    return data if is_plain and len(kinds) <= len(data) + 3 else []
+    data = (
+        list(_as_splits({name: name.removesuffix(".txt") for name in suffixes})) if len(suffixes) <= 6 else []
+    )
+    is_plain = "/" not in "".join(suffixes) and not KINDS.keys() & suffixes.values()
+    return data if is_plain and len(suffixes) <= len(data) + 3 else []
 
 
-def _data_files(folder: Path, kinds: dict[str, str], options: CorpusOptions) -> Iterator[Part]:
-    data = _data_names(kinds, options)
+def _data_files(folder: Path, suffixes: dict[str, str], options: CorpusOptions) -> Iterator[Part]:
+    data = _data_names(suffixes, options)
     # A folder such as label=spam is a column of a Parquet table, and not part of a file's name.
-    bare = {name: _PARTITION.sub("", name) if kinds[name] == ".parquet" else name for name in data}
-    stems = {
-        n: re.sub(r"(?i)\.(?!train|test|dev|val)[^./]*$", "", str(plain_name(Path(bare[n])))) for n in data
-    }
+    bare = {name: _PARTITION.sub("", name) if suffixes[name] == ".parquet" else name for name in data}
+    stems = {name: _SUFFIX_BUT_SPLIT.sub("", str(plain_name(Path(bare[name])))) for name in data}
     splits = _as_splits(stems)
     # Shards of one corpus share a folder, and their names differ only in number, or are partitions.
     shards = {re.sub(r"[\da-f-]*\d[\da-f-]*(?!.*/)", "", n) if n == bare[n] else "" for n in data}
@@ -207,9 +142,10 @@ def _data_files(folder: Path, kinds: dict[str, str], options: CorpusOptions) -> 
         raise InputError(f"it holds several corpora ({', '.join(data[:6])}): give one of them as the source")
     for name in sorted(splits, key=lambda name: ("train", "validation", "test").index(splits[name])) or data:
         pairs = _PARTITION.findall(name.replace("__HIVE_DEFAULT_PARTITION__", ""))
-        label, partition = stems[name].partition("/")[0] * are_classes, {k: unquote(v) for k, v in pairs}
+        partition = {column: unquote(value) for column, value in pairs}
+        label = stems[name].partition("/")[0] if are_classes else ""
         with naming_errors(name):
-            kind = _file_format(folder / name, options)
+            kind = file_format(folder / name, options)
         yield Part(folder / name, kind, splits.get(name, ""), (), label, partition)
 
 

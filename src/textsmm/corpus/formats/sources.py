@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from textsmm.corpus.formats.columns import Columns
 from textsmm.corpus.formats.delimited import delimited_table
+from textsmm.corpus.formats.detection import suffix_of
 from textsmm.corpus.formats.documents import document_text
-from textsmm.corpus.formats.folders import Part, suffix_of
+from textsmm.corpus.formats.folders import Part
 from textsmm.corpus.formats.streams import naming_errors, read_lines
 from textsmm.corpus.formats.structured import json_table, parquet_table
 from textsmm.corpus.formats.tables import table_records

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, with_cells
+from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, save_table, with_cells
 from textsmm.cli.flags import READING, Count, Source, output_option, with_flags
-from textsmm.cli.terminal import note, plain
+from textsmm.cli.terminal import plain
 from textsmm.corpus.options import DUPLICATE_THRESHOLD
 from textsmm.search.defaults import PASSAGE_CHARACTERS
 
@@ -27,22 +27,22 @@ def run(
 ) -> None:
     from textsmm.corpus.arrays import DiskStore
     from textsmm.corpus.duplicates import group_duplicates
+    from textsmm.indexing.documents import DocumentWriter, StoredDocuments
     from textsmm.indexing.inputs import texts_of
-    from textsmm.indexing.listing import Listing, ListingWriter
 
     corpus = corpus_options(source, flags)
     check_output(output, TABLES, corpus)
     with DiskStore() as store:
-        writer = ListingWriter(store)
+        writer = DocumentWriter(store)
 
         def texts() -> Iterator[str]:
             for batch in read_batches(corpus, None, "Comparing"):
-                found = texts_of(batch)
-                writer.append(batch, [text[: 2 * PASSAGE_CHARACTERS] for text in found])
-                yield from found
+                whole = texts_of(batch)
+                writer.append(batch, [text[: 2 * PASSAGE_CHARACTERS] for text in whole])
+                yield from whole
 
         found = group_duplicates(texts(), threshold, store=store)
-        listing = Listing(store)
+        stored = StoredDocuments(store)
     groups = found.groups
     rows = [row for group in groups for row in group.tolist()]
     print(
@@ -50,20 +50,17 @@ def run(
         f"exact one. Groups: {len(groups):,}."
     )
     if output:
-        from textsmm.export import write_table
-
         table = {
-            "id": list(map(listing.ids.text, rows)),
+            "id": list(map(stored.ids.text, rows)),
             "group": found.group[rows],
             "similarity": found.similarity[rows],
             "exact": found.exact[rows],
-            "text": [plain(listing.texts.text(row), PASSAGE_CHARACTERS) for row in rows],
+            "text": [plain(stored.texts.text(row), PASSAGE_CHARACTERS) for row in rows],
         }
-        write_table(with_cells(table, list(map(listing.cells, rows))), output)
-        note(f"Wrote {output}.")
+        save_table([with_cells(table, list(map(stored.cells, rows)))], output)
         return
     for number, group in enumerate(groups[:top], 1):
         print(f"\nGroup {number}: {len(group):,} documents")
         for row in group[:SHOWN_MEMBERS]:
             likeness = "exact" if found.exact[row] else f"{found.similarity[row]:.3f}"
-            print(f"  {likeness}  {plain(listing.ids.text(row), 60)}  {plain(listing.texts.text(row), 70)}")
+            print(f"  {likeness}  {plain(stored.ids.text(row), 60)}  {plain(stored.texts.text(row), 70)}")

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, get_args
 
 from textsmm.corpus.arrays import Ragged
 from textsmm.errors import InputError
+from textsmm.indexing.cache import open_arrays
+from textsmm.indexing.documents import StoredDocuments
 from textsmm.indexing.inputs import Inputs, Reader
-from textsmm.indexing.keeping import open_arrays
-from textsmm.indexing.listing import Listing
 from textsmm.search.cells import Cells
 from textsmm.search.defaults import MOST_QUERY_WORDS
 from textsmm.search.index import Index, Query
@@ -87,7 +87,7 @@ class SearchIndex:
         arrays, self.was_built = open_arrays(self._inputs, None if path is None else Path(path))
         self._index, self._vectors = Index(arrays), arrays["vectors"]
         self._cells = Cells(arrays)
-        self._listing, self._fingerprint = Listing(arrays), Ragged(arrays, "model").text(0)
+        self._documents, self._fingerprint = StoredDocuments(arrays), Ragged(arrays, "model").text(0)
 
     def __len__(self) -> int:
         return len(self._index)
@@ -114,8 +114,8 @@ class SearchIndex:
 
     def like(self, id: str, n: int = 10, *, by: By = "both") -> list[Hit]:
         """The documents most like the one with this id, which is itself left out."""
-        row = self._listing.row_of(str(id))
-        parsed = self._index.query(self._listing.texts.text(row), ordered=False)
+        row = self._documents.row_of(str(id))
+        parsed = self._index.query(self._documents.texts.text(row), ordered=False)
         if not parsed.names:
             raise InputError(f"the document {id!r:.80} has no words, so no other is like it")
         rows, scores = self._rank(parsed, self._vectors[row], n, by, spare=1)
@@ -158,11 +158,11 @@ class SearchIndex:
         matches = self._index.matches(query, found.rows)
         return [
             Hit(
-                self._listing.ids.text(row),
+                self._documents.ids.text(row),
                 score,
-                passage(self._listing.texts.text(row), words),
+                passage(self._documents.texts.text(row), words),
                 row,
-                self._listing.cells(row),
+                self._documents.cells(row),
             )
             for row, score, words in zip(found.rows.tolist(), found.scores.tolist(), matches, strict=True)
         ]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from textsmm.corpus.arrays import DiskStore, RaggedWriter
 from textsmm.errors import InputError
+from textsmm.indexing.documents import DocumentWriter
 from textsmm.indexing.file import SUFFIX, may_replace, read_index, restamp, write_index
 from textsmm.indexing.inputs import Inputs, texts_of
-from textsmm.indexing.listing import ListingWriter
 from textsmm.search.cells import write_cells
 from textsmm.vectors import Array
 
@@ -56,12 +56,12 @@ def _stamp(look: bytes | None, key: str) -> bytes:
 def _build(inputs: Inputs, store: DiskStore) -> None:
     from textsmm.search.building import build
 
-    model, listing = inputs.model, ListingWriter(store)
+    model, writer = inputs.model, DocumentWriter(store)
     RaggedWriter(store, "model").append_texts([inputs.fingerprint])
 
     def documents() -> Iterator[tuple[list[str], Array]]:
         for batch in inputs.batches():
-            listing.append(batch, found := texts_of(batch))
+            writer.append(batch, found := texts_of(batch))
             yield found, model.transform(batch)
 
     build(store, documents(), model.transform, model.vocabulary)

@@ -12,7 +12,7 @@ from textsmm.errors import InputError
 _PARTS = ("ids", "texts", "columns")
 
 
-class ListingWriter:
+class DocumentWriter:
     def __init__(self, store: Store) -> None:
         self._ids, self._texts, self._cells = (RaggedWriter(store, name) for name in _PARTS)
 
@@ -23,7 +23,7 @@ class ListingWriter:
         self._cells.append_texts(json.dumps(row) if row else "" for row in rows)
 
 
-class Listing:
+class StoredDocuments:
     def __init__(self, store: Arrays) -> None:
         self.ids, self.texts, self._cells = (Ragged(store, name) for name in _PARTS)
 

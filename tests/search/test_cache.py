@@ -11,7 +11,7 @@ import textsmm
 from textsmm import SearchIndex
 from textsmm.corpus import CorpusOptions
 from textsmm.errors import InputError
-from textsmm.indexing import file, inputs, keeping
+from textsmm.indexing import cache, file, inputs
 
 
 @pytest.fixture
@@ -84,8 +84,8 @@ def test_a_folder_is_followed_and_never_reads_its_own_index(files, tmp_path):
 
 
 def test_an_edit_during_the_build_keeps_nothing(files, monkeypatch):
-    build = keeping._build
-    monkeypatch.setattr(keeping, "_build", lambda *given: (files[1].write_text("moon\nstar"), build(*given)))
+    build = cache._build
+    monkeypatch.setattr(cache, "_build", lambda *given: (files[1].write_text("moon\nstar"), build(*given)))
     with pytest.raises(InputError, match="changed while"):
         SearchIndex(*files)
     assert not files[2].exists()
@@ -114,13 +114,13 @@ def test_a_file_that_is_not_ours_is_left_alone(files, tmp_path):
     assert files[2].read_text() == "my notes"
 
 
-@pytest.mark.parametrize("victim", ["keeping.write_index", "os.fsync"])
+@pytest.mark.parametrize("victim", ["cache.write_index", "os.fsync"])
 def test_a_kill_leaves_the_earlier_index_and_nothing_visible(files, tmp_path, victim):
     SearchIndex(*files)
     earlier = files[2].read_bytes()
     files[1].write_text("moon\nnovelty")
     code = (
-        "import os, sys, textsmm; from textsmm.indexing import keeping\n"
+        "import os, sys, textsmm; from textsmm.indexing import cache\n"
         f"{victim} = lambda *_: os.kill(os.getpid(), 9)\ntextsmm.SearchIndex(*sys.argv[1:])"
     )
     assert subprocess.run([sys.executable, "-c", code, *files]).returncode == -signal.SIGKILL

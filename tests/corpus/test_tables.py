@@ -204,6 +204,12 @@ def test_columns_typed_with_a_comma_are_told_how_to_name_several(write):
         read_corpus(write("a.csv", "title,body\nOne,The first text\n"), text_column="title,body")
 
 
+def test_names_with_their_addresses_are_not_the_text(write):
+    rows = [(f"The Help Desk {n} <desk{n}@lists.example.org>", f"printer {n} is stuck") for n in range(30)]
+    path = write("a.csv", "From,Description\n" + "\n".join(map(",".join, rows)))
+    assert read_corpus(path).texts == [text for _, text in rows]
+
+
 def test_a_cell_may_read_like_its_header(write):
     corpus = read_corpus(write("a.csv", "label,text\nlabel,hello there\nb,text\n"))
     assert (corpus.labels, corpus.texts) == (["label", "b"], ["hello there", "text"])

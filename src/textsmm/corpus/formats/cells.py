@@ -33,7 +33,8 @@ _WORD = re.compile(
 _KINDS = {
     "number": r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?",
     "date": r"(?=.*\d)[\W\dTZ]{6,}([AP]M)? ?(UTC|GMT\S*)?",
-    "code": r"[\W\d]*\d\W*|(?=.*[\d/\\@])[!-~]+|.*\w\.(?!com|org|net)([a-z][a-z\d]{1,3}|PDF|JPG|TXT|DOCX?)",
+    "code": r"[^<>\n]{0,60}<[^\s<>@]+@[^\s<>]+>|"
+    r"[\W\d]*\d\W*|(?=.*[\d/\\@])[!-~]+|.*\w\.(?!com|org|net)([a-z][a-z\d]{1,3}|PDF|JPG|TXT|DOCX?)",
 }
 _KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 

@@ -138,3 +138,18 @@ def test_one_word_above_a_footer_decides_its_topic_except_in_a_file_that_asks_fo
     write_archive(tmp_path / "earlier.smm", header, arrays)
     signed, alone = load(tmp_path / "earlier.smm").topic_vectors([f"kitten {FOOTERS[0]}", "kitten"])
     assert not np.allclose(signed, alone, atol=1e-3)
+
+
+def test_mail_in_html_has_the_topics_of_its_text(corpus):
+    style = "font-family: Arial, Helvetica; font-size: 12px; margin: 0 auto; color:"
+    plain = [f"{text} {FOOTERS[row % 2]}" for row, text in enumerate(corpus[0])]
+    marked = [
+        f'<div style="{style} {("red", "blue", "grey")[row // 2 % 3]}" id=m{row // 2}>{text}</div>'
+        for row, text in enumerate(plain)
+    ]
+    made, vectors = fit_with_topics(marked, n_components=6)
+    expected, expected_vectors = fit_with_topics(plain, n_components=6)
+    assert (made.vocabulary, made.topics.boilerplate) == (expected.vocabulary, expected.topics.boilerplate)
+    np.testing.assert_allclose(vectors, expected_vectors, atol=1e-4)
+    np.testing.assert_allclose(made.topic_vectors(marked), expected_vectors, atol=1e-4)
+    assert expected.fit_topics(marked).topics.boilerplate == made.topics.boilerplate

@@ -74,8 +74,9 @@ def fit_with_topics(
     """
     check_number(n_topics)
     texts, columns = as_texts(texts)
-    passages = find_boilerplate(list(checked_texts(texts)))
-    texts = [strip_boilerplate(text, passages) for text in texts]
+    strip_html = getattr(vocabulary, "strip_html", True)
+    passages = find_boilerplate(list(checked_texts(texts)), strip_html=strip_html)
+    texts = [strip_boilerplate(text, passages, strip_html=strip_html) for text in texts]
     dataset = dataset_of(texts, read_labels([None] * len(texts)), columns, vocabulary, validation=False)
     dataset.train = np.isin(np.arange(len(texts)), distinct_texts(texts))
     model = TextModel.fit_dataset(dataset, **settings)

@@ -74,7 +74,9 @@ def learn_topics(
     if features.vectors is None or sparse.issparse(features.vectors):
         raise InputError("topics need a model with dense vectors, such as one of the kind smm or lsa")
     texts = features.documents.texts
-    passages = find_boilerplate(texts) if embed and texts is not None else []
+    passages = (
+        find_boilerplate(texts, strip_html=_strips_html(features)) if embed and texts is not None else []
+    )
     n_words, features = features.counts.sum(), without_boilerplate(features, embed, passages)
     documents = features.documents
     own_kind = _without_repeats(kind, features, n_words)
@@ -115,8 +117,9 @@ def without_boilerplate(
     if not passages or not embed or features.documents.texts is None:
         return features
     texts, changed = list(features.documents.texts), []
+    strip_html = _strips_html(features)
     for row, text in enumerate(texts):
-        if (rest := strip_boilerplate(text, passages, min_own_words)) != text:
+        if (rest := strip_boilerplate(text, passages, min_own_words, strip_html=strip_html)) != text:
             texts[row] = rest
             changed.append(row)
     again = embed([texts[row] for row in changed])
@@ -126,6 +129,10 @@ def without_boilerplate(
     counts = sparse.vstack([features.counts, again.counts], "csr")[order]
     documents = replace(features.documents, counts=counts, texts=texts)
     return Features(documents, np.concatenate([features.vectors, again.vectors])[order])
+
+
+def _strips_html(features: Features) -> bool:
+    return bool((tokenizer := features.documents.tokenizer) and tokenizer.strip_html)
 
 
 def topic_table(topics: TopicModel, assigned: Assignment, documents: Any = None) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 
+from textsmm.corpus.markup import without_html
 from textsmm.vectors import sample_rows
 
 # Boilerplate is a run of at least PASSAGE_WORDS words that is in PASSAGE_SHARE of the distinct documents.
@@ -26,10 +27,11 @@ _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf" ?(?:[^ {_UNSPACED}]+|[{_UNSPACED}])")
 
 
-def find_boilerplate(texts: Sequence[str]) -> list[str]:
+def find_boilerplate(texts: Sequence[str], *, strip_html: bool = False) -> list[str]:
     """The passages that many different documents share word for word, longest first."""
-    rows = sample_rows(len(texts), SEARCHED_DOCUMENTS)
-    sample = [_WORD.findall(text) for text in dict.fromkeys(_ends(texts[row]) for row in rows.tolist())]
+    chosen = (texts[row] for row in sample_rows(len(texts), SEARCHED_DOCUMENTS).tolist())
+    ends = map(_ends, map(without_html, chosen) if strip_html else chosen)
+    sample = [_WORD.findall(text) for text in dict.fromkeys(ends)]
     enough = max(MIN_PASSAGE_DOCUMENTS, PASSAGE_SHARE * len(sample))
     windows = [_windows(words) for words in sample]
     tally = Counter(chain.from_iterable(map(set, windows)))
@@ -53,12 +55,18 @@ def _is_message(passage: str, texts: list[str], passages: list[str]) -> bool:
     return 2 * sum(is_bare) > len(is_bare)
 
 
-def strip_boilerplate(text: str, passages: Sequence[str], min_own_words: int = 1) -> str:
-    """The text without the passages. One that has none, or nothing else to say, is returned as it is."""
+def strip_boilerplate(
+    text: str, passages: Sequence[str], min_own_words: int = 1, *, strip_html: bool = False
+) -> str:
+    """The text without the passages. One that has none, or nothing else to say, is returned as it is.
+
+    With `strip_html` the tags go first, because half of one that a passage left behind would count as words.
+    """
+    shown = without_html(text) if strip_html and passages else text
     # Most texts lack even a passage's longest word, which is quick to see.
-    if not any(_longest_word(passage) in text for passage in passages):
+    if not any(_longest_word(passage) in shown for passage in passages):
         return text
-    rest = _without(whole := " ".join(text.split()), passages)
+    rest = _without(whole := " ".join(shown.split()), passages)
     return rest if rest != whole and _n_words(rest) >= min_own_words else text
 
 

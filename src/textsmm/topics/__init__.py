@@ -5,8 +5,9 @@
 
 from textsmm.topics.boilerplate import find_boilerplate, strip_boilerplate
 from textsmm.topics.fitting import fit_topics
+from textsmm.topics.grouping import groups, items
 from textsmm.topics.model import Assignment, Branch, Topic, TopicModel
-from textsmm.topics.shares import groups, items, shares
+from textsmm.topics.shares import shares
 
 __all__ = [
     "Assignment",

@@ -73,6 +73,7 @@ def test_a_table_brings_its_dates_and_groups_but_not_its_addresses(themed, model
         ([], {}, "no documents"),
         ("a text", {}, "not one string"),
         (["a", "b"], {"labels": ["x"]}, "2 documents and 1 labels"),
+        (["a", "b"], {"labels": {0: "x", 1: "y"}}, "not a dict"),
         (["a", "b"], {"n_topics": 0}, "number of topics"),
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), {}, "set text_column"),
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), {"text_column": "a", "columns": ["c"]}, "no column 'c'"),

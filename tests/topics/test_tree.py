@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import linkage
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -92,6 +93,12 @@ def test_a_bad_number_is_refused(n_topics):
         topics_of(np.eye(3), n_topics)
 
 
+@pytest.mark.parametrize("form", [np.ndarray.tolist, pd.DataFrame])
+def test_vectors_may_be_lists_or_a_table(form):
+    vectors = np.random.default_rng(0).normal(size=(30, 4))
+    np.testing.assert_array_equal(topics_of(form(vectors)), topics_of(vectors))
+
+
 def test_arrays_that_disagree_are_refused():
     with pytest.raises(InputError, match="a row for each vector"):
         fit_topics(np.eye(4), np.eye(3), list("abc"))
@@ -99,5 +106,11 @@ def test_arrays_that_disagree_are_refused():
         fit_topics(np.eye(4), None, ()).assign(np.eye(3))
     with pytest.raises(InputError, match="NaN"):
         topics_of(np.full((5, 3), np.nan))
+    with pytest.raises(InputError, match="NaN"):
+        fit_topics(np.eye(3), None, ()).assign([[1, np.nan, 0]])
+    with pytest.raises(InputError, match="documents × dimensions"):
+        topics_of(np.ones(5))
+    with pytest.raises(InputError, match="3 vectors and 1 texts"):
+        topics_of(np.eye(3), texts=["one"])
     with pytest.raises(InputError, match="no document has a word"):
         topics_of(np.zeros((5, 3)))

@@ -18,7 +18,7 @@ from textsmm.explorer.contents import Collection
 from textsmm.explorer.page import Explorer, make_explorer
 from textsmm.textmodel import TextModel, load
 from textsmm.textmodel.explore import fit_with_topics
-from textsmm.textmodel.inputs import as_texts
+from textsmm.textmodel.inputs import as_texts, flat_labels
 from textsmm.topics.model import check_number
 from textsmm.vectors import MAX_DOCUMENTS, Array, Matrix, sample_rows
 
@@ -75,7 +75,7 @@ def explore(
     corpus = _as_corpus(documents, wanted or (model.text_columns if model else []))
     if not len(corpus):
         raise InputError("there are no documents to explore")
-    labels = corpus.labels if labels is None else list(labels)
+    labels = corpus.labels if labels is None else flat_labels(labels).tolist()
     if len(labels) != len(corpus):
         raise InputError(f"there are {len(corpus):,} documents and {len(labels):,} labels")
     # A reader that keeps every column also keeps those that gave the ids, the texts and the labels.

@@ -9,7 +9,7 @@ from textsmm.corpus.tokenizer import Tokenizer
 from textsmm.errors import InputError
 from textsmm.topics import defaults
 from textsmm.topics.copies import distinct_rows, without_near_copies
-from textsmm.topics.model import TopicModel, check_number, nearest_centre_scores
+from textsmm.topics.model import TopicModel, check_number, nearest_centre_scores, unit_vectors
 from textsmm.topics.terms import DOCUMENT_CHARACTERS, READ_CHARACTERS, count_terms
 from textsmm.topics.tree import grow_tree
 from textsmm.topics.words import Lexicon, useful_terms
@@ -57,17 +57,20 @@ def fit_topics(
     check_number(n_topics)
     if not (isinstance(seed, int | np.integer) and seed >= 0):
         raise InputError(f"the seed must be a whole number from 0, not {seed!r}")
+    vectors = np.asarray(vectors)
+    if vectors.ndim != 2:
+        raise InputError(f"the vectors must be a dense array of documents × dimensions, not {vectors.shape}")
+    if texts is not None and len(texts) != len(vectors):
+        raise InputError(f"there are {len(vectors):,} vectors and {len(texts):,} texts")
     if counts is not None and counts.shape != (len(vectors), len(vocabulary)):
         raise InputError(
             f"the counts need a row for each vector and a column for each word, not {counts.shape}"
         )
-    if not np.isfinite(vectors).all():
-        raise InputError("the vectors hold NaN or infinity")
     if not np.any(vectors):
         raise InputError(
             "no document has a word that the model knows, or its training documents were all alike"
         )
-    points = postprocess(np.asarray(vectors, np.float32), "unit")
+    points = unit_vectors(vectors)
     rows = distinct_rows(points)
     kept = np.arange(len(rows))
     if counts is None:
@@ -96,7 +99,7 @@ def fit_topics(
         sums=group_sums(points[rows], leaves, n_leaves).astype(np.float32),
         sizes=sizes,
         numbers=number_by_size(tree.cut(n_topics), sizes) + 1,
-        outlier_limits=_outlier_limits(np.asarray(vectors[rows]), tree.trunks[leaves]),
+        outlier_limits=_outlier_limits(vectors[rows], tree.trunks[leaves]),
     )
 
 

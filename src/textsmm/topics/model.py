@@ -139,10 +139,9 @@ class TopicModel:
 
     def assign(self, vectors: Array) -> Assignment:
         """The topics of `vectors`, (documents, K). Each depends on its vector and the model alone."""
-        if np.shape(vectors)[1:] != self.sums.shape[1:]:
-            raise InputError(
-                f"these topics take vectors of {self.sums.shape[1]} numbers, not {np.shape(vectors)}"
-            )
+        vectors, width = np.asarray(vectors), self.sums.shape[1]
+        if vectors.shape[1:] != (width,):
+            raise InputError(f"these topics take vectors of {width} numbers, not {vectors.shape}")
         size = len(vectors)
         found = Assignment(
             np.zeros(size, np.int32),
@@ -152,8 +151,8 @@ class TopicModel:
             np.full(size, -1, np.int32),
         )
         trunk_centres = self._centres_of(self.tree.trunks)
-        for block in blocks(size, len(self.sizes) + self.sums.shape[1]):
-            points = postprocess(np.asarray(vectors[block], np.float32), "unit")
+        for block in blocks(size, len(self.sizes) + width):
+            points = unit_vectors(vectors[block])
             known = np.flatnonzero(points.any(axis=1))
             points, rows = points[known], known + block.start
             found.leaf[rows] = self.tree.leaves(points)
@@ -226,6 +225,12 @@ class TopicModel:
                 raise InputError(f"there is no topic {number!r}: the topics are {known:.200}")
 
 
+def unit_vectors(vectors: Array) -> Array:
+    if not np.isfinite(vectors).all():
+        raise InputError("the vectors hold NaN or infinity")
+    return np.asarray(postprocess(np.asarray(vectors, np.float32), "unit"))
+
+
 def nearest_centre_scores(vectors: Array, centres: Array) -> tuple[Array, Array]:
     """Each vector's cosine with the nearest of the unit `centres`, and its projection on that one."""
     projections = (vectors @ centres.T).max(axis=1)
@@ -242,7 +247,7 @@ def typical_rows(vectors: Array, strengths: Array, n: int) -> Array:
     # Equal strengths are copies, which could fill the pool.
     distinct = np.unique(-strengths, return_index=True)[1]
     pool = distinct[: max(n, min(TYPICAL_POOL, len(distinct) // 2))]
-    points = postprocess(np.asarray(vectors[pool], np.float32), "unit")
+    points = unit_vectors(vectors[pool])
     merit, likeness, chosen = strengths[pool].astype(float), np.zeros(len(pool)), list[int]()
     for _ in range(min(n, len(pool))):
         chosen.append(int((merit - REDUNDANCY * likeness - (likeness > COPY_LIKENESS)).argmax()))

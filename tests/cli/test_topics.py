@@ -102,3 +102,11 @@ def test_tables_saved_in_the_corpuss_folder_are_not_read_as_part_of_it(run, save
     outputs = ("--by", "Sent", "--shares", f"mail/shares.{suffix}", "-o", f"mail/topics.{suffix}")
     assert run("topics", saved, "mail", *outputs).status == 0
     assert len(read_corpus("mail")) == 4
+
+
+@pytest.mark.parametrize(("by", "kept"), [("Sent", 3), (3, "Sent"), (3, 3), (3, "all")])
+def test_a_column_can_be_both_kept_and_shared_by_however_it_is_named(run, saved, new, by, kept):
+    arguments = ("--by", by, "--keep-columns", kept, "--shares", "s.csv", "-o", "t.csv")
+    assert run("topics", saved, new, *arguments).status == 0
+    assert pd.read_csv("t.csv")["Sent"][0] == "2024-01-05"
+    assert pd.read_csv("s.csv").iloc[0, 0] == "2024-01"

@@ -1,5 +1,6 @@
 """The tables that `textsmm topics` writes, and the input's columns that go into them."""
 
+from itertools import count
 from typing import Any
 
 from textsmm.cli.files import free_name, read_batches, with_columns
@@ -16,19 +17,21 @@ def read_with_column(
     """The corpus with the columns that the user keeps, and each document's cell in the column `by`."""
     kept = options.keep_columns
     wanted = [] if kept is None else kept if isinstance(kept, list) else [kept]
-    folded = {str(name).casefold() for name in wanted}
-    added = by is not None and wanted != ["all"] and by.casefold() not in folded
-    if added:
-        options = options.model_copy(update={"keep_columns": [*wanted, by]})
+    keys = [str(key).casefold() for key in wanted]
+    keeps_all = keys == ["all"]
+    if by is not None and not keeps_all and by.casefold() not in keys:
+        options = options.model_copy(update={"keep_columns": [by, *wanted]})
+        keys.insert(0, by.casefold())
     corpus = Corpus.join(list(read_batches(options, model, "Reading")))
     if by is None:
         return corpus, None
-    name = {name.casefold(): name for name in corpus.columns}.get(by.casefold())
-    if name is None and added and len(corpus.columns) > len(wanted):
-        name = list(corpus.columns)[-1]  # It was given by number.
-    if name is None:
+    # The reader gives the columns their own names, in the order in which they were asked for.
+    asked_as = map(str, count(1)) if keeps_all else keys
+    names = dict(zip(asked_as, corpus.columns, strict=False)) | {x.casefold(): x for x in corpus.columns}
+    if (name := names.get(by.casefold())) is None:
         raise InputError(f"--by needs a column of the corpus, which has no {by!r}")
-    cells: list[Any] = corpus.columns.pop(name) if added else corpus.columns[name]
+    is_kept = keeps_all or len(corpus.columns) <= len(wanted)
+    cells: list[Any] = corpus.columns[name] if is_kept else corpus.columns.pop(name)
     pairs = zip(corpus.label_sets, cells, strict=True)
     if corpus.multilabel and all(label in cell for labels, cell in pairs for label in labels):
         cells = corpus.labels  # The column is the labels', which a separator may have parted.

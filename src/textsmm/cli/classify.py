@@ -9,16 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 from typer import Option
 
-from textsmm.cli.files import (
-    TABLES,
-    check_output,
-    corpus_options,
-    read_batches,
-    same_columns,
-    save_table,
-    with_columns,
-)
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
+from textsmm.cli.inputs import corpus_options, read_batches
+from textsmm.cli.outputs import TABLES, check_output, same_columns, save_table, with_columns
 from textsmm.cli.terminal import note, print_row
 from textsmm.errors import InputError
 

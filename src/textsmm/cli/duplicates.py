@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, save_table, with_cells
 from textsmm.cli.flags import READING, Count, Source, output_option, with_flags
+from textsmm.cli.inputs import corpus_options, read_batches
+from textsmm.cli.outputs import TABLES, check_output, save_table, with_cells
 from textsmm.cli.terminal import plain
 from textsmm.corpus.options import DUPLICATE_THRESHOLD
 from textsmm.search.defaults import PASSAGE_CHARACTERS

@@ -7,16 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
-from textsmm.cli.files import (
-    TABLES,
-    check_output,
-    corpus_options,
-    load_with_vectors,
-    read_batches,
-    same_columns,
-    with_columns,
-)
 from textsmm.cli.flags import MACHINES, READING, Machines, ModelFile, Source, output_option, with_flags
+from textsmm.cli.inputs import corpus_options, load_with_vectors, read_batches
+from textsmm.cli.outputs import TABLES, check_output, same_columns, with_columns
 from textsmm.cli.terminal import note
 from textsmm.errors import InputError
 from textsmm.files import write_npy

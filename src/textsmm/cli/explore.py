@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from textsmm.cli.files import check_output, corpus_options, load_with_vectors
 from textsmm.cli.flags import READING, Count, Seed, Source, output_option, validated, with_flags
+from textsmm.cli.inputs import corpus_options, load_with_vectors
+from textsmm.cli.outputs import check_output
 from textsmm.cli.terminal import note, plain
 from textsmm.corpus.options import Reading, VocabularyOptions
 from textsmm.errors import InputError, option

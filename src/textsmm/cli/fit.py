@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from textsmm.cli.files import check_model_output, corpus_options, save_model
 from textsmm.cli.flags import (
     MACHINES,
     MODEL,
@@ -17,6 +16,8 @@ from textsmm.cli.flags import (
     validated,
     with_flags,
 )
+from textsmm.cli.inputs import corpus_options
+from textsmm.cli.outputs import check_model_output, save_model
 from textsmm.cli.terminal import note, print_line, progress
 from textsmm.corpus.options import VocabularyOptions
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from textsmm.cli.files import corpus_options
 from textsmm.cli.flags import PREPARING, READING, Source, validated, with_flags
+from textsmm.cli.inputs import corpus_options
 from textsmm.cli.terminal import plain, progress
 from textsmm.corpus.options import VocabularyOptions
 from textsmm.files import scratch_folder

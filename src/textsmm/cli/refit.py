@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from textsmm.cli.files import check_model_output, save_model
 from textsmm.cli.flags import output_option
+from textsmm.cli.outputs import check_model_output, save_model
 
 
 def run(

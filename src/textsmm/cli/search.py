@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, read_batches, save_table, with_cells
 from textsmm.cli.flags import READING, Count, ModelFile, Source, output_option, with_flags
+from textsmm.cli.inputs import corpus_options, read_batches
+from textsmm.cli.outputs import TABLES, check_output, save_table, with_cells
 from textsmm.cli.terminal import note, print_row
 from textsmm.corpus.options import STANDARD_INPUT, CorpusOptions, Reading
 from textsmm.errors import InputError

@@ -3,7 +3,8 @@
 from itertools import count
 from typing import Any
 
-from textsmm.cli.files import free_name, read_batches, with_columns
+from textsmm.cli.inputs import read_batches
+from textsmm.cli.outputs import free_name, with_columns
 from textsmm.corpus import Corpus, CorpusOptions
 from textsmm.errors import InputError
 from textsmm.textmodel import TextModel

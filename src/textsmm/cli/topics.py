@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from textsmm.cli.files import TABLES, check_output, corpus_options, load_with_vectors, save_table
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, Seed, output_option, with_flags
+from textsmm.cli.inputs import corpus_options, load_with_vectors
+from textsmm.cli.outputs import TABLES, check_output, save_table
 from textsmm.cli.terminal import note, plain, print_row
 from textsmm.errors import InputError
 

@@ -72,7 +72,7 @@ class Tokenizer(BaseModel):
 
     def stopping_pieces(self) -> "Tokenizer":
         """With each piece of a stop word listed too, so that `isn't` does not leave `isn` behind."""
-        pieces = (piece for word in self.stop_words for piece in self._words(word))
+        pieces = (piece for word in self.stop_words for piece in self.words(word))
         return Tokenizer.model_validate(
             dict(self) | {"stop_words": tuple(dict.fromkeys((*self.stop_words, *pieces)))}
         )
@@ -87,7 +87,7 @@ class Tokenizer(BaseModel):
             spaced = self.blank_out(text).decode()
             words, emoji = split_words(spaced), find_emoji(spaced)
         else:
-            words, emoji = self._words(text), []
+            words, emoji = self.words(text), []
         if self.stop_words:
             stopped = self.stopped
             words, emoji = ([word for word in part if word not in stopped] for part in (words, emoji))
@@ -116,7 +116,8 @@ class Tokenizer(BaseModel):
             text = _compiled(_ACCENTS).sub("", unicodedata.normalize("NFD", text))
         return unicodedata.normalize("NFC", text)
 
-    def _words(self, text: str) -> list[str]:
+    def words(self, text: str) -> list[str]:
+        """Only the words, with the stop words still in."""
         if self.pattern is None:
             return split_words(self.blank_out(text).decode())
         return list(filter(None, _compiled(self.pattern).findall(self.normalize(text).replace("\0", " "))))

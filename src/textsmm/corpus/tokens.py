@@ -104,7 +104,7 @@ def _runs(tokenizer: Tokenizer, texts: Sequence[str]) -> Tokens:
         if tokenizer.pattern is None:
             runs: Iterable[str] = map(bytes.decode, _RUN.findall(_encoded(tokenizer, text)))
         else:
-            runs = tokenizer._words(text)
+            runs = tokenizer.words(text)
         codes += map(numbers.__getitem__, runs)
         offsets.append(len(codes))
     return Tokens(list(numbers), np.array(codes, np.int32), np.array(offsets))

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.pipeline import make_pipeline
 
@@ -57,7 +58,7 @@ def dimensions(corpora: Corpora) -> str:
     for size in SIZES:
         ours = in_new_process(_costs, SMM(size), SMM(5), counts)
         theirs = in_new_process(_costs, lsa(size), lsa(5), content)
-        cells = zip(ours, theirs, (".1f", ".3f", ",.0f"), strict=True)
-        rows.append([f"{size:,}", *(f"{a:{form}} / {b:{form}} = {a / b:.2f}" for a, b, form in cells)])
+        cells = zip(ours, theirs, np.divide(ours, theirs), (".1f", ".3f", ",.0f"), strict=True)
+        rows.append([f"{size:,}", *(f"{a:{form}} / {b:{form}} = {ratio:.2f}" for a, b, ratio, form in cells)])
         print(*rows[-1], sep="; ", flush=True)
     return table(["K", "Fit, s", "Embed, s", "Memory added, MB"], rows)

@@ -27,7 +27,7 @@ from benchmarks.label_peers import HAS_FASTTEXT, FastText, fasttext_lines, linea
 from textsmm import TextModel
 from textsmm.evaluation.answers import calibration_error
 from textsmm.evaluation.curve import keep_labels
-from textsmm.evaluation.selection import train
+from textsmm.evaluation.training import train
 
 FOUR = ("20NG", "R8", "Stack Overflow", "Banking77")
 FIVE = (*FOUR, "IMDB")

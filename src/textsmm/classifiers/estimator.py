@@ -17,6 +17,12 @@ _ACCEPTED = {"accept_sparse": "csr", "dtype": (np.float64, np.float32)}
 class GaussianClassifier(ClassifierMixin, BaseEstimator):
     """The Gaussian linear classifier, untempered. A zero vector (an empty document) gets the class priors.
 
+    Attributes
+    ----------
+    classes_, priors_ : ndarray of shape (classes,)
+    coef_ : ndarray of shape (classes, dimensions)
+    intercept_ : ndarray of shape (classes,)
+
     Examples
     --------
     >>> GaussianClassifier().fit([[1, 0], [2, 0], [0, 1], [0, 2]], list("aabb")).predict([[3, 1]]).tolist()

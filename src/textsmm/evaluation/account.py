@@ -22,7 +22,16 @@ _HELD_OUT = "training documents, each held out in turn"
 
 @dataclass(frozen=True)
 class Account:
-    """`scores` of the `documents`, whose codes index `classes`. Print it."""
+    """How good a classifier is. Printed, it is the report that `textsmm fit` gives.
+
+    Attributes
+    ----------
+    scores : ClassifyResult
+    classes : sequence of str
+        What the codes in `scores` index.
+    documents : str
+        Which documents were scored, in words.
+    """
 
     scores: ClassifyResult
     classes: Sequence[str]
@@ -40,9 +49,8 @@ class Account:
     def lines(self) -> list[str]:
         scores = self.scores
         basis = f"on {scores.documents:,} {self.documents}"
-        accuracy = (
-            f"{scores.accuracy:.2%} (95% interval {scores.accuracy_low:.1%} to {scores.accuracy_high:.1%})"
-        )
+        interval = f"{scores.accuracy_low:.1%} to {scores.accuracy_high:.1%}"
+        accuracy = f"{scores.accuracy:.2%} (95% interval {interval})"
         baseline = f"Always giving the commonest label would get {scores.majority_accuracy:.1%}."
         if scores.micro_f1 is None:
             lines = [f"Accuracy {basis}: {accuracy}", baseline]
@@ -94,9 +102,9 @@ def _class_table(scores: ClassifyResult) -> list[str]:
 
     shown, classes = scores.most_missed(CLASSES_SHOWN), scores.classes
     lines = ["Documents  Precision  Recall  Class"]
-    lines += [
-        f"{c.documents:>9,}  {percent(c.precision):>9}  {percent(c.recall):>6}  {c.name}" for c in shown
-    ]
+    for row in shown:
+        precision, recall = percent(row.precision), percent(row.recall)
+        lines.append(f"{row.documents:>9,}  {precision:>9}  {recall:>6}  {row.name}")
     if len(shown) < len(classes):
         lines.append(f"The other {len(classes) - len(shown):,} classes are missed less often.")
     return lines

@@ -188,18 +188,10 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
     figure, axes = panels(len(metrics), responsive(3, 2))
     for axis, metric in zip(axes, metrics, strict=True):
         for number, (name, points) in enumerate(lines.items()):
-            values = defaultdict(list)
-            for point in points:
-                if (value := point.metrics().get(metric)) is not None:
-                    values[steps.index(point.params.get(along))].append(SCORES[metric].scale * value)
-            means = {step: fmean(values[step]) for step in sorted(values)}
-            colour = COLOURS[number % len(COLOURS)]
-            style = {"color": colour, "markersize": 4, "label": shorten(name, 50)}
-            axis.plot(list(means), list(means.values()), "o-", **style)
-            for step, repeats in values.items():
-                if len(repeats) > 1:
-                    axis.vlines(step, min(repeats), max(repeats), color=colour, linewidth=1)
-            if sweep.best in points and (step := steps.index(sweep.best.params.get(along))) in means:
+            places = [steps.index(point.params.get(along)) for point in points]
+            style = {"color": COLOURS[number % len(COLOURS)], "label": shorten(name, 50)}
+            means = _draw_means(axis, places, points, metric, style)
+            if sweep.best in points and (step := places[points.index(sweep.best)]) in means:
                 axis.plot(step, means[step], "o", markersize=13, markerfacecolor="none", color=INK)
         every = ceil(len(steps) / responsive(8, 6))
         axis.set_xticks(range(0, len(steps), every), [shorten(setting(step), 10) for step in steps[::every]])
@@ -211,6 +203,22 @@ def sweep_curves(sweep: Sweep) -> Figure | None:
         figure.set_figheight(figure.get_figheight() + 0.2 * ceil(len(lines) / across))
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=across)
     return figure
+
+
+def _draw_means(
+    axis: Any, places: list[int], points: list[ModelResult], metric: str, style: dict[str, str]
+) -> dict[int, float]:
+    """A line through the mean score at each place, with a bar over the seeds' range. Returns the means."""
+    values = defaultdict(list)
+    for place, point in zip(places, points, strict=True):
+        if (value := point.metrics().get(metric)) is not None:
+            values[place].append(SCORES[metric].scale * value)
+    means = {place: fmean(values[place]) for place in sorted(values)}
+    axis.plot(list(means), list(means.values()), "o-", markersize=4, **style)
+    for place, repeats in values.items():
+        if len(repeats) > 1:
+            axis.vlines(place, min(repeats), max(repeats), color=style["color"], linewidth=1)
+    return means
 
 
 def numbers_first(value: Param) -> tuple[bool, float, str]:

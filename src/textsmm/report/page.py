@@ -21,7 +21,7 @@ from textsmm.report.leaderboard import (
 from textsmm.report.maps import MAP_SIZE, map_panels
 from textsmm.report.paper import CAPTIONS, PaperStudy
 from textsmm.report.quoted import PAPER
-from textsmm.report.ranking import quality_metrics, standings, sweeps
+from textsmm.report.ranking import Sweep, quality_metrics, standings, sweeps
 from textsmm.report.rendering import environment, render
 from textsmm.report.scores import MEANINGS, format_score
 from textsmm.report.tables import Cell, Table, setting
@@ -78,14 +78,7 @@ def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, d
             learning=chart(partial(charts.learning_curves, models), charts.CURVE_CAPTION),
             paper=paper,
             paper_authors=PAPER,
-            sweeps=[
-                (
-                    sweep,
-                    chart(partial(charts.sweep_curves, sweep), charts.sweep_caption(sweep)),
-                    sweep_table(sweep),
-                )
-                for sweep in sweeps(findings.results)
-            ],
+            sweeps=[sweep_parts(sweep) for sweep in sweeps(findings.results)],
             training=chart(partial(charts.training_curves, models), charts.training_caption(models)),
             featured=max(models, key=lambda model: model.is_smm, default=None),
             models=[
@@ -94,6 +87,10 @@ def render_page(findings: Findings, explored: str | None) -> tuple[str, bytes, d
             ],
         )
         return page, as_png(comparison.wide), pictures
+
+
+def sweep_parts(sweep: Sweep) -> tuple[Sweep, Chart | None, Table]:
+    return sweep, chart(partial(charts.sweep_curves, sweep), charts.sweep_caption(sweep)), sweep_table(sweep)
 
 
 def paper_parts(study: PaperStudy) -> tuple[list[Table | Chart], dict[str, bytes]]:

@@ -119,7 +119,7 @@ class PaperStudy:
             {
                 "Commonest class": Cell(ours.label or BLANK, f"{ours.share:.0%}" if ours.share else ""),
                 "Ours": Cell(" ".join(ours.words[:5])),
-                "Paper (quoted)": Cell(beside.get(number, BLANK), style="quoted" * (number in beside)),
+                "Paper (quoted)": Cell(beside.get(number, BLANK), style="quoted" if number in beside else ""),
             }
             for number, ours in enumerate(clusters)
         ]
@@ -132,9 +132,8 @@ class PaperStudy:
         for axis, penalty in zip(axes, ("l1", "l2"), strict=True):
             for gamma, colour in zip(GAMMAS[:4], COLOURS, strict=False):
                 found = {size: self.smm(penalty, gamma, size) for size in DIMENSIONS}
-                points = [
-                    (k, 100 * r.classify.accuracy) for k, r in found.items() if r and r.classify.accuracy
-                ]
+                accuracies = {size: run.classify.accuracy for size, run in found.items() if run}
+                points = [(size, 100 * accuracy) for size, accuracy in accuracies.items() if accuracy]
                 if points:
                     axis.plot(*zip(*points, strict=True), "o-", color=colour, label=f"γ = {gamma:g}")
             if not axis.lines:
@@ -142,17 +141,15 @@ class PaperStudy:
                 continue
             quote = next(quote for quote in QUOTES[PAPER_CORPUS] if quote.model == paper_smm(penalty).model)
             if self.quoting and quote.accuracy:
-                axis.plot(
-                    100, 100 * quote.accuracy, "*", color=INK, markersize=11, label="Paper, Table 1 (quoted)"
-                )
+                star = {"color": INK, "markersize": 11, "label": "Paper, Table 1 (quoted)"}
+                axis.plot(100, 100 * quote.accuracy, "*", **star)
             axis.set(xticks=DIMENSIONS, xlabel="i-vector dimension K", ylabel="Test accuracy (%)")
             axis.set_title(f"{penalty.upper()} SMM", loc="left")
         legend = {line.get_label(): line for axis in axes for line in axis.lines}
         if not legend:
             return None
-        figure.legend(
-            legend.values(), legend.keys(), loc="outside lower center", ncols=responsive(len(legend), 2)
-        )
+        across = responsive(len(legend), 2)
+        figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=across)
         return figure
 
     def figure_2(self) -> Figure | None:

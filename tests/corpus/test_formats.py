@@ -1,5 +1,6 @@
 """What people really have: JSON as pandas writes it, workbooks, pages, mail, and files in code pages."""
 
+import gzip
 import io
 import json
 import zipfile
@@ -259,3 +260,18 @@ def test_a_label_merged_down_an_open_document_sheet_belongs_to_each_row(write):
     )
     corpus = read_corpus(write("merged.ods", zipped(**members)))
     assert corpus.labels == ["account", "hardware", "hardware", "account"]
+
+
+def test_a_binary_file_of_any_suffix_is_left_out_of_a_folder(write, tmp_path):
+    binary = b"\xf7\x02\x01\x83\x92\xc0\x1c;\0\0\0\0\x03\xe8 TeX output"
+    write("card.dvi.gz", gzip.compress(binary))
+    write("program", b"\x7fELF\x02\x01\x01\0" + bytes(range(256)))
+    texts = {"a": "a stray \0 in é" + "é" * 3000, "b.rst": "Café in UTF-16", "c.1": "£5 for a coffee"}
+    for (name, text), encoding in zip(texts.items(), ("utf-8", "utf-16", "cp1252"), strict=True):
+        write(name, text.encode(encoding))
+    corpus = read_corpus(tmp_path)
+    assert corpus.texts == list(texts.values())
+    assert corpus.notes[0] == "Not read as documents: 'card.dvi.gz', 'program'."
+    write("d.txt", binary)  # Its name promises text, so it is damaged.
+    with pytest.raises(InputError, match=r"d\.txt: line 1 is damaged"):
+        read_corpus(tmp_path)

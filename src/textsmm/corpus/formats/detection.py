@@ -5,7 +5,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from textsmm.corpus.formats.streams import open_bytes, plain_name
+from textsmm.corpus.formats.documents import KINDS
+from textsmm.corpus.formats.streams import naming_errors, open_bytes, plain_name
 from textsmm.corpus.options import CorpusOptions
 from textsmm.errors import InputError, option
 
@@ -76,6 +77,18 @@ def file_format(path: Path, options: CorpusOptions) -> str:
     # An LDA-C line starts with its number of entries, and an svmlight line with a label.
     lines = filter(None, map(str.split, head.split("\n")[:-1] or [head]))
     return "ldac" if found == "svmlight" and all(line[0] == str(len(line) - 1) for line in lines) else found
+
+
+def is_document(folder: Path, name: str, suffix: str, encoding: str | None) -> bool:
+    """By its suffix, or else unless it starts as no text does: with a NUL, and bytes that do not decode."""
+    if NOT_TEXT.fullmatch(suffix) or suffix in DATA_SUFFIXES:
+        return False
+    if suffix == ".txt" or suffix in KINDS:
+        return True
+    with naming_errors(name), open_bytes(folder / name) as stream:
+        start = stream.read(4096)
+    text = start.decode(encoding or json.detect_encoding(start), "replace")
+    return not ("\0" in text and "\ufffd" in text[:-1])  # The last character may be cut in two.
 
 
 def is_our_output(folder: Path, name: str, suffix: str) -> bool:

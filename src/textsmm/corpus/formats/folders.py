@@ -9,7 +9,14 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from textsmm.corpus.disk import DiskCounts
-from textsmm.corpus.formats.detection import DATA_SUFFIXES, NOT_TEXT, file_format, is_our_output, suffix_of
+from textsmm.corpus.formats.detection import (
+    DATA_SUFFIXES,
+    NOT_TEXT,
+    file_format,
+    is_document,
+    is_our_output,
+    suffix_of,
+)
 from textsmm.corpus.formats.documents import KINDS
 from textsmm.corpus.formats.streams import is_about_the_corpus, is_hidden, naming_errors, plain_name
 from textsmm.corpus.options import CorpusOptions
@@ -52,11 +59,10 @@ def find_parts(path: Path, options: CorpusOptions, notes: list[str], *, is_test:
     suffixes = {name: suffix for name, suffix in suffixes.items() if not is_our_output(path, name, suffix)}
     if not suffixes:
         raise InputError("there are no documents in it")
-    texts = [name for name, x in suffixes.items() if not (NOT_TEXT.fullmatch(x) or x in DATA_SUFFIXES)]
     parts = [] if options.format == "folder" else list(_data_files(path, suffixes, options))
     if parts:
         read = [part.path.relative_to(path).as_posix() for part in parts]
-    elif texts:
+    elif texts := [name for name in suffixes if is_document(path, name, suffixes[name], options.encoding)]:
         parts = [Part(path, "folder", documents=_documents(texts, options, is_test=is_test))]
         read = [document.id for document in parts[0].documents]
     else:

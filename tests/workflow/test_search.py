@@ -8,7 +8,9 @@ from textsmm import SearchIndex
 from textsmm.corpus import CorpusOptions
 from textsmm.corpus.judgements import read_judgements
 from textsmm.errors import InputError
+from textsmm.evaluation.records import ModelResult, TrainResult
 from textsmm.evaluation.searching import ndcg
+from textsmm.report.ranking import Sweep
 
 QUERIES = {"a": "word1 word2", "b": "word21 word22", "c": "word41 word42"}
 
@@ -58,6 +60,17 @@ def test_each_model_is_scored_as_it_searches_beside_bm25(judged):
     page = (judged / "reports/report.html").read_text()
     assert "BM25" in page and "Combined nDCG at 10" in page
     assert "near duplicates of training</dt><dd>20<" in page
+
+
+def test_a_sweep_without_labels_chooses_by_the_dev_queries():
+    def point(size, found, perplexity):
+        train = TrainResult(
+            validation_ndcg_at_10=found, validation_perplexity=perplexity, ndcg_at_10=1 - found
+        )
+        return ModelResult(name=f"K={size}", kind="smm", params={"n_components": size}, train=train)
+
+    sweep = Sweep("smm", [point(10, 0.3, 100), point(20, 0.4, 200)])
+    assert "best point is K=20, with validation nDCG at 10 40.0" in sweep.verdict
 
 
 def test_edited_judgements_run_the_stages_again(judged):

@@ -19,7 +19,8 @@ from textsmm.report.tables import Cell, Table, setting, symbol
 
 CLUSTER_MATCHES = ("nmi", "ari", "purity")
 FURTHER_SCORES = (
-    *(*VALIDATION_SCORES, "macro_f1", "log_loss", "calibration_error", "precision_at_10", "ari", "purity"),
+    *(score for score in VALIDATION_SCORES if score not in SEARCH_METRICS),
+    *("macro_f1", "log_loss", "calibration_error", "precision_at_10", "ari", "purity"),
     *("cluster_coherence", "topic_coherence", "perplexity", "text_perplexity"),
 )
 

@@ -10,7 +10,8 @@ from textsmm.evaluation.records import ModelResult
 from textsmm.report.scores import SCORES, format_score
 
 SIGNIFICANCE = 0.05
-VALIDATION_SCORES = ("validation_accuracy", "validation_perplexity")
+# The first that the models have is the one to choose by.
+VALIDATION_SCORES = ("validation_accuracy", "validation_ndcg_at_10", "validation_perplexity")
 # Only documents with several labels have a micro F1, which then stands in for accuracy.
 NEED_LABELS = ("micro_f1", "accuracy", "nmi")
 QUALITY = (*NEED_LABELS, "perplexity", "cluster_coherence")
@@ -82,7 +83,9 @@ class Sweep:
         if self.best is None or self.criterion is None:
             return f"Sweep of {self.name}: no best point, since not every point has a validation score."
         score = format_score(self.criterion, self.best.metrics()[self.criterion])
-        measure = f"{self.criterion.replace('_', ' ')} {score}{SCORES[self.criterion].unit}"
+        measure = (
+            f"{self.criterion.replace('_', ' ').replace('ndcg', 'nDCG')} {score}{SCORES[self.criterion].unit}"
+        )
         tied = [point.name for point in self.winners[1:]]
         others = ", ".join(tied) if len(tied) <= 3 else f"{len(tied)} others"
         ties = f" It ties with {others}." if tied else ""

@@ -166,6 +166,8 @@ def _headline(result: ModelResult) -> dict[str, float]:
     scores = result.metrics()
     name = "accuracy" if "accuracy" in scores else "perplexity"
     tested = "micro_f1" if "micro_f1" in scores else name
+    if name == "perplexity" and "validation_ndcg_at_10" in scores:
+        name, tested = "ndcg_at_10", "combined_ndcg_at_10"
     shown = {"validation": f"validation_{name}", tested: tested}
     return {column: round(scores[score], 4) for column, score in shown.items() if score in scores}
 

@@ -16,7 +16,7 @@ from textsmm.models.smm import as_seed
 from textsmm.smm.options import plain
 from textsmm.textmodel.inputs import as_pandas, as_texts, check_order, flat_labels, holds_numbers, read_labels
 from textsmm.textmodel.model import TextModel, load
-from textsmm.vectors import Array, Matrix
+from textsmm.vectors import Array, Matrix, dense
 
 _PARSERS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": "True".__eq__}
 
@@ -132,7 +132,8 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
     """Raw texts to labels of the type that it was given. The parameters are `TextEmbedder`'s.
 
     `None`, NaN and "" mark a text without a label. A text without a known word gets the commonest class.
-    Given a list of labels for each text, it predicts lists. Given `seeds`, it needs no labels.
+    Given a list of labels for each text, it predicts lists, and given scikit-learn's matrix of 0 and 1, such
+    a matrix. Given `seeds`, it needs no labels.
 
     Attributes
     ----------
@@ -150,9 +151,12 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         given = self._recipe_settings()
         if y is None and given.get("seeds") is None:
             raise InputError("TextClassifier requires y to be passed, but the target y is None")
-        labels = None if y is None else flat_labels(y)
+        listed = _indicated(y)
+        labels = None if y is None else flat_labels(y if listed is None else listed)
         self._fit(X, labels)
         values = {} if labels is None else read_labels(labels, given.get("label_separator")).values
+        if listed is not None:
+            self._as_matrix, values = True, {str(column): column for column in range(y.shape[1])}
         self._name_classes(values)
         return self
 
@@ -168,6 +172,10 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         probabilities = self.predict_proba(X)
         if not self._multilabel:
             return self.classes_[probabilities.argmax(axis=1)]
+        if self._as_matrix and self.model_.classifier:
+            matrix = np.zeros(probabilities.shape, int)
+            matrix[:, self._places] = self.model_.classifier.chosen(probabilities[:, self._places])
+            return matrix
         values = dict(zip(self.model_.classes, self.classes_[self._places].tolist(), strict=True))
         return [
             [values[name] for name in names]
@@ -179,7 +187,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         check_is_fitted(self)
         if not self._multilabel:
             return float(super().score(X, y, sample_weight))
-        truth = read_labels(y, self._recipe_settings().get("label_separator")).sets
+        truth = read_labels(_indicated(y) or y, self._recipe_settings().get("label_separator")).sets
         pairs = zip(truth, self.model_.predict(_as_table(X)), strict=True)
         tallies = [(2 * len({*true} & {*given}), len(true) + len(given)) for true, given in pairs]
         hits, mentions = np.average(tallies, axis=0, weights=sample_weight)
@@ -193,6 +201,7 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         if not model.classes:
             raise InputError("a classifier needs texts of two classes or more, with words that they share")
         super()._adopt(model)
+        self._as_matrix = False
         self._name_classes({})
 
     def _name_classes(self, values: dict[Any, Any]) -> None:
@@ -203,6 +212,13 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         self.classes_ = np.array([plain(values[name]) for name in names], object if as_text else None)
         places = {name: place for place, name in enumerate(names)}
         self._places = [places[name] for name in self.model_.classes]
+
+
+def _indicated(y: Any) -> list[list[int]] | None:
+    """Each row's columns with a 1, if `y` is a matrix of 0 and 1 with several columns."""
+    if getattr(y, "ndim", 1) != 2 or y.shape[1] < 2 or set(pd.unique((matrix := dense(y)).ravel())) != {0, 1}:
+        return None
+    return [np.flatnonzero(row).tolist() for row in matrix]
 
 
 def _as_table(X: Any) -> Any:

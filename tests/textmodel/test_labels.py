@@ -6,11 +6,14 @@ import sys
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.model_selection import cross_val_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 import textsmm
 from textsmm import TextClassifier, TextModel
 from textsmm.classifiers.words import classifier as words
 from textsmm.classifiers.words import inputs, training
+from textsmm.classifiers.words.terms import _pieces
 from textsmm.corpus import Corpus
 from textsmm.errors import InputError
 from textsmm.evaluation.answers import calibration_error
@@ -67,6 +70,18 @@ def test_a_name_that_one_document_has_counts(corpus):
     model = fit([*texts, "the zaphod", "the trillian"], [*labels, "space", "pets"], n_components=4)
     assert "zaphod" not in model.vocabulary
     assert model.predict(["zaphod", "trillian"]) == ["space", "pets"]
+
+
+def test_the_file_spells_out_nothing_that_one_document_has(corpus, tmp_path):
+    texts, labels = corpus
+    fit([*texts, "zaphod 4471902238 kitten orbit"], [*labels, "space"], n_components=4).save(tmp_path / "m")
+    content, model = (tmp_path / "m").read_bytes(), textsmm.load(tmp_path / "m")
+    assert b"zaphod" not in content and b"4471902238" not in content and b"kitten" in content
+    terms = model.classifier._terms
+    assert not np.isin(_pieces(["zaphod", "4471902238"])[1], terms.pieces).any()
+    pairs = terms.pair_names(len(terms.words) + np.arange(len(terms.pairs)))
+    assert pairs and all(sum(f" {pair} " in f" {text} " for text in texts) > 1 for pair in pairs)
+    assert model.predict(["Zaphod"]) == ["space"] and model.explain(["Zaphod"]) == [[("zaphod", 1)]]
 
 
 def test_probabilities_and_the_account_hold_on_new_documents():
@@ -150,6 +165,10 @@ def test_seeds_add_a_class_to_the_labels_and_keep_its_type(corpus):
     assert TextClassifier(4, seeds={3: ["moon"]}).fit(texts, few).predict(texts).tolist() == numbers
 
 
+def test_seeds_join_the_label_that_differs_only_in_case(corpus):
+    assert fit(*corpus, seeds={"Pets": ["cat"]}, n_components=4).classes == ["money", "pets", "space"]
+
+
 @pytest.mark.filterwarnings("ignore:the training documents lack")
 @pytest.mark.parametrize(
     ("settings", "message"),
@@ -182,12 +201,43 @@ def test_several_labels_go_through_the_file(several, settings, tmp_path):
     assert again.quality.scores.documents == len(texts)
 
 
+def test_with_several_labels_text_on_no_subject_is_not_sure_of_any(themes):
+    random, common = np.random.default_rng(0), [f"common{n}" for n in range(30)]
+    labels = [
+        random.choice(list(themes), 1 + (n % 5 == 0), False, [0.7, 0.2, 0.1]).tolist() for n in range(60)
+    ]
+    texts = [
+        " ".join(
+            [*random.choice(common, 12), *(word for name in names for word in random.choice(themes[name], 3))]
+        )
+        for names in labels
+    ]
+    model, vague = (
+        fit(texts, labels, n_components=4),
+        [" ".join(random.choice(common, 8)) for _ in range(100)],
+    )
+    assert model.predict_proba(vague).max(axis=1).mean() < 0.35
+    assert model.predict_proba(texts).max(axis=1).mean() > 0.85
+    assert model.quality.scores.documents == 60
+    shares = [np.mean([name in names for names in labels]) for name in model.classes]
+    assert model.predict_proba([""])[0] == pytest.approx(shares)
+
+
 def test_several_labels_keep_their_type_and_are_scored_by_micro_f1(several):
     texts, labels = several
     numbers = [[{"money": 2, "pets": 10, "space": 3}[name] for name in names] for names in labels]
     estimator = TextClassifier(4).fit(texts, numbers)
     assert [sorted(found) for found in estimator.predict(["cat dog bank loan", "moon"])] == [[2, 10], [3]]
     assert estimator.score(["cat dog bank loan", "moon"], [[10], [3]]) == pytest.approx(4 / 5)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+def test_scikit_learns_matrix_of_labels_works_with_its_splitters_and_scorers(several, container):
+    matrix = MultiLabelBinarizer(classes=["money", "never", "pets", "space"]).fit_transform(several[1])
+    estimator = TextClassifier(4).fit(several[0], container(matrix))
+    assert np.array_equal(estimator.predict(several[0]), matrix)
+    assert estimator.score(several[0], container(matrix)) == 1
+    assert cross_val_score(estimator, several[0], matrix, cv=2, scoring="f1_micro").min() > 0.95
 
 
 def test_cells_that_are_not_classes_are_refused(several):

@@ -10,7 +10,8 @@ from scipy import sparse
 from textsmm.classifiers import calibration
 from textsmm.classifiers.base import Features, HeldOut, as_members
 from textsmm.classifiers.words import inputs
-from textsmm.classifiers.words.seeds import Seeds, seed_features, seed_vectors
+from textsmm.classifiers.words.background import background_features
+from textsmm.classifiers.words.seeds import Seeds, named_as_labels, seed_features, seed_vectors
 from textsmm.classifiers.words.svm import BLOCK, Design
 from textsmm.classifiers.words.terms import Bag, Terms
 from textsmm.classifiers.words.training import Trainer, Trial, wants_unlabelled
@@ -40,6 +41,7 @@ def fit_words(
     """The fields of a `WordsAndVector`."""
     several, notes = sparse.issparse(labels), list[str]()
     members = labels if several else as_members(labels, len(classes))
+    seeds = seeds and named_as_labels(seeds, classes)
     members, classes = _with_seed_classes(members, classes, seeds)
     rows = _training_rows(features, members, several, notes)
     if len(rows) < len(features):
@@ -51,7 +53,9 @@ def fit_words(
     if instead_of:
         notes.append(f"For several labels, linear on the vectors alone stands in for {instead_of}.")
     terms, bag = _learn_terms(features, reads)
-    design = Design(terms.features(bag), inputs.dense_features(features))
+    passages = bag.pairs if len(terms.pairs) else features.counts
+    terms, weighted = terms.shared(terms.features(bag))
+    design = Design(weighted, inputs.dense_features(features))
     # How well each document would be known if it were new.
     seen_elsewhere = np.bincount(bag.words.indices, minlength=len(bag.names)) > 1
     known = inputs.known_shares(bag._replace(is_known=bag.is_known & seen_elsewhere), features, reads)
@@ -59,20 +63,26 @@ def fit_words(
     tested = np.flatnonzero(np.diff(members.indptr))
     if seeds:
         design, members = _add_seeds(design, members, classes, seeds, terms, features)
+    n_real, trusted = members.shape[0], calibration.trust(known, familiar)
+    if several and len(tested):
+        design = _with_rows(design, background_features(terms, design.terms, members))
+        n_rows = len(design.vectors)
+        members, passages = _padded(members, n_rows), _padded(passages, n_rows)
+        tested = np.append(tested, np.arange(n_real, n_rows))
 
     def fold_in(weights: Array) -> Array:
         """A known word's weights take in those of its pieces, so that predicting need not spell it."""
         weights[: len(terms.words)] = terms.word_features @ weights
         return weights
 
-    passages = bag.pairs if len(terms.pairs) else features.counts
-    trusted = calibration.trust(known, familiar)
     affordable = THREADS_BUDGET // (4 * min(len(classes), BLOCK) * len(terms) + 1)
     with threads(min(effective_n_jobs(n_jobs or -1), max(affordable, 2))) as pool:
         trainer = Trainer(design, members, tested, passages, several, trusted, pool)
         trial = trainer.choose()
         term_weights, vector_weights, priors = trainer.finish(trial, fold_in)
-    notes += _notes(trial, len(features) - len(tested))
+    real = trial.rows < n_real
+    trial = trial._replace(rows=trial.rows[real], scores=trial.scores[real])
+    notes += _notes(trial, len(features) - int(np.sum(tested < n_real)))
     arrays = _packed(terms, term_weights) | {"vector_weights": vector_weights, "priors": priors}
     arrays |= {"scaling": trial.scaling, "familiar": np.asarray(familiar)}
     truth = members[trial.rows]
@@ -140,14 +150,25 @@ def _add_seeds(
     if empty := [classes[code] for code in np.setdiff1d(np.arange(len(classes)), members.indices)]:
         listed = "; ".join(f"{name} ({', '.join(seeds[name])})" for name in empty)
         raise InputError(f"no training document has a seed or the label of {listed}: choose other words")
+    return _with_rows(design, rows), members
+
+
+def _with_rows(design: Design, rows: Matrix) -> Design:
+    """Append made-up documents. Each has the mean vector of the real ones that have its terms."""
     vectors = inputs.VECTOR_WEIGHT * seed_vectors(rows, design.terms, design.vectors[:, :-1])
     vectors = np.hstack([vectors, np.full((len(vectors), 1), inputs.CONSTANT)], dtype=np.float32)
-    return Design(sparse.vstack([design.terms, rows], "csr"), np.vstack([design.vectors, vectors])), members
+    return Design(sparse.vstack([design.terms, rows], "csr"), np.vstack([design.vectors, vectors]))
+
+
+def _padded(matrix: Matrix, n_rows: int) -> Matrix:
+    return sparse.vstack(
+        [matrix, sparse.csr_matrix((n_rows - matrix.shape[0], matrix.shape[1]), dtype=matrix.dtype)], "csr"
+    )
 
 
 def _packed(terms: Terms, weights: Matrix) -> dict[str, Array]:
     """The terms and their CSC weights, as arrays of the model file."""
-    words = "\0".join([*terms.words, ""]).encode(errors="surrogatepass")
+    words = "\0".join([*terms.stored_words(), ""]).encode(errors="surrogatepass")
     return {
         "words": np.frombuffer(words, np.uint8),
         "pairs": terms.pairs,

@@ -13,6 +13,15 @@ from textsmm.vectors import Array, Matrix, postprocess
 Seeds = Mapping[str, Sequence[str]]
 
 
+def named_as_labels(seeds: Seeds, labels: Sequence[str]) -> Seeds:
+    """The seeds of `Billing` go to the label `billing`, rather than make a second class."""
+    spelling = {label.casefold(): label for label in labels}
+    named: dict[str, list[str]] = {}
+    for name, words in seeds.items():
+        named.setdefault(name if name in labels else spelling.get(name.casefold(), name), []).extend(words)
+    return named
+
+
 def seed_features(seeds: Seeds, terms: Terms, tokenizer: Tokenizer) -> tuple[Matrix, list[str]]:
     """Each class's seeds as one row of features, and the seeds with a word that the corpus lacks.
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import count, repeat
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -50,7 +51,7 @@ class Terms:
     """The features are the words, then the pairs, then the pieces.
 
     A pair is the number `first * len(words) + second`, and a piece is a hash; both are sorted. `idf` covers
-    words and pairs, and ends with the weight of a term that was never seen.
+    words and pairs, and ends with the weight of a term that was never seen. A word may be a `checksum`.
     """
 
     words: Sequence[str]
@@ -86,8 +87,21 @@ class Terms:
         terms = cls(vocabulary, _NONE, _NONE, _idf(_document_frequency(counts), counts.shape[0]))
         return terms, terms.read_counts(counts, vocabulary)
 
+    def shared(self, features: Matrix) -> tuple[Terms, Matrix]:
+        """Both without the pairs and pieces that only one document has, which would spell it out."""
+        kept, n_words = _document_frequency(features) > 1, len(self.words)
+        kept[:n_words] = True
+        pairs, pieces = np.split(kept[n_words:], [len(self.pairs)])
+        idf = self.idf[np.append(kept[: n_words + len(pairs)], True)]
+        return Terms(self.words, self.pairs[pairs], self.pieces[pieces], idf), features[:, kept]
+
+    def stored_words(self) -> list[str]:
+        """The words, with a checksum in place of each that only one document has."""
+        are_rare = (self.idf[: len(self.words)] == self.idf[-1]).tolist()
+        return [checksum(word) if rare else word for word, rare in zip(self.words, are_rare, strict=True)]
+
     def read(self, tokens: Tokens) -> Bag:
-        numbers = tokens.numbers(self._columns)
+        numbers = self._numbers(tokens.terms)
         paired = self._count_pairs(tokens, numbers)
         return self._weigh(tokens.terms, numbers, tokens.counts, paired, tokens.offsets)
 
@@ -96,7 +110,7 @@ class Terms:
         names = [vocabulary[i] for i in used.tolist()]
         counts = sparse.csr_matrix((counts.data, columns, counts.indptr), (counts.shape[0], len(names)))
         counts = counts @ sparse.identity(len(names), np.float32, "csr")  # Sums repeats and drops zeros.
-        numbers = np.array([self._columns.get(name, -1) for name in names], np.int32)
+        numbers = self._numbers(names)
         no_pairs = sparse.csr_matrix((counts.shape[0], len(self)), dtype=np.float32)
         return self._weigh(names, numbers, counts, no_pairs, np.zeros_like(counts.indptr))
 
@@ -125,6 +139,14 @@ class Terms:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return dict(zip(self.words, count()))
+
+    def _numbers(self, names: Sequence[str]) -> Array:
+        """Each word's feature, or -1."""
+        column = self._columns.get
+        numbers = np.fromiter(map(column, names, repeat(-1)), np.int32, len(names))
+        unlisted = np.flatnonzero(numbers < 0).tolist()
+        numbers[unlisted] = [column(checksum(names[place]), -1) for place in unlisted]
+        return numbers
 
     @cached_property
     def _pair_table(self) -> Any:
@@ -169,6 +191,11 @@ class Terms:
         values = (PIECE_WEIGHT / np.sqrt(np.bincount(owners)[owners[found]])).astype(np.float32)
         columns = places[found] + len(self) - len(self.pieces)
         return sparse.csr_matrix((values, (rows[owners[found]], columns)), (n_rows, len(self)))
+
+
+def checksum(word: str) -> str:
+    """A name or an account number still counts by this, and cannot be read from the model file."""
+    return f"\x01{crc32(word.encode(errors='surrogatepass')):08x}"
 
 
 def _neighbours(tokens: Tokens, numbers: Array) -> tuple[Array, Array, Array]:

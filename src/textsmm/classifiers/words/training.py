@@ -63,7 +63,7 @@ def wants_unlabelled(n_labelled: int, n_unlabelled: int, n_classes: int) -> bool
 
 @dataclass
 class Trainer:
-    """`members` (rows × classes, bool CSR) is empty for an unlabelled row.
+    """`members` (bool CSR) is empty for an unlabelled row, or with `several` a made-up one.
 
     `tested` rows may be held out, and `passages` holds the terms that show which of those are related.
     """
@@ -77,7 +77,8 @@ class Trainer:
     pool: Threads
 
     def __post_init__(self) -> None:
-        self.is_labelled = np.diff(self.members.indptr) > 0
+        self.has_label = np.diff(self.members.indptr) > 0
+        self.is_labelled = self.has_label | self.several
         self.labelled = np.flatnonzero(self.is_labelled)
         self.sizes = np.asarray(self.members.sum(axis=0)).ravel()
         self.blocks = svm.class_blocks(len(self.sizes))
@@ -105,7 +106,9 @@ class Trainer:
             return _largest(fold_in(w), MAX_WEIGHTS * w.shape[1] // len(self.sizes)), u
 
         terms, vectors = zip(*self.pool.map(train, self.blocks), strict=True)
-        shares = np.asarray(training.members.sum(axis=0)).ravel() / len(training.rows)
+        shares = np.asarray(training.members.sum(axis=0)).ravel() / np.count_nonzero(
+            np.diff(training.members.indptr)
+        )
         return sparse.hstack(terms, "csc"), np.hstack(vectors), shares
 
     def _folds(self) -> list[Fold]:
@@ -119,7 +122,7 @@ class Trainer:
             held = self.tested[numbers == fold]
             kept = np.setdiff1d(self.labelled, held)
             present = np.asarray(self.members[kept].sum(axis=0)).ravel() > 0
-            held = held[self.members[held] @ present]
+            held = held[(self.members[held] @ present) | ~self.has_label[held]]
             if len(held) and present.sum() > 1:
                 folds.append((kept, held))
         return folds
@@ -142,7 +145,7 @@ class Trainer:
     def _calibrate(self, scores: Array, rows: Array, guesses: bool) -> tuple[Array, float]:
         members = self.members[rows].toarray()
         if self.several:
-            return calibration.fit_slopes(scores, members, self.sizes / len(self.labelled))
+            return calibration.fit_slopes(scores, members, self.sizes / self.has_label.sum())
         prior = calibration.SCALING_OF_GUESSES if guesses else calibration.SCALING
         scaling, loss = calibration.fit_scaling(scores, members, self.trusted[rows], prior)
         scaling[:2] *= 1 if guesses else calibration.FINAL_SLOPES

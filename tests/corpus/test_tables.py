@@ -244,7 +244,7 @@ def test_a_label_that_first_appears_late_is_not_lost(write):
         ("a.csv", "label,text\n", {}, "no documents"),
         ("a.csv", "", {}, "no documents"),
         ("a.csv", delimited(), {"encoding": "klingon"}, "not a text encoding"),
-        ("a.csv", delimited(), {"txt_column": "text"}, "txt_column"),
+        ("a.csv", delimited(), {"txt_column": "text"}, "txt_column: .* did you mean text_column"),
         ("a.txt", "just some words\n", {"label_column": "y"}, "no columns"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', {}, "line 2"),
         ("a.jsonl", '{"text": ["x", "y"], "label": "a"}\n', {"text_column": "text"}, "record 1 has a list"),

@@ -17,6 +17,7 @@ from textsmm.corpus.records import as_labels
 from textsmm.errors import InputError, remedy
 
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
 # Measurements with fractions are refused beyond the first number of values, and whole ones beyond the second.
 FEW_CLASSES, MANY_CLASSES = 20, 100
 
@@ -34,9 +35,7 @@ def _parted(label: str, separator: str) -> list[str]:
 
 
 def _number(label: str) -> float | None:
-    return (
-        float(label.replace(",", ".")) if re.fullmatch(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?", label) else None
-    )
+    return float(label.replace(",", ".")) if _NUMBER.fullmatch(label) else None
 
 
 class LabelReader:
@@ -65,16 +64,13 @@ class LabelReader:
         sizes: Counter[str] = Counter()
         for cell, times in self.cells.items():
             sizes.update(dict.fromkeys(self.cleaned[cell], times))
+        single = [cell for cell in self.cells if isinstance(cell, str)]
         if self.options.label_separator is None and not isinstance(self.options, NewDocumentsOptions):
             _refuse_measurements(sizes)
-            _refuse_joined({self.cleaned[c][0] for c in self.cells if isinstance(c, str) and self.cleaned[c]})
+            _refuse_joined({label for cell in single for label in self.cleaned[cell]})
         if several := sum(times for cell, times in self.cells.items() if len(self.cleaned[cell]) > 1):
             notes.append(f"Documents with several labels: {several:,}.")
-        if folded := [
-            c
-            for c in self.cells
-            if isinstance(c, str) and _folded(c) != c.strip() and _folded(c) in self.cells
-        ]:
+        if folded := [c for c in single if _folded(c) != c.strip() and _folded(c) in self.cells]:
             notes.append(f"Labels that differ only invisibly are one class, such as {folded[0]!a:.60}.")
         alike = defaultdict(list)
         for label in sizes:
@@ -123,12 +119,11 @@ def _refuse_joined(labels: set[str]) -> None:
         cells = {label: list(filter(None, _parted(label, separator))) for label in sorted(labels)}
         alone = {parts[0] for parts in cells.values() if len(parts) == 1}
         uses = Counter(chain.from_iterable(cells.values()))
-        # The uses of each part, where there are several.
-        counts = {label: [uses[part] for part in parts] for label, parts in cells.items() if len(parts) > 1}
-        if separator in ",;|":  # In one name, such as "Food, drink", a space follows. In a list it need not.
-            joined = [x for x in counts if (min if f"{separator} " in x else max)(counts[x]) > 1]
+        recurs = {label: [uses[p] > 1 for p in parts] for label, parts in cells.items() if len(parts) > 1}
+        if separator in ",;|":  # With a space, as in "Food, drink", it may be one name: all parts must recur.
+            joined = [label for label in recurs if (all if f"{separator} " in label else any)(recurs[label])]
         else:
-            joined = [label for label in counts if alone.issuperset(cells[label])]
+            joined = [label for label in recurs if alone.issuperset(cells[label])]
         if len(joined) >= (1 if separator in ",;|" else 5):
             raise InputError(
                 f"cells such as {joined[0]!r:.60} seem to hold several labels: "

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from textsmm.corpus.formats import counts
 from textsmm.corpus.formats.folders import Part, find_parts
@@ -25,24 +24,35 @@ from textsmm.corpus.options import STANDARD_INPUT, CorpusOptions
 from textsmm.corpus.records import Corpus, batched
 from textsmm.errors import InputError, option, remedy
 from textsmm.files import scratch_folder
+from textsmm.validation import validate
 
 Source = str | os.PathLike[str] | CorpusOptions
 
 
 def read_corpus(source: Source, **options: Any) -> Corpus:
-    """Read a whole corpus: a file, a folder, a name or `-`. The options are those of `CorpusOptions`."""
+    """Read a whole corpus, working out its format and its columns.
+
+    Parameters
+    ----------
+    source : str, path or CorpusOptions
+        A file, a folder, the name of a built-in corpus, or `-` for standard input.
+    **options
+        Fields of `CorpusOptions`, such as `text_column`, which overrule the guesses.
+
+    Returns
+    -------
+    Corpus
+        Its `notes` say what was guessed. Where a guess would be doubtful, `InputError` names the option.
+    """
     return Corpus.join(list(iter_corpus(source, **options)))
 
 
 def iter_corpus(source: Source, **options: Any) -> Iterator[Corpus]:
     """Read a corpus in batches, in order. They share one list of notes, which is whole after the last."""
-    try:
-        given = dict(source) if isinstance(source, CorpusOptions) else {"source": source}
-        settings = (type(source) if isinstance(source, CorpusOptions) else CorpusOptions)(**given | options)
-        settings = settings.skipping(getattr(source, "skipped", ()))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{problem['loc'][0]}: {problem['msg']}") from error
+    if isinstance(source, CorpusOptions):
+        settings = validate(type(source), dict(source) | options, "").skipping(source.skipped)
+    else:
+        settings = validate(CorpusOptions, {"source": source} | options, "")
     notes: list[str] = []
     if named := _named(settings):
         notes.append(named.description)

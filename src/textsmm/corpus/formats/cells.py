@@ -10,15 +10,16 @@ from typing import Any
 from textsmm.corpus.options import CorpusOptions
 
 SAMPLE_ROWS = 2000
-# For each role, its own name, which outranks the usual names, which outrank the last.
+# For each role, its usual names, which its own name outranks.
 ROLE_NAMES = {
-    "text": "text | texts content body document doc message review sentence abstract comment tweet article "
+    "text": "texts content body document doc message review sentence abstract comment tweet article "
     "fulltext reviewtext commenttext",
-    "label": "label | labels class category topic target sentiment tag genre intent classname "
-    "| tags categories topics",
-    "id": "id | docid documentid textid uid uuid filename",
-    "split": "split | subset partition set",
+    "label": "labels class category topic target sentiment tag genre intent classname",
+    "id": "docid documentid textid uid uuid filename",
+    "split": "subset partition set",
 }
+# Often extra to the one label that counts, so they come last.
+TAG_NAMES = ("tags", "categories", "topics")
 TITLE_NAMES = ("title", "subject", "headline")
 # These mark a header too, but say nothing sure of a column's role.
 _OTHER_NAMES = (
@@ -43,7 +44,8 @@ def simplified(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name).casefold()) or str(name).strip()
 
 
-_KNOWN = {*map(simplified, " ".join([*ROLE_NAMES.values(), *TITLE_NAMES, _OTHER_NAMES]).split())} - {"|"}
+_ALL_NAMES = " ".join([*ROLE_NAMES, *ROLE_NAMES.values(), *TAG_NAMES, *TITLE_NAMES, _OTHER_NAMES])
+_KNOWN = set(map(simplified, _ALL_NAMES.split()))
 
 
 def given_names(options: CorpusOptions) -> set[str]:
@@ -79,7 +81,7 @@ def kept_text(value: Any) -> str:
     return cell_text(value)
 
 
-def words(cell: str) -> int:
+def count_words(cell: str) -> int:
     """Roughly how many words a cell starts with."""
     return len(_WORD.findall(cell[:80]))
 
@@ -87,16 +89,17 @@ def words(cell: str) -> int:
 def kind_of(cell: str) -> str:
     """One of number, date, code, prose (three words or more) and words."""
     match = _KIND.fullmatch(cell) if len(cell) < 300 else None
-    return str(match.lastgroup) if match else "prose" if words(cell) >= 3 else "words"
+    return str(match.lastgroup) if match else "prose" if count_words(cell) >= 3 else "words"
 
 
 def most(truths: Iterable[object], share: float = 0.5) -> bool:
+    """Like `all` and `any`: whether more than this share are true."""
     found = list(map(bool, truths))
     return sum(found) > share * len(found)
 
 
 class Profile:
-    """The filled cells of one column, in a sample of rows."""
+    """The filled cells of one column in a sample of rows. `place` counts the columns from 0."""
 
     def __init__(self, rows: Sequence[Sequence[Any]], place: int, name: str = "") -> None:
         values = [row[place] for row in rows if -len(row) <= place < len(row)]
@@ -106,14 +109,14 @@ class Profile:
         self.is_nested = any(isinstance(value, list | dict) for value in values)
         self.is_sparse = self.size < len(rows) // 10
         # A few cells from all over the sample are enough for what needs a regular expression.
-        self.some = self.cells[:: 1 + self.size // 100]
+        self.sample = self.cells[:: 1 + self.size // 100]
         few = max(self.size / 2, min(self.size - 1, 5))
         self.is_categorical = 0 < len(self.counts) <= few and max(map(len, self.counts)) <= 60
 
     @cached_property
     def kind(self) -> str:
         """That of most cells. A mixture is of codes if most cells have no words, and else of words."""
-        kinds = list(map(kind_of, self.some))
+        kinds = list(map(kind_of, self.sample))
         mixed = "code" if most(kind in _KINDS for kind in kinds) else "words"
         return next((kind for kind in set(kinds) if 2 * kinds.count(kind) > len(kinds)), mixed)
 

@@ -4,20 +4,29 @@ One rule: guess where names and contents agree, and otherwise stop and list the 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from textsmm.corpus.formats.cells import ROLE_NAMES, TITLE_NAMES, Profile, kind_of, most, simplified, words
+from textsmm.corpus.formats.cells import (
+    ROLE_NAMES,
+    TAG_NAMES,
+    TITLE_NAMES,
+    Profile,
+    count_words,
+    kind_of,
+    most,
+    simplified,
+)
 from textsmm.corpus.options import Column, CorpusOptions, NewDocumentsOptions
 from textsmm.corpus.records import SPLITS
 from textsmm.errors import InputError, option, remedy
 
 ROLES = (*ROLE_NAMES, "group")
-# Numbers are classes only under a name, on the left, that goes with their look.
+# A column of numbers holds classes if its name matches a key, and all its cells that key's value.
 _NUMBERED_CLASSES = {
     r"^\d*$|^y$|label|class|categor|target|topic|type|sentiment|polarity": r"[-+]?\d{1,3}(\.0)?",
     r"rating|stars?$|score|grade|overall": r"(\d|10)([.,][05])?",
-    r"": r"[-+]?[01](\.0)?|0\d+",
+    r"": r"[-+]?[01](\.0)?|0\d+",  # Under any other name.
 }
 
 
@@ -26,7 +35,9 @@ def listed(columns: Sequence[Profile]) -> str:
 
 
 def _named(role: str, among: list[Profile]) -> list[Profile]:
-    found = ([c for c in among if c.simple_name in rank.split()] for rank in ROLE_NAMES[role].split("|"))
+    """Those with the best names that any of them has for a role."""
+    ranks = [role], ROLE_NAMES[role].split(), TAG_NAMES if role == "label" else ()
+    found = ([c for c in among if c.simple_name in names] for names in ranks)
     return next(filter(None, found), [])
 
 
@@ -65,6 +76,24 @@ class Columns:
         chosen = self.chosen.get(role, [])
         by_name = self.is_named and all(c.name and self._matching(c.name) == [c] for c in chosen)
         return tuple(c.name if by_name else c.place + 1 for c in chosen)
+
+    def place_of(self, role: str) -> int | None:
+        return chosen[0].place if (chosen := self.chosen.get(role)) else None
+
+    def kept(self) -> dict[str, int]:
+        """The place of each column that `keep_columns` asks for. A blank or repeated name gets a number."""
+        wanted, names, places = self.options.keep_columns or [], [c.name for c in self.all], {}
+        for column in self.all if wanted in ("all", ["all"]) else self.find("keep_columns", wanted):
+            is_first = column.name and names.index(column.name) == column.place
+            places[column.name if is_first else f"column {column.place + 1}"] = column.place
+        return places
+
+    def describe(self) -> Iterator[str]:
+        taken = (f"{role} from {listed(self.chosen[role])}" for role in ROLES if self.chosen.get(role))
+        unused = f"; not used: {listed(self.free)}" if self.free and not self.options.keep_columns else ""
+        yield f"Took {', '.join(taken)}{unused}."
+        if self.is_guessed and (unread := [c for c in self.free if c.kind == "prose"]):
+            yield f"The text in {listed(unread)} was not read; {remedy('text_column')} to join several."
 
     def _matching(self, wanted: Column) -> list[Profile]:
         return (
@@ -127,7 +156,8 @@ class Columns:
         worded = [c for c in self.free if c.kind in ("prose", "words") and not (c.is_sparse or c.is_nested)]
         worded = [c for c in worded if c.simple_name not in ("label", "id")]
         # A few single words, over and over, are labels under any name but `text`.
-        tags = [c for c in worded if c.size >= 20 and c.is_categorical and max(map(words, c.some)) < 2]
+        repeating = [c for c in worded if c.size >= 20 and c.is_categorical]
+        tags = [c for c in repeating if max(map(count_words, c.sample)) < 2]
         worded = [c for c in worded if c not in tags or c.simple_name == "text" or len(self.all) == 1]
         varied = [c for c in worded if c.cells and not c.is_categorical]
         prose = [c for c in varied if c.kind == "prose"] or [c for c in worded if c.kind == "prose"]
@@ -140,9 +170,13 @@ class Columns:
         else:  # With no names to go by, any further column of words may be a piece of the text.
             unlike_labels = [c for c in worded if c in varied or len(c.counts) == 1]
             found = [
-                c for c in worded if c in prose or (c in unlike_labels and most(" " in x for x in c.some))
+                c for c in worded if c in prose or (c in unlike_labels and most(" " in x for x in c.sample))
             ]
-        if not (found := found or (worded if len(self.all) == 1 else [] if self.is_named else varied)):
+        if not found and len(self.all) == 1:
+            found = worded
+        elif not found and not self.is_named:
+            found = varied
+        if not found:
             raise InputError(f"none of {listed(self.all) or 'it'} looks like text: {remedy('text_column')}")
         self._take("text", found)
         # A column called `text` is the document. A body, a review and the like are what follows its title.
@@ -159,19 +193,23 @@ class Columns:
         self._take("id", _named("id", self.free))
         if named := _named("label", self.free):
             doubtful = _hardly_repeats(named[0]) and not self.options.label_separator
-            self._take("label", named, ", whose values hardly repeat" * doubtful)
+            self._take("label", named, ", whose values hardly repeat" if doubtful else "")
         self._take("split", [c for c in splits if c in self.free])
+        self._guess_label(partitions)
+        unique = [c for c in self.free if len(c.counts) == self.size and c.kind != "prose"]
+        first = [c for c in unique if c.place == 0 and not c.name and c.is_key]
+        self._take("id", first or [c for c in unique if re.search(r"(?i:[\W_]id)$|Id$", c.name)][:1])
+
+    def _guess_label(self, partitions: Sequence[str]) -> None:
         # In a tiny table without names, a word is more likely a class than an id.
         is_tiny = self.size <= 5 and len(self.all) == 2 and not self.is_named
         repeating = [
             c
             for c in self.free
             if c.is_categorical or c.name in partitions or (is_tiny and "".join(c.cells).isalpha())
-            if not (c.is_nested or c.kind == "date") and (c.name or not self.is_named)
+            if not (c.is_nested or c.kind == "date")
         ]
-        repeating = [c for c in repeating if len(c.counts) > 1 or c.name in partitions or not self.is_named]
+        if self.is_named:  # Then a column without a name, or of one value, is something else.
+            repeating = [c for c in repeating if c.name and (len(c.counts) > 1 or c.name in partitions)]
         self._take("label", list(filter(_are_classes, repeating)))
         self._take("label", repeating, ", though the cells are numbers, mostly empty or of many values")
-        unique = [c for c in self.free if len(c.counts) == self.size and c.kind != "prose"]
-        first = [c for c in unique if c.place == 0 and not c.name and c.is_key]
-        self._take("id", first or [c for c in unique if re.search(r"(?i:[\W_]id)$|Id$", c.name)][:1])

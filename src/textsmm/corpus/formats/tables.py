@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from textsmm.corpus.formats.cells import SAMPLE_ROWS, Profile, cell_text, kept_text, most
-from textsmm.corpus.formats.columns import ROLES, Columns, listed
+from textsmm.corpus.formats.columns import Columns
 from textsmm.corpus.options import CorpusOptions
 from textsmm.corpus.records import SPLITS, Record
 from textsmm.errors import InputError, remedy
@@ -29,7 +29,7 @@ def _true_names(table: Table, rows: list[Sequence[Any]]) -> list[str]:
     is_numbered = [row[0] for row in rows[:2]] == ["1", "2"] and 0 < len(names) == lengths[0] - 1
     if is_numbered and table.separator == "\t" and names[0].lower() != "id":
         return ["", *names]  # R leaves its row numbers out of the header.
-    names = names or [""] * lengths[len(lengths) // 10]
+    names = names or [""] * lengths[len(lengths) // 10]  # Even if nine rows in ten have spilled.
     while len(names) > 1 and not names[-1]:
         last = Profile(rows, place := len(names) - 1)
         spilled = most(row[place][:1] == " " != row[1][:1] for row in rows if len(row) > place)
@@ -69,32 +69,31 @@ def table_records(
     cells, earlier = [row for _, row in sample], choices[0] if choices else None
     names = table.names + [""] * (max(map(len, cells)) - len(table.names))
     if table.separator:
-        last = len(names := _true_names(table, cells)) - 1
+        names = _true_names(table, cells)
+        last = len(names) - 1
         cells = [[*row[:last], table.separator.join(filter(None, row[last:]))] for row in cells]
     choices.append(columns := Columns(names, cells, options))
-    texts = [column.place for column in columns.choose_text(earlier)]
-    rows = _fitted(table, chain(sample, table.rows), len(names), max(texts), notes)
+    last_text = max(column.place for column in columns.choose_text(earlier))
+    rows = _fitted(table, chain(sample, table.rows), len(names), last_text, notes)
     sample = list(islice(rows, len(sample)))  # A row that does not fit explains more than a doubt on labels.
     columns.choose_others(table.partitions, earlier)
-    taken = {role: columns.chosen[role] for role in ROLES if columns.chosen.get(role)}
-    unused = f"; not used: {listed(columns.free)}" if columns.free and not options.keep_columns else ""
-    notes.append(f"Took {', '.join(f'{role} from {listed(taken[role])}' for role in taken)}{unused}.")
-    if columns.is_guessed and (unread := [c for c in columns.free if c.kind == "prose"]):
-        notes.append(f"The text in {listed(unread)} was not read; {remedy('text_column')} to join several.")
+    notes += columns.describe()
+    yield from _records(table, chain(sample, rows), columns, prefix)
 
-    label, ids, split, group = (taken[role][0].place if role in taken else None for role in ROLES[1:])
-    wanted, kept = options.keep_columns or [], dict[str, int]()
-    for column in columns.all if wanted in ("all", ["all"]) else columns.find("keep_columns", wanted):
-        is_first = column.name and names.index(column.name) == column.place
-        kept[column.name if is_first else f"column {column.place + 1}"] = column.place
-    after_text = taken["label"][0].counts if table.separator == "," and label == max(texts) + 1 else None
-    for number, (place, row) in enumerate(chain(sample, rows), 1):
+
+def _records(table: Table, rows: Rows, columns: Columns, prefix: str) -> Iterator[Record]:
+    texts, kept = [column.place for column in columns.chosen["text"]], columns.kept()
+    label, ids, split, group = map(columns.place_of, ("label", "id", "split", "group"))
+    # Where the label follows the text, a text's unquoted end can pass for a rare label.
+    follows_text = table.separator == "," and label == max(texts) + 1
+    label_sizes = columns.chosen["label"][0].counts if follows_text else None
+    for number, (place, row) in enumerate(rows, 1):
         text, tag = row[texts[0]], None if label is None else row[label]
         if len(texts) > 1 or not isinstance(text, str):
             if any(isinstance(row[i], list | dict) for i in texts):
                 raise InputError(f"{table.unit} {place} has a list or an object where a text belongs")
             text = "\n".join([cell_text(row[i]) for i in texts])
-        if after_text and tag and tag[0] == " " and after_text[tag.strip()] < 2 and tag.strip():
+        if label_sizes and tag and tag[0] == " " and tag.strip() and label_sizes[tag.strip()] < 2:
             raise InputError(f"line {place} seems to be cut at a comma, before {tag!r:.40}: quote its text")
         if isinstance(tag, dict):
             raise InputError(f"{table.unit} {place} has an object where a label belongs")

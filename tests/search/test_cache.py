@@ -30,7 +30,7 @@ def forbid(monkeypatch, *names):
 def test_a_kept_index_answers_alike_without_reading_the_corpus_or_the_model(files, model, texts, monkeypatch):
     expected = SearchIndex(model, texts).search("moon and Pompeii")
     assert SearchIndex(*files).was_built
-    forbid(monkeypatch, "model", "key", "batches")
+    forbid(monkeypatch, "model", "content_hash", "batches")
     index = SearchIndex(*files)
     assert not index.was_built and index.search("moon and Pompeii") == expected
 
@@ -51,7 +51,7 @@ def test_touching_the_corpus_costs_one_hash_and_no_build(files, monkeypatch):
     files[1].touch()
     time.sleep(0.03)
     assert not SearchIndex(*files).was_built
-    forbid(monkeypatch, "key")
+    forbid(monkeypatch, "content_hash")
     assert not SearchIndex(*files).was_built
 
 

@@ -20,20 +20,20 @@ def open_arrays(inputs: Inputs, path: Path | None) -> tuple[dict[str, Array], bo
             _build(inputs, store)
             return _arrays(store), True
     _check(inputs, path)
-    kept, look = read_index(path), inputs.look()
-    if kept and look and kept.stamp == _stamp(look, kept.key):
+    kept, stats = read_index(path), inputs.stat_hash()
+    if kept and stats and kept.stamp == _stamp(stats, kept.key):
         return kept.arrays, False
-    key = inputs.key()
+    key = inputs.content_hash()
     if kept and kept.key == key:
-        restamp(path, _stamp(look, key))
+        restamp(path, _stamp(stats, key))
         return kept.arrays, False
     path.parent.mkdir(parents=True, exist_ok=True)
     with DiskStore(path.parent) as store:
         _build(inputs, store)
-        if not (look and look == inputs.look()) and inputs.key() != key:
+        if not (stats and stats == inputs.stat_hash()) and inputs.content_hash() != key:
             raise InputError("the corpus changed while it was being indexed: try again")
         _check(inputs, path)
-        write_index(path, store, key, _stamp(look, key))
+        write_index(path, store, key, _stamp(stats, key))
         # The scratch files stand in if another process has already replaced the index.
         written = read_index(path)
         return written.arrays if written and written.key == key else _arrays(store), True
@@ -48,9 +48,9 @@ def _check(inputs: Inputs, path: Path) -> None:
         raise InputError(f"{path} exists and is not a textsmm index: choose another name")
 
 
-def _stamp(look: bytes | None, key: str) -> bytes:
+def _stamp(stats: bytes | None, key: str) -> bytes:
     """With the key in it, a stamp cannot vouch for an index that another process has just put there."""
-    return hashlib.sha256(look + key.encode()).digest() if look else bytes(32)
+    return hashlib.sha256(stats + key.encode()).digest() if stats else bytes(32)
 
 
 def _build(inputs: Inputs, store: DiskStore) -> None:

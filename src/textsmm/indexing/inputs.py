@@ -38,8 +38,7 @@ class Inputs:
         if isinstance(corpus, str | os.PathLike):
             corpus = CorpusOptions(source=corpus)  # type: ignore[arg-type]
         elif not isinstance(corpus, Corpus | CorpusOptions):
-            texts = given_texts(corpus, self.model.text_columns)
-            corpus = Corpus([str(row + 1) for row in range(len(texts))], texts, [None] * len(texts))
+            corpus = Corpus.from_texts(given_texts(corpus, self.model.text_columns))
         self.corpus: Corpus | CorpusOptions = corpus
 
     @cached_property
@@ -72,7 +71,7 @@ class Inputs:
                 columns = {name: cells[part] for name, cells in corpus.columns.items()}
                 yield Corpus(corpus.ids[part], texts[part], corpus.labels[part], columns=columns)
 
-    def key(self) -> str:
+    def content_hash(self) -> str:
         """A hash of the model, and of the corpus's contents and how they are read."""
         corpus = self.corpus
         if isinstance(corpus, CorpusOptions):
@@ -81,7 +80,7 @@ class Inputs:
             contents = ([batch.ids, texts_of(batch), batch.columns] for batch in self.batches())
         return _digest(chain([self.fingerprint, self.model.reading.model_dump()], contents)).hex()
 
-    def look(self) -> bytes | None:
+    def stat_hash(self) -> bytes | None:
         """A hash of the files' names, sizes and times, or None if a change might not show in those."""
         corpus, model = self.corpus, self._model
         if not (isinstance(corpus, CorpusOptions) and isinstance(model, str | os.PathLike)):
@@ -94,7 +93,8 @@ class Inputs:
             if now - status.st_ctime_ns < tick:
                 return None
         times = [(name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in seen]
-        return _digest([corpus.model_dump(), times, files == [] and source_fingerprint(corpus)])
+        # A built-in corpus has no files, and its fingerprint is only its packages' versions.
+        return _digest([corpus.model_dump(), times, not files and source_fingerprint(corpus)])
 
 
 def _digest(parts: Iterable[Any]) -> bytes:

@@ -1,3 +1,4 @@
+import errno
 import shutil
 from pathlib import Path
 
@@ -110,3 +111,13 @@ def test_a_column_can_be_both_kept_and_shared_by_however_it_is_named(run, saved,
     assert run("topics", saved, new, *arguments).status == 0
     assert pd.read_csv("t.csv")["Sent"][0] == "2024-01-05"
     assert pd.read_csv("s.csv").iloc[0, 0] == "2024-01"
+
+
+def test_files_are_written_though_the_reader_of_the_output_has_gone(run, model, corpus, monkeypatch):
+    def closed(*_):
+        raise OSError(errno.EIO, "the reader has gone")
+
+    monkeypatch.setattr("textsmm.cli.topics._print_topics", closed)
+    shutil.copy(model, "own.smm")
+    assert run("topics", "own.smm", corpus, "--save", "-o", "t.csv").status == 1
+    assert load("own.smm").topics and len(pd.read_csv("t.csv")) == 63

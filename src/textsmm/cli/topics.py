@@ -88,6 +88,14 @@ def run(
     described, assigned = topics.describe(words), None
     if options:
         assigned = topics.assign(vectors := model.topic_vectors(features))
+        if output:
+            save_table([topic_columns(corpus, topics, described, assigned)], output)
+        if shares:
+            save_table([share_table(topics, assigned, cells, str(by), period)], shares)
+    if save or edits:
+        model.save(model_file)
+        note(f"Saved {len(topics):,} topics in {model_file}.")
+    # Printing comes last, because a reader such as `head` can end the command.
     if tree:
         _print_tree(topics.outline(), assigned)
     elif assigned:
@@ -97,13 +105,6 @@ def run(
             print(_heading(topic, topic.size, topics))
     if assigned:
         _note_misfits(assigned)
-        if output:
-            save_table([topic_columns(corpus, topics, described, assigned)], output)
-        if shares:
-            save_table([share_table(topics, assigned, cells, str(by), period)], shares)
-    if save or edits:
-        model.save(model_file)
-        note(f"Saved {len(topics):,} topics in {model_file}.")
 
 
 def _edited(topics: "TopicModel", merges: list[str] | None, names: list[str] | None) -> "TopicModel":

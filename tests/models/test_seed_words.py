@@ -69,3 +69,8 @@ def test_damaged_files(tmp_path):
             assert "\n" not in str(error)
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+@pytest.mark.parametrize("comma", ["; ", "，", "、"])
+def test_other_commas_part_seeds_too(comma):
+    assert read_seeds({"sport": f"足球{comma}own goal"}) == {"sport": ["足球", "own goal"]}

@@ -1,6 +1,7 @@
 """Reading seed words, as people write them."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def _parse(written: str | bytes) -> Any:
 
 
 def _words(name: str, given: Any) -> list[str]:
-    listed = given.split(",") if isinstance(given, str) else given
+    listed = re.split("[,;，；、]", given) if isinstance(given, str) else given
     listed = sorted(listed, key=str) if isinstance(listed, set) else listed
     plain = isinstance(listed, list | tuple) and all(isinstance(word, str | int) for word in listed)
     if plain and (words := list(dict.fromkeys(filter(None, (str(word).strip() for word in listed))))):

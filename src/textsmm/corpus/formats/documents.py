@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from textsmm.corpus.formats.streams import guess_code_page, parsing_as, read_lines, read_whole, widened
+from textsmm.corpus.markup import INLINE_ELEMENTS
 from textsmm.errors import InputError
 
 KINDS = {".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".eml": "e-mail", ".docx": "Word", ".pdf": "PDF"}
-_INSIDE_WORDS = "a abbr b code em font i mark small span strong sub sup u wbr"
 MAX_OPEN_TAGS, _LONGEST_HEADER = 10_000, 10_000
 # An opening tag that is not empty, and that the next of its kind does not close.
 _NESTING = re.compile(r"(?i)<(?!(?:a|[bh]r|d[dt]|img|input|li|option|p|t[dhr]|wbr)\b)[a-z][^<>]*+(?<!/)>")
@@ -57,7 +57,7 @@ def _html_text(html: str) -> str:
         raise InputError(f"it leaves over {MAX_OPEN_TAGS:,} tags open, which is the limit: save it as text")
     page = LexborHTMLParser(html)
     page.strip_tags(["script", "style", "template", "noscript"])
-    page.unwrap_tags(_INSIDE_WORDS.split())
+    page.unwrap_tags(INLINE_ELEMENTS.split())
     page.merge_text_nodes()
     return "\n".join(filter(None, map(str.strip, page.text(separator="\n").splitlines())))
 

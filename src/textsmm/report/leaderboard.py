@@ -150,10 +150,8 @@ def lead_sentence(rows: Sequence[Standing]) -> str:
         if (f1 := leader.classify.micro_f1) is not None:
             sentences.append(f"{leader.name} has the highest micro F1, {format_score('micro_f1', f1)}%.")
         else:
-            accuracy, article = (
-                format_score("accuracy", leader.classify.accuracy),
-                "the highest" if tested else "an",
-            )
+            accuracy = format_score("accuracy", leader.classify.accuracy)
+            article = "the highest" if tested else "an"
             sentences.append(f"{leader.name} has {article} accuracy of {accuracy}%.")
         if close:
             names = ", ".join(close) if len(close) <= 4 else f"{len(close)} other models"

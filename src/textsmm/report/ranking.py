@@ -24,6 +24,11 @@ def signed_score(result: ModelResult, metric: str) -> float:
     return -value if SCORES[metric].lower_is_better else value
 
 
+def best_first(results: Sequence[ModelResult], metrics: Sequence[str]) -> list[ModelResult]:
+    """By the first of the metrics, with the others to break ties."""
+    return sorted(results, key=lambda result: [-signed_score(result, metric) for metric in metrics])
+
+
 def quality_metrics(results: Sequence[ModelResult]) -> list[str]:
     """The two scores that sum a model up: those that need labels, if there are any."""
     found = [metric for metric in QUALITY if any(metric in result.metrics() for result in results)]
@@ -39,8 +44,7 @@ def choice_metrics(results: Sequence[ModelResult]) -> list[str]:
 
 
 def by_validation(results: Sequence[ModelResult]) -> list[ModelResult]:
-    metrics = choice_metrics(results)
-    return sorted(results, key=lambda result: [-signed_score(result, metric) for metric in metrics])
+    return best_first(results, choice_metrics(results))
 
 
 @dataclass
@@ -119,9 +123,7 @@ def standings(results: Sequence[ModelResult]) -> list[Standing]:
     chosen = {(sweep.best or sweep.points[0]).name for sweep in sweeps(results)}
     table = [
         Standing(result, result.sweep is None or result.is_entry or result.name in chosen)
-        for result in sorted(
-            results, key=lambda result: [-signed_score(result, metric) for metric in QUALITY]
-        )
+        for result in best_first(results, QUALITY)
     ]
     scored = [row for row in table if row.headline and row.result.classify.accuracy is not None]
     if scored:

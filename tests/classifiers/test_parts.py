@@ -8,6 +8,7 @@ from sklearn.svm import LinearSVC
 
 from textsmm.classifiers import calibration
 from textsmm.classifiers.folds import N_FOLDS, assign_folds
+from textsmm.classifiers.thresholds import chosen_labels, fit_thresholds
 from textsmm.classifiers.words import svm
 from textsmm.classifiers.words.few_labels import does_harm, spread_labels
 
@@ -57,13 +58,13 @@ def test_copies_and_quotations_share_a_fold_and_the_rest_are_stratified():
 def test_calibration_finds_the_slopes_that_made_the_labels():
     random, sure = np.random.default_rng(0), np.ones(20_000)
     scores = random.normal(-0.6, 0.5, (20_000, 4))
-    probabilities = calibration.one_of(scores, np.array([5.0, 1.5, 0]), sure)
+    probabilities = calibration.multiclass_probabilities(scores, np.array([5.0, 1.5, 0]), sure)
     members = np.eye(4, dtype=bool)[(random.random((20_000, 1)) > probabilities.cumsum(axis=1)).sum(axis=1)]
     found, _ = calibration.fit_scaling(scores, members, sure, calibration.SCALING)
     assert found == pytest.approx([5, 1.5, 0], abs=0.15)
 
     slopes, priors = np.array([3, 1, 0.5, 1.5]), np.array([0.02, 0.1, 0.3, 0.6])
-    members = random.random(scores.shape) < calibration.any_of(scores, slopes, priors, sure)
+    members = random.random(scores.shape) < calibration.multilabel_probabilities(scores, slopes, priors, sure)
     assert calibration.fit_slopes(scores, members, priors)[0] == pytest.approx(slopes, abs=0.15)
 
 
@@ -80,9 +81,9 @@ def test_thresholds_raise_the_f1_of_rare_labels():
     probabilities = random.random((4000, 12)) ** 8 * np.where(sizes > 8, 1, 0.3)
     probabilities[:, 0] = 0.9
     members = random.random(probabilities.shape) < probabilities
-    thresholds = calibration.fit_thresholds(probabilities, members, sizes)
+    thresholds = fit_thresholds(probabilities, members, sizes)
     tuned, plain = (
-        f1_score(members, calibration.chosen_labels(probabilities, at), average="macro", zero_division=0)
+        f1_score(members, chosen_labels(probabilities, at), average="macro", zero_division=0)
         for at in (thresholds, 0.5)
     )
     assert tuned > plain + 0.1

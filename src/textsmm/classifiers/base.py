@@ -181,12 +181,6 @@ class Classifier(ABC):
             raise ValueError("its classifier has no valid postprocess")
 
 
-def as_members(labels: Array, n_classes: int) -> Matrix:
-    """Class numbers, with -1 for none, as a bool CSR matrix."""
-    rows = np.flatnonzero(labels >= 0)
-    return sparse.csr_matrix((np.ones(len(rows), bool), (rows, labels[rows])), (len(labels), n_classes))
-
-
 def class_shares(labels: Array) -> Array:
     return np.asarray(np.bincount(labels) / len(labels))
 

@@ -39,14 +39,14 @@ def trust(known: Array, familiar: float) -> Array:
     return np.asarray(np.minimum(known / familiar, 1) ** 3)
 
 
-def one_of(scores: Array, scaling: Array, trusted: Array) -> Array:
+def multiclass_probabilities(scores: Array, scaling: Array, trusted: Array) -> Array:
     """Probabilities that sum to 1. Distrust evens them out, and changes no label."""
     *slopes, doubt = scaling
     return np.asarray((1 - doubt) * softmax(_bent(scores, trusted) @ slopes) + doubt / scores.shape[1])
 
 
 def fit_scaling(scores: Array, members: Array, trusted: Array, prior: Any) -> tuple[Array, float]:
-    """The two slopes and the doubt for `one_of`, and their loss."""
+    """The two slopes and the doubt for `multiclass_probabilities`, and their loss."""
     from scipy.optimize import minimize
 
     parts, chance = _bent(scores, trusted), 1 / scores.shape[1]
@@ -72,13 +72,16 @@ def _bent(scores: Array, trusted: Array) -> Array:
     return np.asarray(parts * np.maximum(trusted, 1e-6)[:, None, None])
 
 
-def any_of(scores: Array, slopes: Array, priors: Array, trusted: Array) -> Array:
+def multilabel_probabilities(scores: Array, slopes: Array, priors: Array, trusted: Array) -> Array:
     """Each label's own probability."""
     return np.asarray(_sigmoid(_evidence(scores, priors) @ slopes) * np.maximum(trusted, 1e-6)[:, None])
 
 
 def fit_slopes(scores: Array, members: Array, priors: Array) -> tuple[Array, float]:
-    """The slopes for `any_of` and their loss: Platt scaling, shared so that rare labels learn too."""
+    """The slopes for `multilabel_probabilities`, and their loss.
+
+    This is Platt scaling, shared among the labels so that rare ones learn too.
+    """
     from scipy.optimize import minimize
 
     evidence, truth = _evidence(scores, priors).reshape(-1, len(SLOPES)), members.ravel()
@@ -100,35 +103,3 @@ def _sigmoid(logits: Array) -> Array:
 def _evidence(scores: Array, priors: Array) -> Array:
     behind = scores - scores.max(axis=1, keepdims=True)
     return np.stack(np.broadcast_arrays(scores, behind, np.log(priors), 1.0), axis=-1)
-
-
-def chosen_labels(probabilities: Array, thresholds: Array) -> Array:
-    """The labels that reach their thresholds, and the likeliest in any case."""
-    return np.asarray((probabilities >= thresholds) | (probabilities == probabilities.max(axis=1)[:, None]))
-
-
-def fit_thresholds(probabilities: Array, members: Array, sizes: Array) -> Array:
-    """Thresholds with the best sum of micro and macro F1, from a family that lowers those of rare labels.
-
-    The best threshold for F1 is half of the F1 that can be reached (Lipton et al. 2014), which is less for a
-    label with few documents. Those are too few to choose each label's threshold by itself.
-    """
-
-    def merit(thresholds: Array) -> float:
-        chosen = chosen_labels(probabilities, thresholds)
-        return sum(f1_scores((members & chosen).sum(axis=0), members.sum(axis=0) + chosen.sum(axis=0)))
-
-    family = [top * sizes / (sizes + few) for top in (0.5, 0.4, 0.3) for few in (0, 3, 10, 30, 100)]
-    return np.asarray(max(family, key=merit))
-
-
-def f1_scores(hits: Array, mentions: Array) -> tuple[float, float]:
-    """Micro F1, and the mean F1 of the labels that some document has or is given.
-
-    For each label, `mentions` is the number of documents that have it plus the number that are given it.
-    """
-    if not mentions.any():
-        return 0.0, 0.0
-    return float(2 * hits.sum() / mentions.sum()), float(
-        2 * np.mean(hits[mentions > 0] / mentions[mentions > 0])
-    )

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers import Classifier, Features
-from textsmm.classifiers.calibration import f1_scores
+from textsmm.classifiers.thresholds import f1_scores
 from textsmm.evaluation.records import ClassifyResult, ClassScore
 from textsmm.vectors import Array, Matrix, one_hot
 

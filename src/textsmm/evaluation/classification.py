@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import bdtr, ndtri
 
-from textsmm.classifiers.calibration import f1_scores
+from textsmm.classifiers.thresholds import f1_scores
 from textsmm.vectors import Array
 
 

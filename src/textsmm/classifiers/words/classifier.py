@@ -12,9 +12,10 @@ from scipy import sparse
 
 from textsmm.classifiers import calibration
 from textsmm.classifiers.base import Classifier, Features, WordPulls
+from textsmm.classifiers.thresholds import chosen_labels
 from textsmm.classifiers.words.inputs import VECTOR_WEIGHT, dense_features, known_shares
 from textsmm.classifiers.words.terms import Bag, Terms
-from textsmm.vectors import Array, Matrix, row_lengths
+from textsmm.vectors import Array, Matrix, dense, row_lengths
 
 # Up to so many weights are unpacked into a dense array, which is faster.
 DENSE_WEIGHTS = 30_000_000
@@ -52,26 +53,27 @@ class WordsAndVector(Classifier):
         return self._read(features).known if self.reads_texts else super().known(features)
 
     def probabilities(self, features: Features) -> Array:
+        """A zero vector does not make a document blank, since it may have words that the vocabulary lacks."""
         return self._posterior(features)
 
     def _posterior(self, features: Features) -> Array:
-        held, bag = self.arrays, self._read(features)
+        arrays, bag = self.arrays, self._read(features)
         scores = bag.words @ (bag.spelling @ self._weights) + bag.pairs @ self._weights
-        scores = scores.toarray() if sparse.issparse(scores) else scores
-        scores += dense_features(features) @ held["vector_weights"]
+        scores = dense(scores)
+        scores += dense_features(features) @ arrays["vector_weights"]
         known = known_shares(bag, features, self.settings["reads"])
-        trusted = calibration.trust(known, float(held["familiar"]))
+        trusted = calibration.trust(known, float(arrays["familiar"]))
         if self.multilabel:
-            found = calibration.any_of(scores, held["scaling"], held["priors"], trusted)
+            found = calibration.multilabel_probabilities(scores, arrays["scaling"], arrays["priors"], trusted)
         else:
-            found = calibration.one_of(scores, held["scaling"], trusted)
-        found[known == 0] = held["priors"]
+            found = calibration.multiclass_probabilities(scores, arrays["scaling"], trusted)
+        found[known == 0] = arrays["priors"]
         return found
 
     def chosen(self, probabilities: Array) -> Array:
         if not self.multilabel:
             return super().chosen(probabilities)
-        chosen = calibration.chosen_labels(probabilities, self.arrays["thresholds"])
+        chosen = chosen_labels(probabilities, self.arrays["thresholds"])
         return np.asarray(chosen & (self.decide(probabilities) >= 0)[:, None])
 
     def terms(self, features: Features, chosen: Array, word_pulls: WordPulls) -> tuple[Matrix, Sequence[str]]:
@@ -80,10 +82,8 @@ class WordsAndVector(Classifier):
         A word's term has those of its pieces, and its part of the vector's.
         """
         bag, vocabulary = self._read(features), features.documents.vocabulary
-        words, pairs = (
-            _leads(bag.words, bag.spelling @ self._weights, chosen),
-            _leads(bag.pairs, self._weights, chosen),
-        )
+        words = _contributions(bag.words, bag.spelling @ self._weights, chosen)
+        pairs = _contributions(bag.pairs, self._weights, chosen)
         used, columns = np.unique(pairs.indices, return_inverse=True)
         names = {name: place for place, name in enumerate(bag.names)}
         if len(weights := self.arrays["vector_weights"][:-1]):
@@ -98,6 +98,7 @@ class WordsAndVector(Classifier):
 
     def shapes(self, n_components: int, n_words: int) -> dict[str, tuple[int, ...]]:
         n_classes, terms = len(self.classes), self._terms
+        # A sparse vector is left out, and only the constant's weights remain.
         n_dense = 1 if self.arrays["vector_weights"].shape[:1] == (1,) else n_components + 1
         return super().shapes(n_components, n_words) | {
             "words": (self.arrays["words"].size,),
@@ -146,12 +147,11 @@ class WordsAndVector(Classifier):
         return self._terms.read_counts(features.counts, features.documents.vocabulary)
 
 
-def _leads(values: Matrix, weights: Matrix, chosen: Array) -> Matrix:
+def _contributions(values: Matrix, weights: Matrix, chosen: Array) -> Matrix:
     """Each of the values times its weight for its row's class, less its mean weight."""
     if not values.nnz:
         return values.copy()
     own = np.asarray(weights[values.indices, np.repeat(chosen, np.diff(values.indptr))]).ravel()
     means = weights @ np.full(weights.shape[1], 1 / weights.shape[1], np.float32)
-    return sparse.csr_matrix(
-        (values.data * (own - means[values.indices]), values.indices, values.indptr), values.shape, copy=True
-    )
+    products = values.data * (own - means[values.indices])
+    return sparse.csr_matrix((products, values.indices, values.indptr), values.shape, copy=True)

@@ -8,7 +8,8 @@ from joblib import effective_n_jobs
 from scipy import sparse
 
 from textsmm.classifiers import calibration
-from textsmm.classifiers.base import Features, HeldOut, as_members
+from textsmm.classifiers.base import Features, HeldOut
+from textsmm.classifiers.thresholds import chosen_labels, fit_thresholds
 from textsmm.classifiers.words import inputs
 from textsmm.classifiers.words.background import background_features
 from textsmm.classifiers.words.seeds import Seeds, named_as_labels, seed_features, seed_vectors
@@ -18,7 +19,7 @@ from textsmm.classifiers.words.training import Trainer, Trial, wants_unlabelled
 from textsmm.corpus.tokenizer import Tokenizer
 from textsmm.errors import InputError
 from textsmm.smm.running.threads import threads
-from textsmm.vectors import Array, Matrix, sample_rows
+from textsmm.vectors import Array, Matrix, one_hot, sample_rows
 
 MAX_UNLABELLED = 20_000
 # Non-zero counts of the labelled documents, and of the unlabelled ones. A million take about 100 MB.
@@ -39,11 +40,11 @@ def fit_words(
     n_jobs: int | None = None,
 ) -> tuple[list[str], dict[str, Any], dict[str, Array], list[str], HeldOut]:
     """The fields of a `WordsAndVector`."""
-    several, notes = sparse.issparse(labels), list[str]()
-    members = labels if several else as_members(labels, len(classes))
+    multilabel, notes = sparse.issparse(labels), list[str]()
+    members = labels if multilabel else one_hot(labels, len(classes), bool)
     seeds = seeds and named_as_labels(seeds, classes)
     members, classes = _with_seed_classes(members, classes, seeds)
-    rows = _training_rows(features, members, several, notes)
+    rows = _training_rows(features, members, multilabel, notes)
     if len(rows) < len(features):
         features, members = features[rows], members[rows]
     lacks_texts = reads == "texts" and features.documents.texts is None
@@ -64,7 +65,7 @@ def fit_words(
     if seeds:
         design, members = _add_seeds(design, members, classes, seeds, terms, features)
     n_real, trusted = members.shape[0], calibration.trust(known, familiar)
-    if several and len(tested):
+    if multilabel and len(tested):
         design = _with_rows(design, background_features(terms, design.terms, members))
         n_rows = len(design.vectors)
         members, passages = _padded(members, n_rows), _padded(passages, n_rows)
@@ -77,7 +78,7 @@ def fit_words(
 
     affordable = THREADS_BUDGET // (4 * min(len(classes), BLOCK) * len(terms) + 1)
     with threads(min(effective_n_jobs(n_jobs or -1), max(affordable, 2))) as pool:
-        trainer = Trainer(design, members, tested, passages, several, trusted, pool)
+        trainer = Trainer(design, members, tested, passages, multilabel, trusted, pool)
         trial = trainer.choose()
         term_weights, vector_weights, priors = trainer.finish(trial, fold_in)
     real = trial.rows < n_real
@@ -86,10 +87,11 @@ def fit_words(
     arrays = _packed(terms, term_weights) | {"vector_weights": vector_weights, "priors": priors}
     arrays |= {"scaling": trial.scaling, "familiar": np.asarray(familiar)}
     truth = members[trial.rows]
-    if several:
-        probabilities = calibration.any_of(trial.scores, trial.scaling, priors, trusted[trial.rows])
-        arrays["thresholds"] = calibration.fit_thresholds(probabilities, truth.toarray(), trainer.sizes)
-        chosen = calibration.chosen_labels(probabilities, arrays["thresholds"])
+    if multilabel:
+        trust = trusted[trial.rows]
+        probabilities = calibration.multilabel_probabilities(trial.scores, trial.scaling, priors, trust)
+        arrays["thresholds"] = fit_thresholds(probabilities, truth.toarray(), trainer.sizes)
+        chosen = chosen_labels(probabilities, arrays["thresholds"])
     else:
         chosen = np.eye(len(classes), dtype=bool)[trial.scores.argmax(axis=1)]
     held_out = HeldOut(truth, sparse.csr_matrix(chosen & (known[trial.rows, None] > 0)))
@@ -104,7 +106,7 @@ def _with_seed_classes(members: Matrix, classes: list[str], seeds: Seeds | None)
     return sparse.csr_matrix((members.data, columns, members.indptr), (members.shape[0], len(merged))), merged
 
 
-def _training_rows(features: Features, members: Matrix, several: bool, notes: list[str]) -> Array:
+def _training_rows(features: Features, members: Matrix, multilabel: bool, notes: list[str]) -> Array:
     """The labelled rows and any unlabelled ones that may help, as many as memory allows."""
     lengths, is_labelled = np.diff(features.counts.indptr), np.diff(members.indptr) > 0
     labelled, others = np.flatnonzero(is_labelled), np.flatnonzero(~is_labelled & (lengths > 0))
@@ -114,13 +116,13 @@ def _training_rows(features: Features, members: Matrix, several: bool, notes: li
         firsts = by_class.indices[by_class.indptr[:-1][np.diff(by_class.indptr) > 0]]
         labelled = np.union1d(sample_rows(labelled, limit), firsts)
         notes.append(f"To bound its memory, the classifier learnt from {len(labelled):,} labelled documents.")
-    if several and len(labelled) and len(others) > 0.05 * len(labelled):
+    if multilabel and len(labelled) and len(others) > 0.05 * len(labelled):
         warnings.warn(
             f"{len(others):,} documents without a label are left out, and every new one will get a label; "
             "if it is known that none applies to them, give them one such as 'other'",
             stacklevel=1,
         )
-    if len(labelled) and (several or not wants_unlabelled(len(labelled), len(others), members.shape[1])):
+    if len(labelled) and (multilabel or not wants_unlabelled(len(labelled), len(others), members.shape[1])):
         return labelled
     return np.union1d(labelled, sample_rows(others, min(limit, MAX_UNLABELLED)))
 
@@ -146,7 +148,7 @@ def _add_seeds(
         warnings.warn(f"the training documents lack these seeds: {', '.join(lacking)}", stacklevel=1)
     found = np.flatnonzero(np.diff(rows.indptr))
     rows, labels = rows[found], np.array([classes.index(name) for name in seeds])[found]
-    members = sparse.vstack([members, as_members(labels, len(classes))], "csr")
+    members = sparse.vstack([members, one_hot(labels, len(classes), bool)], "csr")
     if empty := [classes[code] for code in np.setdiff1d(np.arange(len(classes)), members.indices)]:
         listed = "; ".join(f"{name} ({', '.join(seeds[name])})" for name in empty)
         raise InputError(f"no training document has a seed or the label of {listed}: choose other words")
@@ -161,9 +163,8 @@ def _with_rows(design: Design, rows: Matrix) -> Design:
 
 
 def _padded(matrix: Matrix, n_rows: int) -> Matrix:
-    return sparse.vstack(
-        [matrix, sparse.csr_matrix((n_rows - matrix.shape[0], matrix.shape[1]), dtype=matrix.dtype)], "csr"
-    )
+    blank = sparse.csr_matrix((n_rows - matrix.shape[0], matrix.shape[1]), dtype=matrix.dtype)
+    return sparse.vstack([matrix, blank], "csr")
 
 
 def _packed(terms: Terms, weights: Matrix) -> dict[str, Array]:

@@ -8,12 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from textsmm.classifiers import calibration
-from textsmm.classifiers.base import as_members
 from textsmm.classifiers.folds import N_FOLDS, assign_folds
 from textsmm.classifiers.words import svm
 from textsmm.classifiers.words.few_labels import does_harm, spread_labels
 from textsmm.smm.running.threads import Threads
-from textsmm.vectors import Array, Matrix
+from textsmm.vectors import Array, Matrix, one_hot
 
 # The SVM's cost, in rising order so that each fit starts from the last. Guessed labels get a fixed one.
 COSTS = (0.15, 0.5, 1.5)
@@ -63,7 +62,7 @@ def wants_unlabelled(n_labelled: int, n_unlabelled: int, n_classes: int) -> bool
 
 @dataclass
 class Trainer:
-    """`members` (bool CSR) is empty for an unlabelled row, or with `several` a made-up one.
+    """`members` (bool CSR) is empty for an unlabelled row, or with `multilabel` a made-up one.
 
     `tested` rows may be held out, and `passages` holds the terms that show which of those are related.
     """
@@ -72,13 +71,13 @@ class Trainer:
     members: Matrix
     tested: Array
     passages: Matrix
-    several: bool
+    multilabel: bool
     trusted: Array
     pool: Threads
 
     def __post_init__(self) -> None:
         self.has_label = np.diff(self.members.indptr) > 0
-        self.is_labelled = self.has_label | self.several
+        self.is_labelled = self.has_label | self.multilabel
         self.labelled = np.flatnonzero(self.is_labelled)
         self.sizes = np.asarray(self.members.sum(axis=0)).ravel()
         self.blocks = svm.class_blocks(len(self.sizes))
@@ -144,7 +143,7 @@ class Trainer:
 
     def _calibrate(self, scores: Array, rows: Array, guesses: bool) -> tuple[Array, float]:
         members = self.members[rows].toarray()
-        if self.several:
+        if self.multilabel:
             return calibration.fit_slopes(scores, members, self.sizes / self.has_label.sum())
         prior = calibration.SCALING_OF_GUESSES if guesses else calibration.SCALING
         scaling, loss = calibration.fit_scaling(scores, members, self.trusted[rows], prior)
@@ -161,7 +160,7 @@ class Trainer:
         all_rows = np.append(rows, np.flatnonzero(~self.is_labelled))
         labels = np.append(members.indices, np.full(len(all_rows) - len(rows), -1))
         labels = spread_labels(self.design.vectors[all_rows], scores[all_rows], labels)
-        return TrainingSet(all_rows, as_members(labels, len(self.sizes)), guessed=True)
+        return TrainingSet(all_rows, one_hot(labels, len(self.sizes), bool), guessed=True)
 
 
 def _first_folds(folds: list[Fold], n_held: int) -> list[Fold]:

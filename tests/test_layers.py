@@ -123,11 +123,12 @@ def loaded_by(code):
     return loaded
 
 
-def test_a_default_fit_loads_neither_scikit_learn_nor_pandas(tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--embedding=ivector"]])
+def test_fitting_an_smm_loads_neither_scikit_learn_nor_pandas(flags, tmp_path):
     rows = (
         f"{animal} {n % 7 * 'zz'} {animal}s sleep,{animal}" for n in range(20) for animal in ("cat", "dog")
     )
     (corpus := tmp_path / "pets.csv").write_text("\n".join(["text,label", *rows]))
-    words = ["fit", str(corpus), "-o", str(tmp_path / "pets.smm")]
+    words = ["fit", str(corpus), "-o", str(tmp_path / "pets.smm"), *flags]
     code = f"import textsmm.cli as c; assert not c.main({words})"
     assert not loaded_by(code) & (TOOLS | {"sklearn", "pandas", "scipy.stats"})

@@ -213,12 +213,16 @@ def test_reading_settings_loads_no_heavy_library():
     assert not heavy & set(loaded.split())
 
 
-@pytest.mark.parametrize("options", [{}, {"weighting": "counts", "penalty": "l1"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"weighting": "counts", "penalty": "l1", "lam": 0.1}, {"solver": "newton"}]
+)
 def test_the_smm_kind_stores_the_same_with_and_without_its_estimator(options, planted):
     direct, checked = (
         KINDS["smm"](n_components=3, max_iter=2, seed=4, **options).fit(documents)
         for documents in (planted, replace(planted, texts=None))
     )
-    assert "estimator" not in vars(direct) and "estimator" in vars(checked)
     np.testing.assert_equal(direct.get_state(), checked.get_state())
     np.testing.assert_array_equal(direct.transform(planted), checked.transform(planted))
+    np.testing.assert_array_equal(direct.predict_words(planted.counts), checked.predict_words(planted.counts))
+    np.testing.assert_array_equal(direct.word_weights(), checked.word_weights())
+    assert "estimator" not in vars(direct) and "estimator" in vars(checked)

@@ -76,7 +76,8 @@ def describe_training():
 
     def run(dataset, vectors, word_weights, subspace=False, predict_words=None):
         model = KINDS["smm" if subspace else "lda"]()
-        model.word_weights, model.estimator = lambda: word_weights, SimpleNamespace(gamma_=None)
+        model.word_weights = lambda: word_weights
+        model.estimator = SimpleNamespace(solution_=SimpleNamespace(gamma=None))
         model.predict_words, model.predicts_words = predict_words, predict_words is not None
         return describe_model(model, dataset, vectors)
 

@@ -9,6 +9,7 @@ from textsmm.evaluation.perplexity import completion_perplexity
 from textsmm.evaluation.records import CorpusFacts, Histogram, TrainResult
 from textsmm.evaluation.words import npmi_coherence, top_words
 from textsmm.models.base import Model
+from textsmm.models.smm import SubspaceModel
 from textsmm.vectors import Array, Matrix, sample_rows
 
 
@@ -41,8 +42,8 @@ def describe_model(model: Model[Any], dataset: Dataset, vectors: Matrix) -> Trai
     if word_weights is None or vectors is None:
         return result
     sample = vectors[sample_rows(np.flatnonzero(dataset.train), 5000)]
-    if model.subspace:
-        result.gamma = model.estimator.gamma_
+    if isinstance(model, SubspaceModel):
+        result.gamma = model.solution.gamma
         result.sparsity = 1 - np.count_nonzero(word_weights) / word_weights.size
         result.basis_histogram = histogram(word_weights[:, sample_rows(word_weights.shape[1], 5000)])
         result.vector_histogram = histogram(sample)

@@ -17,6 +17,7 @@ from textsmm.smm.options import RunOptions, plain
 if TYPE_CHECKING:
     from textsmm.classifiers import Features
     from textsmm.models.words import WordSpace
+    from textsmm.smm.extraction import Extractor
     from textsmm.smm.solution import Solution
 
 
@@ -62,7 +63,7 @@ class SubspaceModel(Model[SettingsT]):
         return np.require(self.estimator.transform(documents.counts), requirements=["C", "W", "E"])
 
     def word_weights(self) -> Array:
-        return np.asarray(self.estimator.components_)
+        return self.solution.components
 
     def predict_words(self, counts: Sparse) -> Array:
         return np.asarray(self.estimator.predict_words(counts))
@@ -135,7 +136,29 @@ class SMMModel(SubspaceModel[SMMSettings]):
         facts, arrays = solution.get_state()
         self._state = {"estimator": self.estimator_name, "parameters": parameters, **facts}, arrays
         self._solution = solution
-        vars(self).pop("estimator", None)
+        for made in ("estimator", "_prepared"):
+            vars(self).pop(made, None)
+
+    def transform(self, documents: Documents) -> Array:
+        if self._has_estimator or self.solution.encoder is not None or documents.texts is None:
+            return super().transform(documents)
+        return self._extractor().vectors(documents.counts)
+
+    def predict_words(self, counts: Sparse) -> Array:
+        # The estimator says what is wrong with counts of another width.
+        if self._has_estimator or counts.shape[1] != self.shape[1]:
+            return super().predict_words(counts)
+        return self._extractor().next_words(counts)
+
+    @cached_property
+    def _prepared(self) -> Extractor:
+        from textsmm.smm.extraction import Extractor
+
+        return Extractor.of(self.solution)
+
+    def _extractor(self) -> Extractor:
+        n_jobs, cluster = self.runtime.get("n_jobs"), self.runtime.get("cluster")
+        return self._prepared._replace(solver=self.settings.solver, n_jobs=n_jobs, cluster=cluster)
 
 
 class BayesianModel(SubspaceModel[BayesianSettings]):

@@ -4,28 +4,20 @@ from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from textsmm.errors import InputError
-from textsmm.smm import defaults
-from textsmm.smm.arrays import BLOCK_SIZE, Floats, row_dots, slices
+from textsmm.smm.arrays import Counts, Floats
 from textsmm.smm.constructor import DeclaredEstimator
+from textsmm.smm.extraction import Extractor
 from textsmm.smm.fitting import solve
-from textsmm.smm.inference import Inference, Points, Subspace
-from textsmm.smm.likelihood import Words
+from textsmm.smm.inference import Inference, Points
 from textsmm.smm.options import RunOptions, plain
 from textsmm.smm.priors import Prior, StandardPrior
-from textsmm.smm.running.cluster import workers
-from textsmm.smm.running.shards import Shard
-from textsmm.smm.running.threads import single_threaded_blas, threads
-from textsmm.smm.sampling import Sampler
 from textsmm.smm.solution import Solution, State
-from textsmm.smm.solvers import fast, newton
 from textsmm.smm.solvers.training import Callback
-from textsmm.smm.statistics import log_frequencies
 from textsmm.smm.validation import check_counts
 
 
@@ -56,27 +48,21 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
 
     def transform(self, X: Any) -> Floats:
         """The vectors, of shape (documents, K). Each depends on the model and its own document alone."""
-        check_is_fitted(self, "intercept_")
-        solution = self.solution_
+        counts, solution = self._checked(X), self.solution_
         if solution.encoder is not None:
-            return solution.encode(check_counts(self, X, reset=False), self.n_jobs)
-        vectors: Floats = self._infer(X)[0]
-        vectors /= np.float32(np.sqrt(self.lam_))
-        return vectors if solution.whitening is None else vectors @ solution.whitening
+            return solution.encode(counts, self.n_jobs)
+        return self._extractor().vectors(counts)
 
     def predict_words(self, X: Any) -> Floats:
         """The chance of each word being the document's next, of shape (documents, words). It is dense."""
-        logits = self._inference.logits(self._infer(X), self._subspace.basis)
-        return np.asarray(softmax(logits + log_frequencies(self.solution_.statistics.word_counts), axis=1))
+        counts = self._checked(X)
+        return self._extractor().next_words(counts)
 
     @property
     def components_(self) -> Floats:
         """Tᵀ, of shape (K, words), on the paper's scale."""
         check_is_fitted(self)
-        basis, whitening = self.solution_.basis, self.solution_.whitening
-        if whitening is not None:
-            basis = basis @ np.linalg.inv(whitening)
-        return basis.T if self.lam_ == 1 else basis.T * np.float32(np.sqrt(self.lam_))
+        return self.solution_.components
 
     @property
     def encoder_(self) -> Floats | None:
@@ -123,7 +109,6 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         self._adopt(solution)
         return self
 
-    @single_threaded_blas()
     def _adopt(self, solution: Solution) -> None:
         """Become the fitted model, with all that finding i-vectors needs made ready."""
         self.solution_: Solution = solution
@@ -133,27 +118,14 @@ class BaseSMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DeclaredEstimat
         self.intercept_, self.n_iter_ = solution.statistics.offsets, len(self.objective_history_)
         self.n_features_in_, self._n_features_out = basis.shape
         self.sparsity_ = np.count_nonzero(basis == 0) / basis.size
-        self._subspace = Subspace.of(basis, self.intercept_)
-        # A word moves a document's gradient in proportion to its frequency and to ‖t_i‖.
-        importance = np.exp(self.intercept_) * np.sqrt(row_dots(basis, basis) + defaults.LEAST_SQUARED_NORM)
-        self._words = Words(basis, self.intercept_, Sampler(importance, self.sample_size_).draw(0.5))
+        self._prepared = Extractor.of(solution, self._inference)
 
-    def _infer(self, X: Any) -> Floats:
-        """Each document's state on the scale where λ = 1, of shape (parts, documents, K)."""
+    def _checked(self, X: Any) -> Counts:
         check_is_fitted(self, "intercept_")
-        counts = self.weighting_.of_corpus(check_counts(self, X, reset=False))
-        extract = partial(fast.extract, subspace=self._subspace, words=self._words, inference=self._inference)
-        if self.solver == "newton":
-            extract = partial(newton.extract, subspace=self._subspace)
-        n_docs = counts.shape[0]
-        states = np.empty((self._inference.n_parts, n_docs, self._n_features_out), np.float32)
-        cluster = self.cluster if n_docs > defaults.MOST_DOCUMENTS_WITHOUT_WORKERS else None
-        with threads(self.n_jobs if n_docs > BLOCK_SIZE else 1) as pool, workers(cluster, pool) as mapper:
-            for part in slices(n_docs, defaults.DOCUMENTS_PER_ROUND):
-                rows = np.arange(part.start, part.stop)
-                shards = [Shard(counts, rows[block], StandardPrior()) for block in slices(len(rows))]
-                np.concatenate(mapper.map(extract, shards), axis=1, out=states[:, part])
-        return states
+        return check_counts(self, X, reset=False)
+
+    def _extractor(self) -> Extractor:
+        return self._prepared._replace(solver=self.solver, n_jobs=self.n_jobs, cluster=self.cluster)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "intercept_")

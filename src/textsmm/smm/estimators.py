@@ -67,7 +67,8 @@ class BayesianSMM(BaseSMM, options=BayesianOptions):
 
     def transform_posterior(self, X: Any) -> tuple[Floats, Floats]:
         """The means ν and the variances σ², each of shape (documents, K)."""
-        means, variances = self._infer(X)
+        counts = self._checked(X)
+        means, variances = self._extractor().states(counts)
         return means / np.float32(np.sqrt(self.lam_)), variances / np.float32(self.lam_)
 
 

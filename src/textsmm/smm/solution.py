@@ -36,6 +36,12 @@ class Solution:
     def weighting(self) -> Weighting:
         return self.statistics.weighting(self.weighting_name)
 
+    @property
+    def components(self) -> Floats:
+        """Tᵀ, on the paper's scale."""
+        basis = self.basis if self.whitening is None else self.basis @ np.linalg.inv(self.whitening)
+        return basis.T if self.lam == 1 else basis.T * np.float32(np.sqrt(self.lam))
+
     def encode(self, counts: Counts, n_jobs: int | None) -> Floats:
         """The linear embedding, on the paper's scale."""
         vectors = np.empty((counts.shape[0], self.basis.shape[1]), np.float32)

@@ -1,4 +1,4 @@
-"""The error that users are meant to read, and how it names an option, and how to tell Ctrl-C from one."""
+"""Errors that users are meant to read, whose advice names an option as they would type it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -100,3 +100,11 @@ def test_later_files_get_the_columns_of_the_first(run, model):
         ["a1 a2 a3", "one"],
         ["b1 b2 b3", ""],
     ]
+
+
+def test_a_first_file_without_columns_leaves_none_to_keep(run, model):
+    Path("c").mkdir()
+    Path("c/train.txt").write_text("a1 a2 a3\n")
+    Path("c/test.txt").write_text("text\tother\nb1 b2 b3\ttwo\n")
+    assert run("classify", model, "c", "--keep-columns", "all", "-o", "out.csv").status == 0
+    assert pd.read_csv("out.csv")["label"].tolist() == ["a", "b"]

@@ -11,7 +11,7 @@ from typer import Option
 
 from textsmm.cli.flags import CORPUS, READING, Count, ModelFile, output_option, with_flags
 from textsmm.cli.inputs import corpus_options, read_batches
-from textsmm.cli.outputs import TABLES, check_output, same_columns, save_table, with_columns
+from textsmm.cli.outputs import TABLES, check_output, save_table, with_columns
 from textsmm.cli.terminal import note, print_row
 from textsmm.errors import InputError
 
@@ -32,7 +32,7 @@ def run(
     output: Annotated[Path | None, output_option("A .csv or .parquet table, with all probabilities.")] = None,
     **flags: Any,
 ) -> None:
-    from textsmm.corpus import Corpus
+    from textsmm.corpus.records import Corpus, same_columns
     from textsmm.textmodel import load
 
     if (source is None) == (text is None):

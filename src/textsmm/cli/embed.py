@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from textsmm.cli.flags import MACHINES, READING, Machines, ModelFile, Source, output_option, with_flags
 from textsmm.cli.inputs import corpus_options, load_with_vectors, read_batches
-from textsmm.cli.outputs import TABLES, check_output, same_columns, with_columns
+from textsmm.cli.outputs import TABLES, check_output, with_columns
 from textsmm.cli.terminal import note
 from textsmm.errors import InputError
 from textsmm.files import write_npy
@@ -31,6 +31,8 @@ def run(
     output: Annotated[Path, output_option("A .npy file, or a .csv or .parquet table with ids.")],
     **flags: Any,
 ) -> None:
+    from textsmm.corpus.records import same_columns
+
     corpus, runtime = corpus_options(source, flags), Machines(**flags).runtime
     check_output(output, (".npy", *TABLES), model_file, corpus)
     if corpus.keep_columns and output.suffix.lower() == ".npy":

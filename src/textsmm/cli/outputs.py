@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,6 @@ from textsmm.corpus.options import CorpusOptions
 from textsmm.errors import InputError
 
 if TYPE_CHECKING:
-    from textsmm.corpus import Corpus
     from textsmm.textmodel import TextModel
 
 TABLES = (".csv", ".parquet")
@@ -82,11 +80,3 @@ def with_cells(table: dict[str, Any], rows: Sequence[dict[str, str]]) -> dict[st
     """The same, from the cells that each row keeps."""
     names = dict.fromkeys(name for row in rows for name in row)
     return with_columns(table, {name: [row.get(name, "") for row in rows] for name in names})
-
-
-def same_columns(batches: Iterable[Corpus]) -> Iterator[Corpus]:
-    """A table is written a batch at a time, so later files of a corpus get the first one's columns."""
-    names: list[str] = []
-    for batch in batches:
-        names = names or list(batch.columns)
-        yield replace(batch, columns={name: batch.columns.get(name, [""] * len(batch)) for name in names})

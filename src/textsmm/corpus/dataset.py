@@ -107,7 +107,7 @@ class Dataset:
             everything.label_matrix = sparse.diags(~self.test, dtype=bool, format="csr") @ self.label_matrix
         return everything if rows is None else everything.subset(rows)
 
-    def describe(self, folder: Path) -> None:
+    def write_metadata(self, folder: Path) -> None:
         """Write all but the counts, ids, texts and columns."""
         names = ("labels", "train", "validation", "test", "folds", "duplicates")
         arrays = {name: getattr(self, name) for name in names}

@@ -186,4 +186,4 @@ class VocabularyOptions(_Options):
     def tokenizer(self) -> "Tokenizer":
         from textsmm.corpus.tokenizer import Tokenizer
 
-        return Tokenizer(**self.model_dump(include=set(Tokenizer.model_fields))).stopping_pieces()
+        return Tokenizer(**self.model_dump(include=set(Tokenizer.model_fields))).with_stop_word_pieces()

@@ -17,7 +17,7 @@ from textsmm.corpus.labels import encode_labels
 from textsmm.corpus.named import NAMED_CORPORA
 from textsmm.corpus.options import CorpusOptions, VocabularyOptions
 from textsmm.corpus.reader import iter_corpus
-from textsmm.corpus.records import Corpus
+from textsmm.corpus.records import Corpus, same_columns
 from textsmm.corpus.splits import (
     PARTS,
     content_keys,
@@ -42,8 +42,14 @@ def prepare(
 ) -> Dataset:
     """Read, split and count a corpus.
 
-    With a `folder` the dataset is saved there, and may be larger than memory. `progress` is called
-    with the number of documents read so far.
+    Parameters
+    ----------
+    corpus : CorpusOptions, optional
+    vocabulary : VocabularyOptions, optional
+    folder : path, optional
+        Where the dataset is saved, which may then be larger than memory. `Dataset.load` opens it again.
+    progress : callable, optional
+        Gets the number of documents read so far.
     """
     corpus, vocabulary = corpus or CorpusOptions(), vocabulary or VocabularyOptions()
     if folder is None:
@@ -55,11 +61,11 @@ def prepare(
                 dataset, ids=list(dataset.ids), texts=texts, counts=dataset.counts[:], columns=columns
             )
     with staged(folder, MANIFEST) as draft:
-        _build(corpus, vocabulary, draft, progress).describe(draft)
+        _build(corpus, vocabulary, draft, progress).write_metadata(draft)
     return Dataset.load(folder)
 
 
-class _Register:
+class _Recorder:
     """Writes ids and texts to disk as they pass, and keeps the few bytes a document that splitting needs."""
 
     def __init__(self, folder: Path, progress: Progress | None) -> None:
@@ -67,18 +73,15 @@ class _Register:
         self.codes: dict[tuple[str, ...], int] = defaultdict(count().__next__)
         self.labels, self.parts = array("i"), array("b")
         self.contents, self.groups = array("Q"), array("Q")
-        self.columns: list[str] = []
 
     def record(self, batches: Iterable[Corpus]) -> Iterator[Corpus]:
         for batch in batches:
             DiskStrings.append(self.folder / "ids", batch.ids)
             if batch.texts is not None:
                 DiskStrings.append(self.folder / "texts", batch.texts)
-            if not self.labels:
-                self.columns = list(batch.columns)
-            if self.columns:
-                cells = (batch.columns.get(name, [""] * len(batch)) for name in self.columns)
-                DiskStrings.append(self.folder / "columns", chain.from_iterable(zip(*cells, strict=True)))
+            if batch.columns:
+                rows = zip(*batch.columns.values(), strict=True)
+                DiskStrings.append(self.folder / "columns", chain.from_iterable(rows))
             self.labels.extend(map(self.codes.__getitem__, batch.label_sets))
             self.parts.extend(map(PARTS.index, batch.split) if batch.split else bytes(len(batch)))
             self.contents.frombytes(content_keys(batch))
@@ -91,8 +94,8 @@ class _Register:
 def _build(
     corpus: CorpusOptions, options: VocabularyOptions, folder: Path, progress: Progress | None
 ) -> Dataset:
-    register = _Register(folder, progress)
-    rest = register.record(iter_corpus(corpus))
+    recorder = _Recorder(folder, progress)
+    rest = recorder.record(same_columns(iter_corpus(corpus)))
     first = next(rest)
     batches, notes = chain([first], rest), first.notes
     options, min_total = _protocol(corpus, options, notes)
@@ -103,9 +106,9 @@ def _build(
         counts = DiskCounts.write(folder, (batch.counts for batch in batches))
         notes.append("Ready counts keep all of their columns; the vocabulary options do not apply.")
 
-    classes, labels, label_matrix = encode_labels(list(register.codes), np.asarray(register.labels))
-    groups = link(np.asarray(register.contents), np.asarray(register.groups))
-    given, duplicates, named = np.asarray(register.parts), None, NAMED_CORPORA.get(corpus.source)
+    classes, labels, label_matrix = encode_labels(list(recorder.codes), np.asarray(recorder.labels))
+    groups = link(np.asarray(recorder.contents), np.asarray(recorder.groups))
+    given, duplicates, named = np.asarray(recorder.parts), None, NAMED_CORPORA.get(corpus.source)
     if counter and needs_cut(given, corpus) and not (named and named.published_split):
         duplicates = duplicate_groups(DiskStrings(folder / "texts"), folder)
         groups = join_duplicates(groups, duplicates, labels, notes)
@@ -128,7 +131,7 @@ def _build(
         **splits,
         reading=first.reading,
         label_matrix=label_matrix,
-        columns=kept_columns(folder, register.columns),
+        columns=kept_columns(folder, list(first.columns)),
         duplicates=duplicates,
     )
     notes += _cautions(dataset, counts)
@@ -137,15 +140,15 @@ def _build(
 
 def vocabulary_in_effect(corpus: CorpusOptions, options: VocabularyOptions) -> VocabularyOptions:
     """A named corpus's own rule for words, under whatever the user set."""
-    named = NAMED_CORPORA.get(corpus.source)
-    return (
-        VocabularyOptions(**named.vocabulary | options.model_dump(exclude_unset=True)) if named else options
-    )
+    if named := NAMED_CORPORA.get(corpus.source):
+        return VocabularyOptions(**named.vocabulary | options.model_dump(exclude_unset=True))
+    return options
 
 
 def _protocol(
     corpus: CorpusOptions, given: VocabularyOptions, notes: list[str]
 ) -> tuple[VocabularyOptions, int]:
+    """The options in effect and the protocol's `min_total`, with a note if they are not the protocol's."""
     named, options = NAMED_CORPORA.get(corpus.source), vocabulary_in_effect(corpus, given)
     if named is None or not named.vocabulary:
         return options, 0

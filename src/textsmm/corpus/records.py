@@ -1,7 +1,7 @@
 """Documents as they were read, before any counting."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from scipy import sparse
@@ -119,17 +119,25 @@ class Corpus:
 
         last, names = batches[-1], dict.fromkeys(name for batch in batches for name in batch.columns)
         return cls(
-            [name for batch in batches for name in batch.ids],
-            joined([batch.texts for batch in batches], ""),
-            as_labels([labels for batch in batches for labels in batch.label_sets]),
-            joined([batch.split for batch in batches], "train"),
-            None if last.counts is None else sparse.vstack([batch.counts for batch in batches], "csr"),
-            last.vocabulary,
-            last.notes,
-            joined([batch.groups for batch in batches], ""),
-            batches[0].reading,
-            {name: joined([batch.columns.get(name) for batch in batches], "") or [] for name in names},
+            ids=[name for batch in batches for name in batch.ids],
+            texts=joined([batch.texts for batch in batches], ""),
+            labels=as_labels([labels for batch in batches for labels in batch.label_sets]),
+            split=joined([batch.split for batch in batches], "train"),
+            counts=None if last.counts is None else sparse.vstack([batch.counts for batch in batches], "csr"),
+            vocabulary=last.vocabulary,
+            notes=last.notes,
+            groups=joined([batch.groups for batch in batches], ""),
+            reading=batches[0].reading,
+            columns={name: joined([each.columns.get(name) for each in batches], "") or [] for name in names},
         )
+
+
+def same_columns(batches: Iterable[Corpus]) -> Iterator[Corpus]:
+    """For what is written a batch at a time: later files of a corpus get the first one's kept columns."""
+    names = None
+    for batch in batches:
+        names = list(batch.columns) if names is None else names
+        yield replace(batch, columns={name: batch.columns.get(name, [""] * len(batch)) for name in names})
 
 
 def batched(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:

@@ -70,12 +70,11 @@ class Tokenizer(BaseModel):
         """Keep the words and not the list's name, so that an upgrade cannot change a saved model."""
         return language_list(words) if isinstance(words, str) else () if words is None else words
 
-    def stopping_pieces(self) -> "Tokenizer":
-        """With each piece of a stop word listed too, so that `isn't` does not leave `isn` behind."""
+    def with_stop_word_pieces(self) -> "Tokenizer":
+        """So that stopping `isn't` does not leave `isn` behind."""
         pieces = (piece for word in self.stop_words for piece in self.words(word))
-        return Tokenizer.model_validate(
-            dict(self) | {"stop_words": tuple(dict.fromkeys((*self.stop_words, *pieces)))}
-        )
+        stop_words = tuple(dict.fromkeys((*self.stop_words, *pieces)))
+        return Tokenizer.model_validate(dict(self) | {"stop_words": stop_words})
 
     @cached_property
     def stopped(self) -> frozenset[str]:

@@ -42,10 +42,9 @@ def as_texts(documents: Any, columns: Sequence[str | int] = ()) -> tuple[list[st
     if columns and set(columns) <= set(table.columns):
         table = table[list(columns)]
     elif table.shape[1] != 1 or (columns and isinstance(table.columns[0], str) and holds_numbers(table)):
-        wanted = (
-            f"lacks the model's ({', '.join(map(str, columns))})" if columns else "no text_column is named"
-        )
-        raise InputError(f"the table has the columns {', '.join(map(str, table.columns[:10]))}, and {wanted}")
+        present, wanted = (", ".join(map(str, names)) for names in (table.columns[:10], columns))
+        problem = f"lacks the model's ({wanted})" if columns else "no text_column is named"
+        raise InputError(f"the table has the columns {present}, and {problem}")
     cells = [_cells(column) for _, column in table.items()]
     names = tuple(name for name in table if isinstance(name, str) and hasattr(documents, "columns"))
     return ["\n".join(row) for row in zip(*cells, strict=True)], names
@@ -113,14 +112,14 @@ def read_labels(labels: Iterable[Any], separator: str | None = None, seeded: Ite
         raise InputError("expected a label or a list of labels for each text, not a dict or lists in a list")
     label_type = _type_of([label for label in given if label is not None])
     names = [None if label is None else str(int(label) if label_type == "int" else label) for label in given]
-    values, remaining = {name: label for name, label in zip(names, given, strict=True) if name}, iter(names)
+    values = {name: label for name, label in zip(names, given, strict=True) if name}
+    remaining = iter(names)
     sets = [tuple(dict.fromkeys(filter(None, islice(remaining, len(row))))) for row in rows]
     if any(listed) and len(values) == 2 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 2:
         raise InputError("the labels look like rows of 0 and 1: give a list of each text's labels by name")
     reader = LabelReader(CorpusOptions(label_separator=separator))
-    parted = reader.read(
-        [each if is_list or not each else each[0] for each, is_list in zip(sets, listed, strict=True)]
-    )
+    as_cells = [each if is_list or not each else each[0] for each, is_list in zip(sets, listed, strict=True)]
+    parted = reader.read(as_cells)
     reader.finish([])
     if separator not in (None, "none"):
         sets = [tuple(each if isinstance(each, list) else filter(None, [each])) for each in parted]

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import math
 import os
 import random
 import zipfile
@@ -20,6 +21,7 @@ from pyarrow import parquet
 from scipy import sparse
 
 from textsmm.corpus import CorpusOptions, prepare, read_corpus
+from textsmm.corpus.judgements import read_judgements
 from textsmm.errors import InputError
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))
@@ -80,6 +82,28 @@ def test_damaged_files(write, name):
             assert "\n" not in str(error)
         else:
             assert dataset.counts.shape == (len(dataset.ids), len(dataset.vocabulary))
+
+
+def test_damaged_judgements(write, tmp_path):
+    files = {
+        "corpus.jsonl": b'{"_id": "d1", "text": "red sky"}\n{"_id": "d2", "text": "blue sea"}\n',
+        "queries.jsonl": b'{"_id": "q1", "text": "sky"}\n{"_id": "q2", "text": "sea"}\n',
+        "qrels/test.tsv": b"query-id\tcorpus-id\tscore\nq1\td1\t1\nq2\td2\t2\nq2\td1\t0\n",
+    }
+    chance, outcomes = random.Random(0), set()
+    for _ in range(3 * ROUNDS):
+        victim = chance.choice(list(files)[1:])
+        for name, content in files.items():
+            write(f"beir/{name}", damaged(content, chance) if name == victim else content)
+        try:
+            found = read_judgements(CorpusOptions(source=tmp_path / "beir"), ["d1", "d2"], [])
+            outcomes.add(
+                all(0 < grade < math.inf for query in found["test"] for grade in query.grades.values())
+            )
+        except InputError as error:
+            assert "\n" not in str(error)
+            outcomes.add("refused")
+    assert outcomes == {True, "refused"}
 
 
 def test_a_panic_in_a_library_is_an_error_of_the_file(write, monkeypatch):

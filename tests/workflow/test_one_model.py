@@ -15,6 +15,7 @@ from textsmm.evaluation import postprocess, score
 from textsmm.models import KINDS
 from textsmm.models.base import Model
 from textsmm.models.settings import SETTINGS
+from textsmm.workflow.refit import refit
 
 SMALL = {"n_components": 4, "max_iter": 10}
 ENTRIES = {
@@ -165,3 +166,11 @@ def test_stored_vectors_score_as_the_model_in_memory_does(project, noisy, entry)
     assert model.tuning.chosen == reported.train.chosen and model.tuning.validation.accuracy > 0.5
     assert score(model, dataset).predictions == reported.classify.predictions
     assert 0.5 < reported.classify.accuracy < 0.95
+
+
+@pytest.mark.parametrize("content", ['{"results": [{"na', "{}", "[]"])
+def test_refit_names_a_damaged_file_of_results(project, monkeypatch, content):
+    monkeypatch.chdir(project.folder)
+    project.put("reports/results.json", content)
+    with pytest.raises(ValueError, match=r"results\.json is damaged"):
+        refit("lsa")

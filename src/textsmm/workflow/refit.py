@@ -39,9 +39,12 @@ def refit(name: str) -> TextModel:
 
 def _as_scored(recipe: Recipe, name: str, findings: Path) -> Recipe:
     """With the choices of the last run, if that was of these settings."""
-    for result in json.loads(findings.read_bytes())["results"] if findings.exists() else ():
-        if result["name"] == name and result["params"] == recipe.params() | result["train"]["chosen"]:
-            return _chosen(result)
+    try:
+        for result in json.loads(findings.read_bytes())["results"] if findings.exists() else ():
+            if result["name"] == name and result["params"] == recipe.params() | result["train"]["chosen"]:
+                return _chosen(result)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{findings} is damaged: delete it and run `dvc repro`") from error
     return recipe
 
 

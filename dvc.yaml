@@ -1,5 +1,6 @@
 # corpus -> counts -> vectors -> scores -> report -> MLflow. The settings are in params.yaml.
-# `persist` stops DVC from clearing a folder. Each stage replaces its own files, and no others.
+# `persist` stops DVC from clearing an output. Each stage replaces its own files, and no others.
+# A checkout deletes a folder that it cannot restore, so where people keep files too, each of ours is named.
 stages:
   check:
     desc: Validate params.yaml, and fingerprint the corpus and the code, wherever they are.
@@ -15,7 +16,19 @@ stages:
     deps:
       - data/fingerprints/preprocess
     outs:
-      - data/processed: {persist: true}
+      - data/processed/dataset.json: {persist: true}
+      - data/processed/search.json: {persist: true}
+      - data/processed/splits.npz: {persist: true}
+      - data/processed/counts.json: {persist: true}
+      - data/processed/counts.data: {persist: true}
+      - data/processed/counts.indices: {persist: true}
+      - data/processed/counts.offsets: {persist: true}
+      - data/processed/ids.utf8: {persist: true}
+      - data/processed/ids.offsets: {persist: true}
+      - data/processed/texts.utf8: {persist: true}
+      - data/processed/texts.offsets: {persist: true}
+      - data/processed/columns.utf8: {persist: true}
+      - data/processed/columns.offsets: {persist: true}
 
   train:
     foreach: ${models}
@@ -53,7 +66,7 @@ stages:
         - data/processed
         - data/trained/${key}
       outs:
-        - data/clusters/${key}: {persist: true}
+        - data/clusters/${key}/cluster.json: {persist: true}
 
   sweep:
     desc: Train, classify and cluster one point of the grid, with each value of any further axes.
@@ -82,14 +95,21 @@ stages:
       - data/models
       - data/clusters
     outs:
-      - reports: {persist: true}
+      - reports/report.html: {persist: true}
+      - reports/explorer.html: {persist: true}
+      - reports/summary.csv: {persist: true}
+      - reports/curves.csv: {persist: true}
+      - reports/comparison.png: {persist: true}
+      - reports/metrics.json: {persist: true}
+      - reports/results.json: {persist: true}
+      - reports/scores.json: {persist: true}
 
   publish:
     desc: One MLflow row for each model. It always runs, so a deleted database is rebuilt.
     cmd: sh stage.sh publish
     always_changed: true
     deps:
-      - reports
+      - reports/report.html
 
 metrics:
   - reports/scores.json

@@ -15,4 +15,4 @@ def test_the_best_model_with_dense_vectors_gets_the_explorer(project):
 
     project.set(models={"tfidf": tfidf}).run("report")
     assert "explorer.html" not in (project / "reports/report.html").read_text(encoding="utf-8")
-    assert not (project / "reports/explorer.html").exists()
+    assert "No model of this run has vectors" in (project / "reports/explorer.html").read_text()

@@ -1,6 +1,7 @@
 """Nothing that the pipeline did not write is deleted or replaced."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -63,10 +64,12 @@ def test_a_whole_corpus_is_named_in_one_line(project, capsys):
 
 
 def test_what_stands_in_nobodys_way_is_left_alone(project):
-    kept = [project.put(name) for name in ("reports/.DS_Store", "data/models/mine.pt", "data/models/x/a")]
+    index = "data/models/lsa/.model.smm.0a1b2c3d.index"
+    names = ("reports/.DS_Store", "data/models/mine.pt", "data/models/x/a", index)
+    kept = [project.put(name) for name in names]
     (empty := project / "reports/empty").mkdir()
     project.run("report").run("report")
-    assert empty.is_dir() and [file.read_text() for file in kept] == ["mine"] * 3
+    assert empty.is_dir() and [file.read_text() for file in kept] == ["mine"] * 4
 
 
 def test_a_file_in_the_place_of_a_checkpoint_is_kept(project, capsys):
@@ -140,7 +143,7 @@ def test_a_source_that_holds_the_outputs_does_not_read_them(project, source, fol
 
 
 def test_dvc_clears_no_folder_and_sees_all_of_our_files_and_no_others(project):
-    """A new file that a stage writes needs a line in `.dvcignore`, or DVC would neither watch nor push it."""
+    """A new file that a stage writes needs a line in `dvc.yaml` or `.dvcignore`, or DVC would not keep it."""
     models = {
         "lsa": project.lsa,
         "bayes": project.smm | {"kind": "bayesian_smm"},
@@ -152,11 +155,15 @@ def test_dvc_clears_no_folder_and_sees_all_of_our_files_and_no_others(project):
     project.set(models=models, sweep=sweep, report={"quoted": "paper"}).run("report")
     repo = Repo(str(project.folder))
     folders = outputs(Layout(project.folder, project.folder), load_params(project / "params.yaml")).values()
-    assert {Path(out.fs_path): out.persist for out in repo.index.outs} == dict.fromkeys(folders, True)
-    ours = set(Guard(project.folder).own_files(*folders))
+    outs = [Path(out.fs_path) for out in repo.index.outs]
+    assert all(out.persist and out.exists for out in repo.index.outs)
+    shared = (project / "reports", project / "data/processed", project / "data/clusters")
+    assert all(out.is_file() for out in outs if any(map(out.is_relative_to, shared)))
+    ours = set(Guard(project.folder).own_files(*folders)) - set(project.folder.glob("reports/figures/*"))
     for folder in {file.parent for file in ours} - {project / "data/fingerprints/sweep"}:
         project.put(folder / "mine.csv")
-    assert {Path(file) for folder in folders for file in repo.dvcignore.find(repo.fs, str(folder))} == ours
+    seen = {Path(file) for out in outs if out.is_dir() for file in repo.dvcignore.find(repo.fs, str(out))}
+    assert seen | set(filter(Path.is_file, outs)) == ours
 
 
 @pytest.mark.slow
@@ -177,3 +184,10 @@ def test_no_way_of_running_dvc_costs_a_file(project):
         assert "reports/draft.md" in project.dvc(*command, fails=True)
         assert [file.read_text() for file in files] == ["mine"] * 4
     assert "draft" not in str(YAML().load(project / "dvc.lock"))
+
+    # As after pulling a colleague's dvc.lock, and not yet the outputs that it names.
+    lock = project / "dvc.lock"
+    lock.write_text(re.sub("md5: ..", "md5: 00", lock.read_text()))
+    files = [project.put(name) for name in (*names[1::2], "reports/figures/a.png", "data/clusters/lsa/a")]
+    assert "reports/draft.md" in project.dvc("exp", "run", fails=True)
+    assert [file.read_text() for file in files] == ["mine"] * 4

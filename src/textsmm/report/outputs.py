@@ -12,6 +12,7 @@ from textsmm.files import atomic_path
 from textsmm.memory import memory_limit
 
 FINDINGS_FILE, EXPLORER_FILE = "results.json", "explorer.html"
+NO_EXPLORER = "<!doctype html><title>No explorer</title><p>No model of this run has vectors to map.\n"
 PAGE_FILE, SUMMARY_FILE, COMPARISON_FILE = "report.html", "summary.csv", "comparison.png"
 
 
@@ -98,7 +99,7 @@ def print_summary(results: Sequence[ModelResult], folder: Path, bm25: ModelResul
     lines = [
         *(sweep.verdict for sweep in sweeps(results)),
         f"The report:    {folder / PAGE_FILE}",
-        *[f"The documents: {folder / EXPLORER_FILE}"] * (folder / EXPLORER_FILE).exists(),
+        *[f"The documents: {folder / EXPLORER_FILE}"] * _is_explorer(folder / EXPLORER_FILE),
         f"Every score:   {folder / SUMMARY_FILE}",
         "Compare runs:  textsmm ui (or make ui)",
         "Ship one:      textsmm refit MODEL -o model.smm",
@@ -117,3 +118,7 @@ def hardware() -> str:
         f"{cpu_count()} cores ({processor}), {memory_limit() / 2**30:.0f} GiB of memory, "
         f"{platform.system()}, Python {platform.python_version()}"
     )
+
+
+def _is_explorer(page: Path) -> bool:
+    return page.exists() and page.stat().st_size > len(NO_EXPLORER)

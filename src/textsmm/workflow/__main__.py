@@ -9,10 +9,17 @@ from pathlib import Path
 
 from textsmm.errors import InputError, interruption
 from textsmm.lazy import collect_garbage_seldom
+from textsmm.report.outputs import EXPLORER_FILE, NO_EXPLORER
 from textsmm.workflow.guard import Guard
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import Params, load_params
 from textsmm.workflow.stages import Stages
+
+# `dvc.yaml` names these, and DVC fails a stage that leaves an output out.
+_OPTIONAL_FILES = {
+    "preprocess": {f"{n}.{part}": "None.\n" for n in ("texts", "columns") for part in ("utf8", "offsets")},
+    "report": {EXPLORER_FILE: NO_EXPLORER},
+}
 
 
 def outputs(layout: Layout, params: Params) -> dict[tuple[str, ...], Path]:
@@ -40,6 +47,9 @@ def run_stage(layout: Layout, stage: str, *key: str) -> None:
         guard.own_files(*folders.values())
     with guard.replacing(folders[stage, *key]) as out:
         getattr(stages, stage)(*key, out)
+        for name, stand_in in _OPTIONAL_FILES.get(stage, {}).items():
+            if not (out / name).exists():
+                (out / name).write_text(stand_in)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

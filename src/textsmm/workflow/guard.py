@@ -7,6 +7,7 @@ known by its path and its contents, so one that was edited, or that only has the
 import filecmp
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,8 @@ from ruamel.yaml import YAML
 
 from textsmm.errors import InputError
 
-_FILE_MANAGERS_OWN = (".DS_Store", "Thumbs.db")
+# What file managers leave, and the index that `textsmm search` keeps beside a model.
+_PASSED_OVER = re.compile(r"\.DS_Store|Thumbs\.db|\..+\.[\da-f]{8}\.index")
 _MOST_NAMED = 20
 
 
@@ -32,7 +34,7 @@ class Guard:
         """The files in output folders. If any is not the pipeline's, they are named in an error."""
         files, written = [file for folder in folders for file in _files(folder)], self._written()
         new = [file for file in files if _size_and_time(file) not in written.get(file, ())]
-        sums = {file: _md5(file) for file in new if file in written}
+        sums = {file: md5(file) for file in new if file in written}
         foreign = [file for file in new if sums.get(file) not in written.get(file, ())]
         if foreign := self._unknown_to_dvc(foreign, written):
             names = ", ".join(self._name(file) for file in foreign[:_MOST_NAMED])
@@ -84,10 +86,11 @@ class Guard:
         cache, paths = Repo(str(self.workspace), uninitialized=True).cache.local, set(written)
         for stage in (YAML(typ="safe").load(lock) or {}).get("stages", {}).values():
             for out in stage.get("outs", ()):
+                paths.add(self.workspace / out["path"])
                 if out.get("md5", "").endswith(".dir") and cache.exists(out["md5"]):
                     listing = json.loads(Path(cache.oid_to_path(out["md5"])).read_bytes())
                     paths.update(self.workspace / out["path"] / item["relpath"] for item in listing)
-        return [file for file in files if not (file in paths and cache.exists(_md5(file)))]
+        return [file for file in files if not (file in paths and cache.exists(md5(file)))]
 
     @property
     def _ledger(self) -> Path:
@@ -103,7 +106,7 @@ class Guard:
     def _record(self, files: dict[Path, Path]) -> None:
         """Note that each path has, or is about to get, the contents of a file."""
         if files:
-            lines = [f"\n{self._name(path)}\t{_md5(f)}\t{_size_and_time(f)}" for path, f in files.items()]
+            lines = [f"\n{self._name(path)}\t{md5(f)}\t{_size_and_time(f)}" for path, f in files.items()]
             self._ledger.parent.mkdir(parents=True, exist_ok=True)
             with self._ledger.open("a", encoding="utf-8") as ledger:
                 ledger.write("".join(lines))
@@ -117,7 +120,7 @@ def _files(path: Path) -> Iterator[Path]:
     if path.is_dir() and not path.is_symlink():
         for child in sorted(path.iterdir()):
             yield from _files(child)
-    elif (path.exists() or path.is_symlink()) and path.name not in _FILE_MANAGERS_OWN:
+    elif (path.exists() or path.is_symlink()) and not _PASSED_OVER.fullmatch(path.name):
         yield path
 
 
@@ -126,7 +129,7 @@ def _size_and_time(file: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
-def _md5(file: Path) -> str:
+def md5(file: Path) -> str:
     if not file.is_file():
         return "not a file"
     with file.open("rb") as stream:

@@ -8,8 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ruamel.yaml import YAML
+
 from textsmm.errors import InputError
 from textsmm.files import atomic_path
+from textsmm.workflow.guard import md5
 
 _SHARED_FILES = ("dvc.yaml", "stage.sh", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore")
 # The SHA-256 of the dvc.yaml that 0.2.0 gave its projects.
@@ -63,7 +66,24 @@ def upgrade_project(folder: Path) -> None:
             )
         with atomic_path(pipeline) as draft:
             shutil.copyfile(_template() / "dvc.yaml", draft)
-        print("Updated dvc.yaml and .dvcignore, so that DVC leaves your own files alone. Commit them.")
+        _lock_files_instead_of_folders(folder)
+        print("Updated dvc.yaml, dvc.lock and .dvcignore, so that DVC leaves your files alone. Commit them.")
+
+
+def _lock_files_instead_of_folders(project: Path) -> None:
+    """Where `dvc.yaml` now names a folder's files, so that no stage runs again. The cache has them."""
+    if not (path := project / "dvc.lock").exists():
+        return
+    lock = YAML().load(path)
+    for name, stage in lock["stages"].items():
+        if name.partition("@")[0] in ("preprocess", "cluster", "report"):
+            files = sorted(filter(Path.is_file, project.glob(f"{stage['outs'][0]['path']}/*")))
+            stage["outs"] = [
+                {"path": file.relative_to(project).as_posix(), "hash": "md5", "md5": md5(file)}
+                for file in files
+            ] or stage["outs"]
+    with atomic_path(path) as draft:
+        YAML().dump(lock, draft)
 
 
 def _give_git(folder: Path) -> None:

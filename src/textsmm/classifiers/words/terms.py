@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -28,6 +29,7 @@ MAX_WORDS = 250_000
 MAX_PAIRS = 600_000
 MAX_PIECES = 200_000
 LONGEST_WORD = 60
+_CHECKSUM = re.compile(r"\x01[0-9a-f]{8}")
 _NONE = np.zeros(0, np.int64)
 
 
@@ -51,7 +53,7 @@ class Terms:
     """The features are the words, then the pairs, then the pieces.
 
     A pair is the number `first * len(words) + second`, and a piece is a hash; both are sorted. `idf` covers
-    words and pairs, and ends with the weight of a term that was never seen. A word may be a `checksum`.
+    words and pairs, and ends with the weight of a term that was never seen. A word may be a checksum.
     """
 
     words: Sequence[str]
@@ -96,9 +98,10 @@ class Terms:
         return Terms(self.words, self.pairs[pairs], self.pieces[pieces], idf), features[:, kept]
 
     def stored_words(self) -> list[str]:
-        """The words, with a checksum in place of each that only one document has."""
+        """The words, with a checksum for each that one document has. So a name counts, but is not shown."""
         are_rare = (self.idf[: len(self.words)] == self.idf[-1]).tolist()
-        return [checksum(word) if rare else word for word, rare in zip(self.words, are_rare, strict=True)]
+        listed = zip(self.words, _checksums(self.words), are_rare, strict=True)
+        return [f"\x01{checksum:08x}" if rare else word for word, checksum, rare in listed]
 
     def read(self, tokens: Tokens) -> Bag:
         numbers = self._numbers(tokens.terms)
@@ -140,12 +143,21 @@ class Terms:
     def _columns(self) -> dict[str, int]:
         return dict(zip(self.words, count()))
 
+    @cached_property
+    def _columns_of_checksums(self) -> dict[int, int]:
+        return {
+            int(word[1:], 16): place
+            for word, place in self._columns.items()
+            if word < "\x02" and _CHECKSUM.fullmatch(word)
+        }
+
     def _numbers(self, names: Sequence[str]) -> Array:
         """Each word's feature, or -1."""
-        column = self._columns.get
-        numbers = np.fromiter(map(column, names, repeat(-1)), np.int32, len(names))
-        unlisted = np.flatnonzero(numbers < 0).tolist()
-        numbers[unlisted] = [column(checksum(names[place]), -1) for place in unlisted]
+        numbers = np.fromiter(map(self._columns.get, names, repeat(-1)), np.int32, len(names))
+        unlisted = _checksums(compress(names, (numbers < 0).tolist()))
+        numbers[numbers < 0] = np.fromiter(
+            map(self._columns_of_checksums.get, unlisted, repeat(-1)), np.int32
+        )
         return numbers
 
     @cached_property
@@ -193,9 +205,8 @@ class Terms:
         return sparse.csr_matrix((values, (rows[owners[found]], columns)), (n_rows, len(self)))
 
 
-def checksum(word: str) -> str:
-    """A name or an account number still counts by this, and cannot be read from the model file."""
-    return f"\x01{crc32(word.encode(errors='surrogatepass')):08x}"
+def _checksums(words: Iterable[str]) -> Iterator[int]:
+    return map(crc32, map(str.encode, words, repeat("utf-8"), repeat("surrogatepass")))
 
 
 def _neighbours(tokens: Tokens, numbers: Array) -> tuple[Array, Array, Array]:
@@ -210,10 +221,11 @@ def _neighbours(tokens: Tokens, numbers: Array) -> tuple[Array, Array, Array]:
 
 def _pieces(words: Sequence[str]) -> tuple[Array, Array]:
     """The word and the hash of each run of 3 to 5 characters, counting a space at either end of a word."""
-    if max(map(len, words), default=0) > LONGEST_WORD:
+    lengths = np.fromiter(map(len, words), int, len(words))
+    if lengths.max(initial=0) > LONGEST_WORD:
         words = [word[:LONGEST_WORD] for word in words]
     letters = np.frombuffer(f" {'  '.join(words)} ".encode("utf-32-le", "replace"), np.uint32)
-    owner = np.repeat(np.arange(len(words)), np.fromiter(map(len, words), int, len(words)) + 2)
+    owner = np.repeat(np.arange(len(words)), np.minimum(lengths, LONGEST_WORD) + 2)
     owners, hashes, running = [], [], np.zeros(len(owner), np.int64)
     for length in range(1, max(PIECE_LENGTHS) + 1):
         ends = slice(length - 1, len(owner))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from functools import cache, cached_property
-from itertools import pairwise
+from operator import add
 from typing import Any
 
 import regex
@@ -137,5 +137,5 @@ def split_words(text: str) -> list[str]:
         else:
             characters = list(run) if run.isalpha() else _compiled(_CHARACTER).findall(run)
             words += characters
-            words += map("".join, pairwise(characters))
+            words += map(add, characters, characters[1:])
     return words

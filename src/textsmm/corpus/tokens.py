@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, compress, count, pairwise, repeat
+from itertools import chain, compress, count, filterfalse, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -139,14 +139,18 @@ def _split_runs(
     if whole.all():
         return parts[runs.codes], runs.offsets
     others = [
-        []
-        if run in stopped
-        else [numbers[token] for token in split_words(run) + _SIGN.findall(run) if token not in stopped]
+        split_words(run) if run.isalnum() else split_words(run) + _SIGN.findall(run)
         for run in compress(names, (~whole).tolist())
     ]
+    if stopped:
+        split = zip(compress(names, (~whole).tolist()), others, strict=True)
+        others = [
+            [] if run in stopped else list(filterfalse(stopped.__contains__, found)) for run, found in split
+        ]
     # A row of tokens for each run, with the whole ones first. Taking rows of it expands the texts.
-    parts = np.append(parts, np.fromiter(chain.from_iterable(others), np.int32))
+    parts = np.append(parts, np.fromiter(map(numbers.__getitem__, chain.from_iterable(others)), np.int32))
     starts = np.append(np.arange(whole.sum()), whole.sum() + np.cumsum([0, *map(len, others)]))
     table = sparse.csr_matrix((np.ones(len(parts), bool), parts, starts), (len(names), len(numbers)))
-    expanded = table[np.argsort(np.argsort(~whole, kind="stable")).astype(np.int32)[runs.codes]]
+    rows = np.where(whole, whole.cumsum(), whole.sum() + (~whole).cumsum()).astype(np.int32) - 1
+    expanded = table[rows[runs.codes]]
     return expanded.indices.astype(np.int32, copy=False), expanded.indptr[runs.offsets]

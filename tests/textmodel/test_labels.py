@@ -139,6 +139,18 @@ def test_unlabelled_documents_help_even_where_classes_are_skewed():
     assert accuracy(fit(texts, few, n_components=8), *test) > max(0.9, accuracy(alone, *test) + 0.2)
 
 
+def test_the_unlabelled_documents_themselves_get_honest_probabilities(tmp_path):
+    texts, labels = noisy(1000, 0, telling=0.3, length=15)
+    fit(texts, labels[:40] + [None] * 960, n_components=8).save(tmp_path / "m")
+    model, texts = textsmm.load(tmp_path / "m"), texts[40:]
+    given, confidence = model.predict(texts), model.predict_proba(texts).max(axis=1)
+    assert confidence.mean() == pytest.approx(np.mean(np.array(given) == labels[40:]), abs=0.1)
+    assert model.predict_proba(texts[:1]).max() == pytest.approx(confidence[0])
+    del model.classifier.arrays["guesses"]
+    assert model.predict(texts) == given
+    assert model.predict_proba(texts).max(axis=1).mean() > confidence.mean() + 0.1
+
+
 def test_guesses_that_do_harm_are_left_out(monkeypatch):
     monkeypatch.setattr(training, "spread_labels", lambda _, scores, labels: scores.argmin(axis=1))
     texts, labels = noisy(900, 0, telling=0.6)

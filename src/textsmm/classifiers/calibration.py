@@ -45,6 +45,13 @@ def multiclass_probabilities(scores: Array, scaling: Array, trusted: Array) -> A
     return np.asarray((1 - doubt) * softmax(_bent(scores, trusted) @ slopes) + doubt / scores.shape[1])
 
 
+def capped(probabilities: Array, limits: Array) -> Array:
+    """Each row evened out until its largest is at most its limit, or nearly even. No label changes."""
+    chance = 1 / probabilities.shape[1]
+    kept = np.clip((limits - chance) / np.maximum(probabilities.max(axis=1) - chance, 1e-12), 0.01, 1)
+    return np.asarray(chance + kept[:, None] * (probabilities - chance))
+
+
 def fit_scaling(scores: Array, members: Array, trusted: Array, prior: Any) -> tuple[Array, float]:
     """The two slopes and the doubt for `multiclass_probabilities`, and their loss."""
     from scipy.optimize import minimize

@@ -67,6 +67,10 @@ class WordsAndVector(Classifier):
             found = calibration.multilabel_probabilities(scores, arrays["scaling"], arrays["priors"], trusted)
         else:
             found = calibration.multiclass_probabilities(scores, arrays["scaling"], trusted)
+        if "guesses" in arrays:
+            (guessed, support), fingerprints = arrays["guesses"], bag.fingerprints
+            places = np.searchsorted(guessed[:-1], fingerprints)
+            found = calibration.capped(found, np.where(guessed[places] == fingerprints, support[places], 1))
         found[known == 0] = arrays["priors"]
         return found
 
@@ -107,6 +111,9 @@ class WordsAndVector(Classifier):
             "idf": (len(terms.words) + terms.pairs.size + 1,),
             "vector_weights": (n_dense, n_classes),
             "familiar": (),
+            **(
+                {"guesses": (2, max(self.arrays["guesses"].size // 2, 1))} if "guesses" in self.arrays else {}
+            ),
             "scaling": (len(calibration.SLOPES if self.multilabel else calibration.SCALING),),
             **({"thresholds": (n_classes,)} if self.multilabel else {}),
         }

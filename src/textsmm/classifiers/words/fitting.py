@@ -80,12 +80,17 @@ def fit_words(
     with threads(min(effective_n_jobs(n_jobs or -1), max(affordable, 2))) as pool:
         trainer = Trainer(design, members, tested, passages, multilabel, trusted, pool)
         trial = trainer.choose()
-        term_weights, vector_weights, priors = trainer.finish(trial, fold_in)
+        term_weights, vector_weights, priors, support = trainer.finish(trial, fold_in)
     real = trial.rows < n_real
     trial = trial._replace(rows=trial.rows[real], scores=trial.scores[real])
     notes += _notes(trial, len(features) - int(np.sum(tested < n_real)))
     arrays = _packed(terms, term_weights) | {"vector_weights": vector_weights, "priors": priors}
     arrays |= {"scaling": trial.scaling, "familiar": np.asarray(familiar)}
+    if trial.guesses:
+        guessed, firsts = np.unique(
+            bag.fingerprints[~trainer.is_labelled[: len(features)]], return_index=True
+        )
+        arrays["guesses"] = np.vstack([guessed, support[firsts]])
     truth = members[trial.rows]
     if multilabel:
         trust = trusted[trial.rows]

@@ -47,6 +47,11 @@ class Bag(NamedTuple):
     def known(self) -> Array:
         return known_share(self.names, self.counts, self.is_known)
 
+    @property
+    def fingerprints(self) -> Array:
+        """A number for each document, which depends only on its words: the exact sum of their checksums."""
+        return np.asarray(self.counts @ np.fromiter(_checksums(self.names), float, len(self.names)))
+
 
 @dataclass(frozen=True)
 class Terms:

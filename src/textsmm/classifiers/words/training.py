@@ -20,6 +20,7 @@ COST_OF_GUESSES = 0.3
 # Folds are run until so many documents have been held out.
 HELD_OUT = 4000
 HELD_OUT_WITH_GUESSES = 1000
+FOLDS_OF_GUESSES = 3
 # Unlabelled documents are tried below so many labels for a class, if there are so many for each labelled one.
 FEW_LABELS = 200
 ENOUGH_UNLABELLED = 0.5
@@ -96,8 +97,11 @@ class Trainer:
         right = (trial.scores[: len(truth)].argmax(axis=1) == truth for trial in (guessed, best))
         return best if does_harm(*right) else guessed
 
-    def finish(self, trial: Trial, fold_in: Callable[[Array], Array]) -> tuple[Matrix, Array, Array]:
-        """Train on every row. Returns the weights of terms (CSC) and of vectors, and the classes' shares."""
+    def finish(self, trial: Trial, fold_in: Callable[[Array], Array]) -> tuple[Matrix, Array, Array, Array]:
+        """Train on every row.
+
+        Returns the weights of terms (CSC) and of vectors, the classes' shares, and `_support`.
+        """
         training = self._training_set(self.labelled, trial.guesses)
 
         def train(block: slice) -> tuple[Matrix, Array]:
@@ -105,10 +109,35 @@ class Trainer:
             return _largest(fold_in(w), MAX_WEIGHTS * w.shape[1] // len(self.sizes)), u
 
         terms, vectors = zip(*self.pool.map(train, self.blocks), strict=True)
-        shares = np.asarray(training.members.sum(axis=0)).ravel() / np.count_nonzero(
-            np.diff(training.members.indptr)
-        )
-        return sparse.hstack(terms, "csc"), np.hstack(vectors), shares
+        shares = training.members.getnnz(axis=0) / np.count_nonzero(training.members.getnnz(axis=1))
+        return sparse.hstack(terms, "csc"), np.hstack(vectors), shares, self._support(training, trial)
+
+    def _support(self, training: TrainingSet, trial: Trial) -> Array:
+        """For each unlabelled row in order, the probability of its guess under a fit without it.
+
+        The final fit has learnt these guesses by heart, and is as sure of the wrong ones as of the rest.
+        """
+        guessed = np.flatnonzero(~self.is_labelled[training.rows])
+
+        def support(held: Array) -> Array:
+            kept, rows = np.setdiff1d(np.arange(len(training.rows)), held), training.rows[held]
+            rest, tested = (
+                TrainingSet(training.rows[kept], training.members[kept], True),
+                self.design.subset(rows),
+            )
+            scores = [
+                tested.scores(next(rest.train(self.design, block, [trial.cost]))) for block in self.blocks
+            ]
+            found = calibration.multiclass_probabilities(np.hstack(scores), trial.scaling, self.trusted[rows])
+            return np.asarray(found[np.arange(len(held)), training.members[held].indices])
+
+        folds = range(min(FOLDS_OF_GUESSES, len(guessed)))
+        found, parts = np.ones(len(guessed)), [slice(fold, None, FOLDS_OF_GUESSES) for fold in folds]
+        for part, values in zip(
+            parts, self.pool.map(lambda part: support(guessed[part]), parts), strict=True
+        ):
+            found[part] = values
+        return found
 
     def _folds(self) -> list[Fold]:
         """Labelled rows to train on, and rows to hold out, of classes that those have."""

@@ -54,6 +54,7 @@ models:
   tfidf_svm:  # the usual baseline for labels
     kind: tfidf
     classifier: svm
+    postprocess: unit
 
 # Each key takes a list, and every combination is trained once. `same` keeps the entry's own value.
 sweep:

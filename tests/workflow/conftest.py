@@ -17,7 +17,7 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 
-from textsmm.workflow.__main__ import main
+from textsmm.workflow.command import main
 from textsmm.workflow.params import load_params
 from textsmm.workflow.project import init_project
 

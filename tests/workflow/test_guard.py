@@ -10,7 +10,7 @@ from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 from textsmm.corpus import Dataset
-from textsmm.workflow.__main__ import outputs
+from textsmm.workflow.command import outputs
 from textsmm.workflow.guard import Guard
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.params import load_params

@@ -225,7 +225,7 @@ def test_nothing_phones_home_and_checking_the_params_is_light(project):
     assert "check_update = false" in config
     env = {"PATH": os.defpath, "PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     script = (
-        "import sys; from textsmm.workflow.__main__ import main; assert main(['check']) == 0\n"
+        "import sys; from textsmm.workflow.command import main; assert main(['check']) == 0\n"
         "assert not {'mlflow', 'sklearn', 'numba', 'gensim', 'matplotlib', 'pandas'} & set(sys.modules)\n"
         "assert main(['preprocess']) == 0 and 'mlflow' not in sys.modules\n"
         "import textsmm.workflow.tracking\n"

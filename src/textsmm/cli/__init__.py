@@ -1,7 +1,5 @@
 """The `textsmm` command. Only the chosen command is imported, and its libraries only once it runs."""
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -15,6 +13,7 @@ import typer
 
 from textsmm.cli.terminal import SectionedCommand, note
 from textsmm.errors import InputError, interruption, naming_flags
+from textsmm.lazy import collect_garbage_seldom
 
 # Each is the function `run` in the module of its name.
 COMMANDS = {
@@ -39,9 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # The libraries' many objects are no garbage: walking them while importing, and at exit, only delays.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_garbage_seldom()
     # `kill` then unwinds like Ctrl-C, so that drafts are removed.
     before = signal.signal(signal.SIGTERM, _interrupt)
     try:

@@ -1,6 +1,5 @@
 """Everything that talks to MLflow."""
 
-import gc
 import json
 import re
 import sqlite3
@@ -23,7 +22,6 @@ from textsmm.workflow import store
 from textsmm.workflow.layout import MODEL_FILE
 
 store.prepare_environment()  # MLflow reads these as it is imported.
-gc.set_threshold(100_000)  # Collecting garbage as often as usual takes a fifth of the import.
 
 import mlflow  # noqa: E402
 from mlflow.entities import Metric, Param, Run, RunTag, ViewType  # noqa: E402

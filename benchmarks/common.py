@@ -103,6 +103,18 @@ def best_in_turn(*functions: Callable[[], Any], rounds: int = 5) -> Any:
     return np.min([[timed(function)[1] for function in functions] for _ in range(rounds)], axis=0)
 
 
+def _fork_servers(dvc: psutil.Process) -> list[psutil.Process]:
+    """The pipeline's server and its forks, which are no longer DVC's children."""
+    if "repro" not in dvc.cmdline():
+        return []
+    stages = (
+        each
+        for each in psutil.process_iter(["cmdline"])
+        if "textsmm.workflow" in (each.info["cmdline"] or ())
+    )
+    return [stage for stage in stages if stage.cwd() == dvc.cwd()]
+
+
 @contextmanager
 def watching_memory(process: psutil.Process | None = None) -> Iterator[list[float]]:
     """Yields the resident megabytes of a process and its children: at the start, and at the peak so far."""
@@ -111,9 +123,9 @@ def watching_memory(process: psutil.Process | None = None) -> Iterator[list[floa
 
     def watch() -> None:
         # The system's own peak for a child starts from its parent's memory.
-        while not done.wait(0.05):
+        while not done.wait(0.1):
             with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
+                family = {process, *process.children(recursive=True), *_fork_servers(process)}
                 megabytes[1] = max(megabytes[1], sum(each.memory_info().rss for each in family) / 1e6)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -13,6 +13,7 @@ import textsmm
 from textsmm.corpus import Dataset, DiskCounts, dataset
 from textsmm.models.base import Model
 from textsmm.report.ranking import standings
+from textsmm.smm.fitting import solve
 from textsmm.workflow import fingerprints, stored, training
 from textsmm.workflow.layout import Layout
 from textsmm.workflow.outputs import gather
@@ -202,14 +203,14 @@ def test_a_corpus_on_disk_stays_there_and_gives_the_same_vectors(project, fits, 
         assert np.linalg.norm(found - expected) < 0.01 * np.linalg.norm(expected)
 
 
-def test_compute_settings_reach_the_estimator(project, monkeypatch):
-    seen, fit = [], textsmm.SMM.fit
+def test_compute_settings_reach_the_solver(project, monkeypatch):
+    seen = []
 
-    def spy(estimator, *arguments, **options):
-        seen.append((estimator.cluster, estimator.n_jobs, estimator.checkpoint))
-        return fit(estimator.set_params(cluster=None), *arguments, **options)
+    def spy(counts, options, run, *rest):
+        seen.append((run.cluster, run.n_jobs, run.checkpoint))
+        return solve(counts, options, run.model_copy(update={"cluster": None}), *rest)
 
-    monkeypatch.setattr(textsmm.SMM, "fit", spy)
+    monkeypatch.setattr("textsmm.smm.fitting.solve", spy)
     project.set(models={"smm": project.smm}, compute={"dask": 2, "threads": 1}).run()
     assert seen == [(None, 1, None), (2, 1, project / "data/checkpoints/smm.npz")]
 

@@ -212,7 +212,7 @@ def test_compute_settings_reach_the_solver(project, monkeypatch):
 
     monkeypatch.setattr("textsmm.smm.fitting.solve", spy)
     project.set(models={"smm": project.smm}, compute={"dask": 2, "threads": 1}).run()
-    assert seen == [(None, 1, None), (2, 1, project / "data/checkpoints/smm.npz")]
+    assert seen == [(None, 1, None), (2, 1, str(project / "data/checkpoints/smm.npz"))]
 
 
 def test_a_models_warning_becomes_a_note(project):

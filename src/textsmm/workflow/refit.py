@@ -64,8 +64,8 @@ def _row(run: str, params: Params, root: Path) -> tuple[Params, Recipe]:
 
     texts, files = read_row(root, run)
     if (logged := files.get("corpus.json")) is None:  # A row of 0.2.0 has its params only as strings.
-        as_then = {"vocabulary.strip_html": False}  # It had no such setting.
-        logged, texts = params.data_params() | as_then, {**texts, **as_then}
+        newer = "vocabulary.strip_html"  # 0.2.0 counted tags as words, with no setting for it.
+        logged, texts = params.data_params() | {newer: False}, texts | {newer: "False"}
         for key in sorted(key for key in texts | logged if key.startswith(("corpus.", "vocabulary."))):
             if str(logged.get(key)) != str(texts.get(key)):
                 raise InputError(f"run {run} had `{key}: {texts.get(key, 'null')}`: set that in params.yaml")

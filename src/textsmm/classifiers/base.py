@@ -36,6 +36,8 @@ class Features:
     variances: Matrix = None
     predictions: Matrix = None
     prior_precision: float = 1.0
+    #: The classifier that last read these documents, and what it made of them.
+    reading: tuple[Classifier, Any] | None = field(default=None, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -46,10 +48,15 @@ class Features:
         return type(self)(self.documents.subset(rows), vectors, variances, predictions, self.prior_precision)
 
     def parts(self, row_size: int = 100) -> Iterator[tuple[slice, Self]]:
-        """Blocks of rows, to bound the memory of an answer. A single one keeps what has been read."""
+        """Blocks of rows, to bound the memory of an answer. They keep what has been read."""
         if len(slices := list(blocks(len(self), row_size, 5_000_000))) <= 1:
-            return iter([(slice(None), self)])
-        return ((rows, self[rows]) for rows in slices)
+            yield slice(None), self
+            return
+        for rows in slices:
+            part = self[rows]
+            if tokens := self.documents.tokens:
+                part.tokens = tokens[rows]
+            yield rows, part
 
     @cached_property
     def counts(self) -> Matrix:

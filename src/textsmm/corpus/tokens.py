@@ -39,6 +39,12 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __getitem__(self, rows: slice) -> "Tokens":
+        """A run of the texts, with the same `terms`."""
+        first, last, _ = rows.indices(len(self))
+        offsets = self.offsets[first : last + 1]
+        return Tokens(self.terms, self.codes[offsets[0] : offsets[-1]], offsets - offsets[0])
+
     def numbers(self, columns: Mapping[str, int]) -> NDArray[Any]:
         """Each term's column, or -1."""
         return np.fromiter(map(columns.get, self.terms, repeat(-1)), np.int32, len(self.terms))

@@ -78,13 +78,16 @@ class Labelling(Embedding):
 
 def _largest(pulls: Matrix, terms: Sequence[str], n_terms: int) -> list[Scored]:
     """Each row's largest positive terms, with their shares of all its positive ones."""
-    owners = np.repeat(np.arange(pulls.shape[0]), np.diff(pulls.indptr))
-    kept = np.flatnonzero(pulls.data > 0)
-    kept = kept[np.lexsort((-pulls.data[kept], owners[kept]))]
-    owners, sizes, columns = owners[kept], pulls.data[kept], pulls.indices[kept]
-    shares = sizes / np.bincount(owners, sizes)[owners]
-    starts = np.searchsorted(owners, np.arange(pulls.shape[0] + 1)).tolist()
-    return [
-        [(terms[columns[at]], float(shares[at])) for at in range(start, min(end, start + n_terms))]
-        for start, end in pairwise(starts)
-    ]
+    positive = pulls.data > 0
+    owners = np.repeat(np.arange(pulls.shape[0]), np.diff(pulls.indptr))[positive]
+    sizes, columns = pulls.data[positive].astype(np.float32), pulls.indices[positive]
+    # One key, which sorts far quicker than two: by row, then largest first, since floats sort as their bits.
+    keys = (owners << 32) - sizes.view(np.int32)
+    totals, starts = np.bincount(owners, sizes), np.searchsorted(owners, np.arange(pulls.shape[0] + 1))
+    cuts = np.sort(keys)[(np.minimum(starts[:-1] + n_terms, starts[1:]) - 1)[owners]]
+    top = np.flatnonzero(keys <= cuts)
+    top = top[np.argsort(keys[top], kind="stable")]
+    names, shares = map(terms.__getitem__, columns[top].tolist()), sizes[top] / totals[owners[top]]
+    scored = list(zip(names, shares.tolist(), strict=True))
+    starts = np.searchsorted(owners[top], np.arange(pulls.shape[0] + 1))
+    return [scored[start : min(end, start + n_terms)] for start, end in pairwise(starts.tolist())]

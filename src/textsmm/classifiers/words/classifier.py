@@ -149,9 +149,17 @@ class WordsAndVector(Classifier):
         return weights.toarray("C") if np.prod(weights.shape) <= DENSE_WEIGHTS else weights.tocsr()
 
     def _read(self, features: Features) -> Bag:
-        if self.reads_texts and features.documents.texts is not None:
-            return self._terms.read(features.tokens)
-        return self._terms.read_counts(features.counts, features.documents.vocabulary)
+        """Read once for a label, its words and the known share."""
+        if features.reading is None or features.reading[0] is not self:
+            if self.reads_texts and features.documents.texts is not None:
+                features.reading = self, self._terms.read(features.tokens)
+            else:
+                features.reading = (
+                    self,
+                    self._terms.read_counts(features.counts, features.documents.vocabulary),
+                )
+        bag: Bag = features.reading[1]
+        return bag
 
 
 def _contributions(values: Matrix, weights: Matrix, chosen: Array) -> Matrix:

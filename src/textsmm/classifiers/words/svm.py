@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from textsmm.smm.kernels.simd import add_scaled, f32, kernel, prefetch_row
+from textsmm.smm.kernels.simd import add_scaled, aligned_zeros, dot, f32, inlined, kernel, prefetch_row
 from textsmm.vectors import Array, Matrix
 
 # Classes that are trained together. More would take more memory and save no more time.
@@ -68,22 +68,22 @@ def train(
     norms = np.zeros_like(signs)
     _add_squared_norms(*csr, rows, factors, norms)
     norms += np.square(vectors[rows]).sum(axis=1, keepdims=True)
-    w, u = np.zeros_like(factors), np.zeros((vectors.shape[1], signs.shape[1]), f32)
+    w, u = aligned_zeros(factors.shape), np.zeros((signs.shape[1], vectors.shape[1]), f32)
     duals, random = np.zeros_like(signs), np.random.default_rng(0)
-    scratch = np.empty((2, signs.shape[1]), f32)
+    scores = np.empty(signs.shape[1], f32)
     for cost in costs:
         ridge = f32(0.5 / cost)
         for _ in range(MAX_PASSES):
             order = random.permutation(len(rows))
-            moved = _descend(*csr, vectors, rows, order, signs, factors, norms, ridge, duals, w, u, scratch)
+            moved = _descend(*csr, vectors, rows, order, signs, factors, norms, ridge, duals, w, u, scores)
             if moved <= tolerance * duals.sum():
                 break
-        yield w, u
+        yield w, u.T
 
 
 def penalty_factors(terms: Matrix, rows: Array, signs: Array) -> Array:
     """r, of shape (features, classes), scaled to average 1 over the features' occurrences."""
-    inside, everywhere = np.zeros((terms.shape[1], signs.shape[1]), f32), np.zeros(terms.shape[1], f32)
+    inside, everywhere = aligned_zeros((terms.shape[1], signs.shape[1])), np.zeros(terms.shape[1], f32)
     _count_occurrences(terms.indptr, terms.indices, rows, signs, inside, everywhere)
     share = ((signs > 0).sum(axis=0, dtype=f32) + 0.5) / (len(rows) + 1)
     # In place, since these are the largest arrays of a fit.
@@ -137,37 +137,43 @@ def _descend(
     duals: Array,
     w: Array,
     u: Array,
-    scratch: Array,
+    scores: Array,
 ) -> float:
     """One pass: an exact step in each dual variable. Returns how far they moved in all."""
-    n_classes = signs.shape[1]
-    scores, steps, moved = scratch[0], scratch[1], 0.0
+    moved = 0.0
     for d in order:
         first, last, vector = starts[rows[d]], starts[rows[d] + 1], vectors[rows[d]]
-        for c in range(n_classes):
-            scores[c] = 0
-        for p in range(first, last):
-            ahead = columns[min(p + LOOK_AHEAD, last - 1)]
+        features, weights = columns[first:last], values[first:last]
+        _score_terms(features, weights, w, factors, scores)
+        for c in range(scores.size):
+            slope = signs[d, c] * (scores[c] + dot(vector, u[c])) - f32(1) + ridge * duals[d, c]
+            step = max(-duals[d, c], -slope / (norms[d, c] + ridge))
+            if step == 0:  # A document is a support vector of only a few classes.
+                continue
+            duals[d, c] += step
+            moved += abs(step)
+            step *= signs[d, c]
+            add_scaled(u[c], step, vector)
+            for p in range(features.size):
+                feature = np.uint32(features[p])
+                w[feature, c] += step * weights[p] * factors[feature, c]
+    return moved
+
+
+@inlined
+def _score_terms(features: Array, values: Array, w: Array, factors: Array, scores: Array) -> None:
+    """w·x for each class. Adding four rows at a time spares the wait for each sum."""
+    for c in range(scores.size):
+        scores[c] = 0
+    fours = features.size // 4 * 4
+    for p in range(0, fours, 4):
+        for ahead in features[p + LOOK_AHEAD : p + LOOK_AHEAD + 4]:
             prefetch_row(w, ahead)
             prefetch_row(factors, ahead)
-            add_scaled(scores, values[p], w[np.uint32(columns[p])])
-        for k in range(vector.size):
-            add_scaled(scores, vector[k], u[k])
-
-        distance = f32(0)
-        for c in range(n_classes):
-            slope = signs[d, c] * scores[c] - f32(1) + ridge * duals[d, c]
-            step = max(-duals[d, c], -slope / (norms[d, c] + ridge))
-            duals[d, c] += step
-            steps[c] = step * signs[d, c]
-            distance += abs(step)
-        if distance == 0:
-            continue
-        moved += float(distance)
-        for p in range(first, last):
-            feature, value = np.uint32(columns[p]), values[p]
-            for c in range(n_classes):
-                w[feature, c] += value * steps[c] * factors[feature, c]
-        for k in range(vector.size):
-            add_scaled(u[k], vector[k], steps)
-    return moved
+        f, x = features[p : p + 4], values[p : p + 4]
+        w0, w1, w2, w3 = w[np.uint32(f[0])], w[np.uint32(f[1])], w[np.uint32(f[2])], w[np.uint32(f[3])]
+        x0, x1, x2, x3 = x[0], x[1], x[2], x[3]
+        for c in range(scores.size):
+            scores[c] += x0 * w0[c] + x1 * w1[c] + x2 * w2[c] + x3 * w3[c]
+    for p in range(fours, features.size):
+        add_scaled(scores, values[p], w[np.uint32(features[p])])

@@ -45,6 +45,12 @@ def _compiled(function: Any, **options: Any) -> Any:
     return compiled
 
 
+def aligned_zeros(shape: tuple[int, int]) -> Any:
+    """A float32 matrix that starts a cache line. NumPy's own start anywhere, so a row may straddle two."""
+    room = np.zeros(shape[0] * shape[1] + 16, f32)
+    return room[-room.ctypes.data % 64 // 4 :][: shape[0] * shape[1]].reshape(shape)
+
+
 def _call(builder: Any, name: str, result: Any, arguments: list[Any], **flags: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     declare: Any = cgutils.get_or_insert_function

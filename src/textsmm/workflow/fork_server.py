@@ -20,6 +20,8 @@ from contextlib import suppress
 from importlib import import_module
 
 _PRELOADED = ("textsmm.workflow.command", "textsmm.workflow.training", "textsmm.smm.base", "sklearn.cluster")
+# Imported while the report is made, where they spoil no model's time.
+_FOR_PUBLISHING = ("textsmm.workflow.tracking", "mlflow.store.tracking.sqlalchemy_store", "matplotlib.figure")
 # They are all of a run that has nothing to do, which is quicker without a server.
 _FIRST, _LAST = ["check"], ["publish"]
 _IDLE_SECONDS = 10
@@ -117,6 +119,9 @@ def _serve(listener: socket.socket, dvc: int) -> list[str] | None:
                 return arguments
             for lent in streams:
                 os.close(lent)
+            with suppress(ImportError):
+                for module in _FOR_PUBLISHING if arguments == ["report"] else ():
+                    import_module(module)
             status = _wait(fork, connection)
             connection.send(bytes([status]))
             if status or arguments == _LAST:

@@ -103,7 +103,7 @@ def _start_server(address: str) -> list[str] | None:
 
 def _serve(listener: socket.socket, dvc: int) -> list[str] | None:
     """Answer each stage with `_STARTED` and then its exit status, until the run ends."""
-    while listener in select.select([listener, dvc], [], [], _IDLE_SECONDS)[0]:
+    while listener.fileno() in select.select([listener.fileno(), dvc], [], [], _IDLE_SECONDS)[0]:
         with listener.accept()[0] as connection:
             if not _is_ours(connection):
                 continue
@@ -132,7 +132,7 @@ def _serve(listener: socket.socket, dvc: int) -> list[str] | None:
 def _wait(fork: int, connection: socket.socket) -> int:
     """Its exit status, as a shell gives it. Killing the process that DVC started kills the fork."""
     ended = os.pidfd_open(fork)
-    if ended not in select.select([ended, connection], [], [])[0]:
+    if ended not in select.select([ended, connection.fileno()], [], [])[0]:
         os.kill(fork, signal.SIGKILL)
     os.close(ended)
     status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])

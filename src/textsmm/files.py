@@ -13,19 +13,25 @@ from uuid import uuid4
 
 
 @contextmanager
-def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft path with the same suffix, which replaces `path` if the block ends well."""
+def atomic_path(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
+    """Yield a draft path with the same suffix, which replaces `path` if the block ends well.
+
+    A `private` file is readable by its owner alone, from its first byte.
+    """
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".draft-{zlib.crc32(os.fsencode(target.name)):08x}-"
     _remove_abandoned(target.parent, prefix)
     draft = target.with_name(f"{prefix}{os.getpid()}-{uuid4().hex[:8]}{target.suffix}")
     try:
+        if private:
+            draft.touch(0o600)
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        with suppress(OSError):  # A private file stays private.
-            shutil.copymode(target, draft)
+        if not private:
+            with suppress(OSError):  # The permissions that the user gave it stay.
+                shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         if error.errno and (error.filename is None or str(error.filename) == str(draft)):

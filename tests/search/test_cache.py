@@ -9,6 +9,7 @@ import pytest
 
 import textsmm
 from textsmm import SearchIndex
+from textsmm.cli.search import _default_index
 from textsmm.corpus import CorpusOptions
 from textsmm.errors import InputError
 from textsmm.indexing import cache, file, inputs
@@ -137,3 +138,23 @@ def test_a_cold_search_loads_little(files):
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
     assert "Stemmer" in loaded
     assert not loaded & {"numba", "pandas", "pyarrow", "rapidfuzz", "sklearn", "textsmm.textmodel"}
+
+
+def test_only_its_owner_can_read_an_index_even_if_the_last_one_was_shared(files):
+    _, corpus, index = files
+    SearchIndex(*files)
+    assert index.stat().st_mode & 0o077 == 0
+    index.chmod(0o644)
+    corpus.write_text("a private note about the moon\n")
+    assert SearchIndex(*files).was_built and index.stat().st_mode & 0o077 == 0
+
+
+def test_the_command_does_without_another_users_index(files, monkeypatch, capsys):
+    def refuse(path):  # Permissions do not bind root, as whom CI may run.
+        raise PermissionError(path)
+
+    options = CorpusOptions(source=str(files[1]))
+    assert _default_index(files[0], options)
+    monkeypatch.setattr(file, "may_replace", refuse)
+    assert _default_index(files[0], options) is None
+    assert "give --index" in capsys.readouterr().err

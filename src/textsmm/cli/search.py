@@ -3,6 +3,7 @@
 import os
 import warnings
 import zlib
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -80,8 +81,9 @@ def _default_index(model_file: Path, corpus: CorpusOptions) -> Path | None:
         return None
     place = source if source in NAMED_CORPORA else os.path.relpath(source, model_file.parent)
     path = model_file.with_name(f".{model_file.name[:50]}.{zlib.crc32(os.fsencode(place)):08x}{SUFFIX}")
-    if may_replace(path) and os.access(path.parent, os.W_OK):
-        return path
+    with suppress(PermissionError):  # Another user's index is private.
+        if may_replace(path) and os.access(path.parent, os.W_OK):
+            return path
     note(f"The index cannot be kept in {path}, so each search builds it: give --index.")
     return None
 

@@ -40,7 +40,7 @@ def may_replace(path: Path) -> bool:
 
 
 def write_index(path: Path, store: DiskStore, key: str, stamp: bytes) -> None:
-    """Whole or not at all."""
+    """Whole or not at all, and private: it holds the texts, which other users may have no right to read."""
     entries, end = {}, 0
     for name, file in store.files.items():
         entries[name] = (*store.forms[name], end)
@@ -49,7 +49,7 @@ def write_index(path: Path, store: DiskStore, key: str, stamp: bytes) -> None:
     header += b" " * (-(_PREFIX.size + len(header)) % _ALIGNMENT)
     # Any later write gives the file a later time. Even seconds survive every file system.
     seal, checksum = int(time.time()) // 2 * 2 - 2, zlib.crc32(header)
-    with atomic_path(path) as draft:
+    with atomic_path(path, private=True) as draft:
         with draft.open("wb") as out:
             out.write(MAGIC.ljust(_PREFIX.size) + header)
             for file in store.files.values():

@@ -5,7 +5,7 @@ from scipy import sparse
 
 import textsmm
 from benchmarks.explorer import same_class_neighbours
-from textsmm.corpus import Corpus
+from textsmm.corpus import Corpus, VocabularyOptions
 from textsmm.errors import InputError
 from textsmm.explorer import contents
 from textsmm.explorer.columns import LABEL, describe_column
@@ -128,3 +128,17 @@ def test_a_column_called_label_does_not_replace_the_labels(themed, model, unpack
         ["money", "pets", "space"],
         ["new", "old"],
     ]
+
+
+def test_whole_labels_that_came_as_floats_are_named_as_fit_names_them(themed, model, unpack):
+    labels = pd.Series([1, 2, None] * 80)
+    shown = unpack(textsmm.explore(themed[0].texts, model, labels=labels).html)["columns"][0]["groups"]
+    assert shown == list(textsmm.TextModel.fit(themed[0].texts, labels, kind="tfidf").classes) == ["1", "2"]
+
+
+@pytest.mark.parametrize("strip_html", [True, False])
+def test_html_is_shown_as_the_model_read_it(themed, unpack, strip_html):
+    texts = [f"<b>{text}</b> &amp; List<String>" for text in themed[0].texts]
+    page = textsmm.explore(texts, vocabulary=VocabularyOptions(strip_html=strip_html))
+    expected = [f"{text} & List<String>" for text in themed[0].texts] if strip_html else texts
+    assert sorted(unpack(page.html)["documents"]["text"]) == sorted(expected)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from textsmm.corpus.markup import without_html
 from textsmm.explorer.columns import describe_column
 from textsmm.explorer.layout import anchor, lay_out
 from textsmm.report.colours import COLOURS, OTHER
@@ -32,6 +33,8 @@ class Collection(NamedTuple):
     vectors: Array
     #: The size of the corpus, if these are a sample of it.
     sample_of: int = 0
+    #: Whether the model read the texts without their HTML. The page shows what it read.
+    strip_html: bool = False
 
 
 class Contents(NamedTuple):
@@ -67,7 +70,8 @@ def gather(collection: Collection, topics: TopicModel, assigned: Assignment, see
             "runnersUp": assigned.runners_up[rows].tolist(),
         },
     }
-    texts = [collection.texts[row][: LONGEST_TEXT + 1] for row in rows.tolist()]
+    as_read = without_html if collection.strip_html else str
+    texts = [as_read(collection.texts[row])[: LONGEST_TEXT + 1] for row in rows.tolist()]
     packed, length = pack(data, texts)
     notes = []
     if len(rows) < len(assigned.topic):

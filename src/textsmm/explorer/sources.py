@@ -96,7 +96,8 @@ def explore(
         vectors = model.topic_vectors(features)
     assert model.topics
     texts = corpus.texts or _bags_of_words(corpus.counts, corpus.vocabulary or [])
-    collection = Collection(corpus.ids, texts, with_labels(labels, chosen), vectors)
+    shown = with_labels(list(map(_without_decimal_zero, labels)), chosen)
+    collection = Collection(corpus.ids, texts, shown, vectors, strip_html=_strips_html(model))
     return make_explorer(collection, model.topics, title, seed)
 
 
@@ -117,8 +118,20 @@ def explore_dataset(model: TextModel, embedder: Embedder, title: str) -> Explore
         with_labels(_label_names(dataset, rows), columns),
         model.topic_vectors(features),
         sample_of=len(dataset),
+        strip_html=_strips_html(model),
     )
     return make_explorer(collection, model.topics, title)
+
+
+def _strips_html(model: TextModel) -> bool:
+    return bool(model.tokenizer and model.tokenizer.strip_html)
+
+
+def _without_decimal_zero(label: Any) -> Any:
+    """pandas makes floats of a column of whole numbers that has gaps."""
+    if isinstance(label, list):
+        return list(map(_without_decimal_zero, label))
+    return int(label) if isinstance(label, float | np.floating) and label.is_integer() else label
 
 
 def _as_corpus(documents: Any, text_columns: list[str]) -> Corpus:

@@ -105,6 +105,8 @@ class RunOptions(Options):
         default=None, description="A number of local Dask workers, or a scheduler's address."
     )
     checkpoint: str | None = Field(
-        default=None, description="A file in which a long fit saves its progress, and from which it resumes."
+        default=None,
+        description="A file in which a long fit saves its progress, and from which it resumes. "
+        "The `newton` solver does not use it.",
     )
     verbose: bool | int = Field(default=False, description="Show a progress bar.")

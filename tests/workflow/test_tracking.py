@@ -30,7 +30,8 @@ def test_one_row_for_each_result_whatever_happens_to_the_store(project):
         assert (run["artifacts"] / "confusion.csv").exists()
         assert (run["artifacts"] / "confusion.png").read_bytes().startswith(b"\x89PNG")
         duration = (run["end_time"] - run["start_time"]) / 1000
-        assert duration == pytest.approx(results[run["name"]].train.fit_seconds, abs=0.002)
+        assert results[run["name"]].classify.classifier_seconds > 0
+        assert duration == pytest.approx(results[run["name"]].metrics()["fit_seconds"], abs=0.002)
         (report,) = [r for r in project.runs("textsmm-stages") if r["name"] == "report"]
         assert f"/runs/{report['run_uuid']}/artifacts/report.html" in run["tags"]["mlflow.note.content"]
         assert (report["artifacts"] / "report.html").exists()

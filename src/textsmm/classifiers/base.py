@@ -109,7 +109,7 @@ class Classifier(ABC):
     notes: list[str] = field(default_factory=list)
     held_out: HeldOut | None = None
     candidates: list[dict[str, Any]] = field(default_factory=list)  # if validation chose its settings
-    seconds: float = 0.0  # of a fit that is long enough to count in the model's
+    seconds: float = 0.0
 
     @property
     def multilabel(self) -> bool:

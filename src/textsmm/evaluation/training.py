@@ -1,6 +1,7 @@
 """Fitting a classifier with given settings to a dataset's labels, and calibrating its probabilities."""
 
 from collections.abc import Iterator
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,10 @@ def train(
     if len({*names, *(settings.get("seeds") or ())}) < 2:
         return None
     codes = np.where(labels >= 0, np.searchsorted(present, labels), -1)
-    return family.fit(features, codes if matrix is None else matrix[:, present], names, **settings)
+    started = perf_counter()
+    fitted = family.fit(features, codes if matrix is None else matrix[:, present], names, **settings)
+    fitted.seconds = perf_counter() - started
+    return fitted
 
 
 def calibrate(classifier: Classifier | None, training: Features, embedder: Embedder, shown: Array) -> None:

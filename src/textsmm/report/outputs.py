@@ -110,12 +110,12 @@ def print_summary(results: Sequence[ModelResult], folder: Path, bm25: ModelResul
 def hardware() -> str:
     from joblib import cpu_count
 
-    processor = platform.machine()
+    cores, processor = cpu_count(), platform.machine()
     with suppress(OSError, StopIteration):
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         processor = next(line for line in lines if line.startswith("model name")).split(":", 1)[1].strip()
     return (
-        f"{cpu_count()} cores ({processor}), {memory_limit() / 2**30:.0f} GiB of memory, "
+        f"{cores} core{'s' * (cores > 1)} ({processor}), {memory_limit() / 2**30:.0f} GiB of memory, "
         f"{platform.system()}, Python {platform.python_version()}"
     )
 

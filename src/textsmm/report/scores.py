@@ -55,7 +55,7 @@ SCORES = {
     "validation_ndcg_at_10": Score(
         "Validation nDCG at 10", "%", "Combined, or by BM25, on the dev queries. Choose a model by this."
     ),
-    "fit_seconds": Score("Fit", "s", "The time of the final fit, without tuning.", True),
+    "fit_seconds": Score("Fit", "s", "The time of the final fit and its classifier, without tuning.", True),
     "embed_seconds": Score("Embed", "s", "The time to turn every document into a vector.", True),
 }
 #: What the page says of a table's columns, by their headings.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
@@ -36,10 +35,7 @@ class WordsAndVector(Classifier):
         """`labels` may also be a bool CSR matrix, documents × classes. `settings` may have `seeds`."""
         from textsmm.classifiers.words.fitting import fit_words
 
-        started = perf_counter()
-        fitted = cls(*fit_words(features, labels, classes, **settings))
-        fitted.seconds = perf_counter() - started
-        return fitted
+        return cls(*fit_words(features, labels, classes, **settings))
 
     @property
     def multilabel(self) -> bool:

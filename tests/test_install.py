@@ -42,7 +42,7 @@ def copy_of_checkout(folder):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_installed_package_fits_embeds_and_runs_the_pipeline(route, tmp_path):
+def test_installed_package_runs_the_commands_and_the_pipeline(route, tmp_path):
     source, venv, work = copy_of_checkout(tmp_path / "source"), tmp_path / "venv", tmp_path / "my work"
     python = venv / "bin" / "python"
     run(sys.executable, "-m", "venv", venv)
@@ -64,6 +64,10 @@ def test_installed_package_fits_embeds_and_runs_the_pipeline(route, tmp_path):
     run(command, "fit", "corpus.csv", "-o", "model.smm", "-k", 5, cwd=work)
     run(command, "embed", "model.smm", "corpus.csv", "-o", "vectors.npy", cwd=work)
     assert np.load(work / "vectors.npy").any(axis=1).tolist() == [True] * 90
+    run(command, "explore", "corpus.csv", "-o", "page.html", cwd=work)
+    assert "Topics of corpus" in (work / "page.html").read_text(encoding="utf-8")
+    run(command, "search", "model.smm", "corpus.csv", texts[7], "-o", "found.csv", cwd=work)
+    assert pd.read_csv(work / "found.csv")["text"][0] == texts[7]
 
     run(command, "init", "project", cwd=work)
     project, yaml = work / "project", YAML()

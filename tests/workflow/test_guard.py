@@ -1,8 +1,9 @@
 """Nothing that the pipeline did not write is deleted or replaced."""
 
-import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -100,14 +101,22 @@ def test_a_file_that_comes_while_a_stage_works_is_kept(tmp_path):
     assert (out / "a").read_text() == "own"
 
 
+KILLED_AFTER_ONE_MOVE = """
+import os
+from pathlib import Path
+from textsmm.workflow.guard import Guard
+move = Path.replace
+Path.replace = lambda *paths: (move(*paths), os._exit(0))
+with Guard(Path.cwd()).replacing(Path.cwd() / "out") as draft:
+    for name in "ab":
+        (draft / name).write_text("2")
+"""
+
+
 def test_a_kill_halfway_through_the_move_leaves_nothing_that_looks_foreign(tmp_path):
     guard, out = Guard(tmp_path), tmp_path / "out"
     write(guard, out, a="1", b="1")
-    if not (child := os.fork()):
-        move = Path.replace
-        Path.replace = lambda *paths: (move(*paths), os._exit(0))
-        write(guard, out, a="2", b="2")
-    os.waitpid(child, 0)
+    subprocess.run([sys.executable, "-c", KILLED_AFTER_ONE_MOVE], cwd=tmp_path, check=True)
     assert [file.read_text() for file in guard.own_files(out)] == ["2", "1"]
     write(guard, out, a="3")
     assert [path.name for path in tmp_path.glob("[!.]*/*")] == ["a"] and not any(tmp_path.glob(".draft*"))

@@ -6,6 +6,7 @@ from textsmm.baselines.counts import CountModel
 from textsmm.errors import InputError
 from textsmm.models.base import Array, Callback, Sparse
 from textsmm.models.settings import LSASettings
+from textsmm.smm.running.threads import single_threaded_blas
 
 
 class PPCA(CountModel[LSASettings]):
@@ -19,8 +20,11 @@ class PPCA(CountModel[LSASettings]):
         rank = min(self.settings.n_components, n_documents - 1, n_words - 1)
         if not rank or not (counts.max(axis=0) - counts.min(axis=0)).nnz:
             raise InputError("PPCA needs at least two words, and two documents that differ")
-        # ARPACK centres the counts implicitly, so they stay sparse.
-        pca = PCA(rank, svd_solver="arpack", random_state=self.settings.seed).fit(counts.astype(np.float64))
+        # ARPACK centres the counts implicitly, so they stay sparse. It calls NumPy's BLAS and SciPy's in
+        # turn, whose threads would fight for the cores and make it up to eight times as slow.
+        pca = PCA(rank, svd_solver="arpack", random_state=self.settings.seed)
+        with single_threaded_blas():
+            pca.fit(counts.astype(np.float64))
         variances = pca.explained_variance_ * (1 - 1 / n_documents)
         # scikit-learn's `noise_variance_` is not the model's where words outnumber documents.
         total = variances[0] / pca.explained_variance_ratio_[0]

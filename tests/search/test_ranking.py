@@ -13,7 +13,7 @@ from textsmm.search import bm25, defaults
 from textsmm.search.building import build
 from textsmm.search.index import Index
 from textsmm.search.passages import passage
-from textsmm.search.ranking import rank
+from textsmm.search.ranking import _best_matches, rank
 
 CRANFIELD = Path(__file__).resolve().parents[3] / "shared" / "data" / "cranfield"
 
@@ -198,3 +198,13 @@ def test_on_cranfields_dev_queries_it_beats_bm25():
     index = SearchIndex(TextModel.fit(corpus.texts), corpus)
     scores = [ndcg([corpus.ids[row] for row in index.rank(q.text).rows], q.grades) for q in queries]
     assert np.mean(scores) > 0.43  # bm25s with stems has 0.39.
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_best_matches_are_those_of_a_full_sort(seed):
+    random = np.random.default_rng(seed)
+    size, n = random.integers(1, 5000), int(random.integers(1, 60))
+    # Many ties, and from almost no match to all.
+    scores = (random.integers(-2, 30, size) * (random.random(size) < random.random() ** 4)).astype(np.float32)
+    order = np.argsort(-scores, kind="stable")
+    assert _best_matches(scores, n).tolist() == order[scores[order] > 0][:n].tolist()

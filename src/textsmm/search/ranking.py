@@ -95,7 +95,12 @@ def rank(
 
 
 def _best_matches(scores: Array, n: int) -> Array:
-    rows = np.flatnonzero(scores > 0)
+    """The `n` best of the positive scores."""
+    least = 0.0
+    if depth := len(scores) // (4 * n):
+        # The n-th best of some groups' maxima is a bound that few scores pass, and cheap to find.
+        least = np.sort(scores[: depth * 4 * n].reshape(depth, -1).max(axis=0))[-n]
+    rows = np.flatnonzero(scores >= least if least > 0 else scores > 0)
     return np.asarray(rows[best(scores[rows], n)])
 
 

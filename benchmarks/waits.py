@@ -16,6 +16,7 @@ COMMANDS = [
     "textsmm topics api.smm api-docs",
     "textsmm search api.smm api-docs filter",
     "textsmm classify api.smm --text filter",
+    "python -c 'import sklearn.svm'",
     "textsmm init project",
 ]
 

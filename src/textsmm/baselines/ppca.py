@@ -20,8 +20,7 @@ class PPCA(CountModel[LSASettings]):
         rank = min(self.settings.n_components, n_documents - 1, n_words - 1)
         if not rank or not (counts.max(axis=0) - counts.min(axis=0)).nnz:
             raise InputError("PPCA needs at least two words, and two documents that differ")
-        # ARPACK centres the counts implicitly, so they stay sparse. It calls NumPy's BLAS and SciPy's in
-        # turn, whose threads would fight for the cores and make it up to eight times as slow.
+        # ARPACK centres the counts implicitly, so they stay sparse.
         pca = PCA(rank, svd_solver="arpack", random_state=self.settings.seed)
         with single_threaded_blas():
             pca.fit(counts.astype(np.float64))

@@ -81,8 +81,10 @@ def _fit_scaled(model: Any, points: Matrix, labels: Array) -> tuple[Array, Array
     """At a typical length of one, a strength means the same for every model's vectors."""
     from sklearn.exceptions import ConvergenceWarning
 
+    from textsmm.smm.running.threads import single_threaded_blas
+
     scale = float(np.sqrt(np.mean(row_lengths(points) ** 2))) or 1.0
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with single_threaded_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(points / scale, labels)
     coef, intercept = model.coef_.astype(float) / scale, model.intercept_.astype(float)
     if len(coef) == 1:  # Of two classes, scikit-learn keeps only the difference.

@@ -70,7 +70,10 @@ def _keep_freed_memory() -> None:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """BLAS's own threads would round differently on each machine, and spin on a core after each call."""
+    """BLAS's own threads would round differently on each machine, and spin on a core after each call.
+
+    ARPACK and L-BFGS call NumPy's BLAS and SciPy's in turn, and that spinning slows them several times over.
+    """
     # The limit may be the whole process's, and another thread's doing. Whoever finds it set must not
     # "restore" it, and threadpoolctl lets only the thread that set it lift it.
     limit = ExitStack()

@@ -160,7 +160,7 @@ def seeds(corpora: Corpora) -> str:
     model = TextModel.fit(data.texts, seeds=corpora.data / "20news-paper/seeds.yaml")
     score, error = judge(model.classifier, model.features(data.test_texts), data)
     return (
-        f"From one to three model-written seed words for each class and no label, the accuracy on 20NG is "
+        f"From one to three seed words for each class and no label, the accuracy on 20NG is "
         f"{score:.1f}%, with a calibration error of {error:.3f}."
     )
 
@@ -169,11 +169,12 @@ def several_labels(corpora: Corpora) -> str:
     data = split(corpora, "Reuters")
     binarizer = MultiLabelBinarizer().fit(data.labels + data.test_labels)
     found = {"textsmm": binarizer.transform(fitted(corpora, "Reuters")[0].predict(data.test_texts))}
-    vectorizer = tfidf(data.texts, 1)
-    peer = OneVsRestClassifier(linear_svm())
-    peer.fit(vectorizer.fit_transform(data.texts), binarizer.transform(data.labels))
-    margins = peer.decision_function(vectorizer.transform(data.test_texts))
-    found |= {"tf-idf and SVM": margins > 0, "The same, with its threshold at −0.25": margins > -0.25}
+    for ngrams, name in enumerate(["SVM on words", "SVM with pairs"], 1):
+        vectorizer = tfidf(data.texts, ngrams)
+        peer = OneVsRestClassifier(linear_svm())
+        peer.fit(vectorizer.fit_transform(data.texts), binarizer.transform(data.labels))
+        margins = peer.decision_function(vectorizer.transform(data.test_texts))
+        found |= {name: margins > 0, f"{name}, its threshold at −0.25": margins > -0.25}
     truth = binarizer.transform(data.test_labels)
     rows = [
         [

@@ -67,7 +67,7 @@ def cores(corpora: Corpora) -> str:
                 f"{reached / peak:.0%} of the matrix-product peak ({reached:.0f} of {peak:.0f} GFLOP/s)",
             ],
             [
-                "Two Dask workers: gain, against one process",
+                "Two Dask workers: the objective reached, as a share of one process's",
                 f"{gains[0] / gains[1]:.2%}, in {seconds:.0f} s with start-up",
             ],
             ["T, sent to each worker at each update", f"{sent:.1f} MB"],

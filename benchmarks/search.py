@@ -175,7 +175,7 @@ def scale(corpora: Corpora) -> str:
         ]
         for name, *runs in zip(["Building an index", "`duplicates`"], *measured, strict=True)
     ]
-    header = ["Time and peak memory", f"{MILLION // 10:,} reviews", f"{MILLION:,}", "Growth in time"]
+    header = ["Time and peak memory", f"{MILLION // 10:,} documents", f"{MILLION:,}", "Growth in time"]
     return f"{table(header, rows)}\n\nThe million have {text_size:.1f} GB, and their index {size:.1f} GB."
 
 
